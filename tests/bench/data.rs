@@ -91,12 +91,12 @@ impl Data {
         Ok(Input { path, ..plain })
     }
 
-    /// A directory of 20,000 files of about 4 kB.
-    pub fn lineitem_pieces(&self) -> io::Result<Input> {
+    /// A directory of files of about 4 kB each.
+    pub fn lineitem_pieces(&self, count: u64) -> io::Result<Input> {
         let mut lines = self.lineitem_reader()?.lines();
-        lineitem_input(self.once("lineitem-pieces", |directory| {
+        lineitem_input(self.once(&format!("lineitem-{count}-pieces"), |directory| {
             fs::create_dir(directory)?;
-            (0..20_000).try_for_each(|n| {
+            (0..count).try_for_each(|n| {
                 write_file(&directory.join(format!("part-{n:05}.tbl")), |out| {
                     let mut piece = lines.by_ref().take(32);
                     piece.try_for_each(|line| writeln!(out, "{}", line?))

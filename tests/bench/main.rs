@@ -41,7 +41,7 @@ fn main() -> ExitCode {
 
 fn run() -> io::Result<ExitCode> {
     let mut wanted: Vec<String> = env::args().skip(1).collect();
-    // Only `cargo bench` passes this; it selects nothing.
+    // `cargo bench` always passes this.
     wanted.retain(|argument| argument != "--bench");
 
     let command_names = scenarios::ALL.iter().map(|(name, _)| *name);

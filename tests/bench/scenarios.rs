@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use crate::client::Tool::{Cat, Curl, Go, Loader};
 use crate::client::{Body, Client, Earlier};
 use crate::data::{Data, Input, Layout, MB};
+use crate::process;
 use crate::receiver::Mode;
 use crate::schema;
 use crate::table::Target::{MemoryMib, Speed, Time};
@@ -206,7 +207,13 @@ fn pipe(data: &Data) -> io::Result<Scenario> {
 }
 
 fn many_files(data: &Data) -> io::Result<Scenario> {
-    let input = data.lineitem_pieces()?;
+    const FILES: u64 = 20_000;
+    // The Go tool opens every file at once, and needs some descriptors besides.
+    let files = FILES.min(process::open_files_max()?.saturating_sub(100));
+    if files < FILES {
+        eprintln!("many-files: {files} files, not {FILES}, to stay under `ulimit -Hn`");
+    }
+    let input = data.lineitem_pieces(files)?;
     let clients = [
         Client::new(Loader, &input),
         Client::new(Go, &input).target(Speed(2.0)),
