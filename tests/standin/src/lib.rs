@@ -1,1 +1,59 @@
+//! A stand-in for a Doris or StarRocks cluster, for the loader's tests.
+//!
+//! It serves Stream Load, labels, transactions and SQL over HTTP on loopback ports, and keeps the
+//! rows in memory. It imitates the servers' traps and defects, is never bent to suit a client, and
+//! shares no code with the loader.
+//!
+//! ```
+//! use standin::{Fault, StandIn};
+//!
+//! let server = StandIn::doris();
+//! server.create_table("shop.orders", "id INT, item STRING");
+//! server.inject(Fault::lose_reply_after_commit());
+//!
+//! // A test would point the loader at `server.url()` here.
+//! server.sql("INSERT INTO shop.orders VALUES (1, 'tea'), (2, NULL)");
+//!
+//! assert_eq!(server.rows("shop.orders"), ["1,tea", r"2,\N"]);
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Start | [`StandIn::start`] with a [`Flavour`] or a [`Config`]; dropping it stops everything |
+//! | Find it | [`Cluster::url`], [`Cluster::backend_url`], [`Cluster::url_of`]; the user is `root`, with no password |
+//! | Set it up | [`Cluster::create_table`], [`Cluster::sql`], [`Cluster::set_user`], [`Cluster::grant`], [`Cluster::configure`] |
+//! | Disturb a request | [`Cluster::inject`] a [`Fault`], or [`Cluster::set_hook`] to choose an [`Action`] at every [`Point`] |
+//! | Hold a request | [`Action::Stall`], [`Cluster::wait_for_stalls`], [`Cluster::release_stalls`] |
+//! | Disturb the cluster | [`Cluster::take_down`], [`Cluster::bring_up`], [`Cluster::fail_over`], [`Cluster::evict_oldest_labels`], [`Cluster::expire_precommits`] |
+//! | See the data | [`Cluster::rows`], [`Cluster::sorted_rows`], [`Cluster::values`], [`Cluster::files`], [`Cluster::commits`] |
+//! | See the traffic | [`Cluster::requests`], [`Cluster::uploads`], [`Cluster::peak_uploads`], [`Cluster::labels`], [`Cluster::statements`] |
+//! | Run it alone | [`run_standalone`], or `cargo run -p standin --example standin` |
+//!
+//! # What it leaves out
+//!
+//! - Parquet, ORC and Arrow bodies are kept whole, not decoded. Snappy, LZO and `lz4_block` fail.
+//! - A body is parsed after its last byte, so counts always cover all of it.
+//! - Cloud mode, TLS, `redirect-policy`, `_http_stream`, time zones and auto-increment.
+//! - Group commit and merge commit give every request a transaction of its own.
+//! - SQL covers the statements that a loader needs. Broker and Routine Load jobs load no rows.
 
+mod backend;
+mod cluster;
+mod config;
+mod exchange;
+mod faults;
+mod format;
+mod frontend;
+mod http;
+mod inspect;
+mod listener;
+mod sql;
+mod standalone;
+mod store;
+
+pub use cluster::{Cluster, Node, StandIn};
+pub use config::{Config, Flavour};
+pub use faults::{Action, Event, Fault, Overload, Point};
+pub use inspect::{Commit, Request};
+pub use standalone::run_standalone;
+pub use store::{LabelState, Privilege, Row};

@@ -1,0 +1,266 @@
+//! Starting and stopping a cluster, and setting it up for a test.
+
+use crate::faults::Faults;
+use crate::listener::Listener;
+use crate::store::{State, TableName};
+use crate::{Config, Flavour, Privilege, Row, sql};
+use std::any::Any;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::{io, panic, thread};
+
+/// A member of the cluster. Frontend 0 is the leader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Frontend(usize),
+    Backend(usize),
+}
+
+/// A running cluster, which stops when this is dropped. Its methods are those of [`Cluster`].
+pub struct StandIn(Arc<Cluster>);
+
+impl StandIn {
+    /// Starts a cluster from a [`Flavour`] or a [`Config`], with the user `root` and no password.
+    pub fn start(config: impl Into<Config>) -> StandIn {
+        StandIn::try_start(config.into()).expect("the stand-in could not listen")
+    }
+
+    pub fn try_start(config: Config) -> io::Result<StandIn> {
+        let ip: IpAddr = if config.ipv6 {
+            Ipv6Addr::LOCALHOST.into()
+        } else {
+            Ipv4Addr::LOCALHOST.into()
+        };
+        let nodes = (0..=config.followers)
+            .map(Node::Frontend)
+            .chain((0..config.backends).map(Node::Backend));
+        let port = |node| {
+            if node == Node::Frontend(0) {
+                config.port
+            } else {
+                0
+            }
+        };
+        let listeners = nodes
+            .map(|node| Listener::reserve(node, SocketAddr::new(ip, port(node))))
+            .collect::<io::Result<_>>()?;
+        let server = StandIn(Arc::new_cyclic(|itself| Cluster {
+            flavour: config.flavour,
+            itself: itself.clone(),
+            listeners,
+            state: Mutex::new(State::new(config)),
+            faults: Faults::default(),
+            first_panic: Mutex::default(),
+        }));
+        server
+            .listeners
+            .iter()
+            .try_for_each(|listener| listener.start(server.0.clone()))?;
+        Ok(server)
+    }
+
+    pub fn doris() -> StandIn {
+        StandIn::start(Flavour::Doris)
+    }
+
+    pub fn doris_2023() -> StandIn {
+        StandIn::start(Flavour::Doris2023)
+    }
+
+    pub fn starrocks() -> StandIn {
+        StandIn::start(Flavour::StarRocks)
+    }
+}
+
+impl Deref for StandIn {
+    type Target = Cluster;
+
+    fn deref(&self) -> &Cluster {
+        &self.0
+    }
+}
+
+impl Drop for StandIn {
+    fn drop(&mut self) {
+        self.faults.shut_down();
+        self.listeners.iter().for_each(Listener::stop);
+        self.listeners.iter().for_each(Listener::join);
+        let first_panic = self.first_panic.lock().unwrap().take();
+        if let Some(first_panic) = first_panic.filter(|_| !thread::panicking()) {
+            panic::resume_unwind(first_panic);
+        }
+    }
+}
+
+/// The controls of a running cluster. Tables are named `"db.table"`.
+pub struct Cluster {
+    pub(crate) flavour: Flavour,
+    pub(crate) faults: Faults,
+    pub(crate) first_panic: Mutex<Option<Box<dyn Any + Send>>>,
+    itself: Weak<Cluster>,
+    listeners: Vec<Listener>,
+    state: Mutex<State>,
+}
+
+/// Addresses and setup.
+impl Cluster {
+    pub fn flavour(&self) -> Flavour {
+        self.flavour
+    }
+
+    /// The leader frontend's URL.
+    pub fn url(&self) -> String {
+        self.url_of(Node::Frontend(0))
+    }
+
+    /// The first backend's URL.
+    pub fn backend_url(&self) -> String {
+        self.url_of(Node::Backend(0))
+    }
+
+    pub fn url_of(&self, node: Node) -> String {
+        format!("http://{}", self.address_of(node))
+    }
+
+    pub fn address_of(&self, node: Node) -> SocketAddr {
+        self.listener(node).address
+    }
+
+    pub fn configure(&self, change: impl FnOnce(&mut Config)) {
+        change(&mut self.state().config);
+    }
+
+    /// Creates a table, and its database if need be. `definition` is a column list such as
+    /// `id INT, item STRING`, or all that follows the name in `CREATE TABLE`, such as
+    /// `(id INT, item STRING) UNIQUE KEY(id)`.
+    #[track_caller]
+    pub fn create_table(&self, table: &str, definition: &str) {
+        let TableName { db, table } = TableName::parse(table);
+        let (db, table) = (db.replace('`', "``"), table.replace('`', "``"));
+        let definition = if definition.trim_start().starts_with('(') {
+            definition.to_owned()
+        } else {
+            format!("({definition})")
+        };
+        self.sql(&format!("CREATE TABLE `{db}`.`{table}` {definition}"));
+    }
+
+    /// Runs a statement as an administrator's MySQL client would, on any flavour, and returns its
+    /// rows. `CREATE TABLE` also creates a missing database. Panics on an error.
+    #[track_caller]
+    pub fn sql(&self, statement: &str) -> Vec<Row> {
+        match self.try_sql(statement) {
+            Ok(rows) => rows,
+            Err(error) => panic!("{error}, in: {statement}"),
+        }
+    }
+
+    pub fn try_sql(&self, statement: &str) -> Result<Vec<Row>, String> {
+        let mut session = sql::Session {
+            state: &mut self.state(),
+            user: "root",
+            db: None,
+            creates_databases: true,
+        };
+        Ok(session
+            .run(statement)?
+            .map_or_else(Vec::new, |result| result.rows))
+    }
+
+    /// Adds a user with no privileges, or changes the password of an existing one such as `root`.
+    pub fn set_user(&self, user: &str, password: &str) {
+        self.state().users.set_password(user, password);
+    }
+
+    /// Grants a privilege on `"db.table"`, on `"db.*"` (database level) or on `"*.*"`.
+    #[track_caller]
+    pub fn grant(&self, user: &str, privilege: Privilege, on: &str) {
+        let granted = self
+            .state()
+            .users
+            .grant(user, privilege, TableName::parse(on));
+        granted.unwrap();
+    }
+}
+
+/// Events in the life of a cluster.
+impl Cluster {
+    /// Makes a node refuse connections and cuts those it has. A backend's open loads are aborted.
+    pub fn take_down(&self, node: Node) {
+        self.listener(node).stop();
+        self.state().abort_loads_on(node);
+    }
+
+    /// Brings a node back on the same port.
+    pub fn bring_up(&self, node: Node) {
+        let cluster = self.itself.upgrade().expect("the cluster is borrowed");
+        self.listener(node)
+            .start(cluster)
+            .expect("the port is reserved");
+    }
+
+    /// Forgets the loads that are still uploading, as a new leader does; their commits will fail.
+    pub fn fail_over(&self) {
+        self.state().forget_uploading();
+    }
+
+    /// Forgets the `count` transactions that finished first.
+    pub fn evict_oldest_labels(&self, count: usize) {
+        self.state().evict_oldest(count);
+    }
+
+    /// Forgets every finished transaction.
+    pub fn evict_all_labels(&self) {
+        self.evict_oldest_labels(usize::MAX);
+    }
+
+    /// Aborts every precommitted or prepared transaction, as its timeout would.
+    pub fn expire_precommits(&self) {
+        self.state().expire_precommits();
+    }
+
+    /// Ends every [`Config::rollback_delay`] now.
+    pub fn finish_rollbacks(&self) {
+        self.state().finish_rollbacks();
+    }
+}
+
+impl Cluster {
+    /// Locks the state and applies the timeouts that are due, which saves a timer thread.
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.abort_overdue();
+        state
+    }
+
+    pub(crate) fn listener(&self, node: Node) -> &Listener {
+        let listener = self.listeners.iter().find(|listener| listener.node == node);
+        listener.unwrap_or_else(|| panic!("the cluster has no {node:?}"))
+    }
+
+    pub(crate) fn backends(&self) -> impl Iterator<Item = &Listener> {
+        self.listeners
+            .iter()
+            .filter(|listener| matches!(listener.node, Node::Backend(_)))
+    }
+
+    /// The host and port under which the cluster knows a backend.
+    pub(crate) fn advertised(&self, backend: Node) -> (String, u16) {
+        let (address, config) = (self.address_of(backend), &self.state().config);
+        (
+            config
+                .advertised_host
+                .clone()
+                .unwrap_or_else(|| address.ip().to_string()),
+            config.advertised_port.unwrap_or(address.port()),
+        )
+    }
+
+    pub(crate) fn advertised_authority(&self, backend: Node) -> String {
+        match self.advertised(backend) {
+            (host, port) if host.contains(':') => format!("[{host}]:{port}"),
+            (host, port) => format!("{host}:{port}"),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Everything the cluster remembers, behind one lock.
+
+mod table;
+mod transactions;
+mod types;
+mod users;
+
+pub use table::Row;
+pub(crate) use table::{Aggregation, Batch, Column, KeyKind, Partition, Schema, Table};
+pub use transactions::LabelState;
+pub(crate) use transactions::{Begin, Refusal, Transaction};
+pub(crate) use types::{Type, compare};
+pub use users::Privilege;
+
+use crate::sql::Jobs;
+use crate::{Config, Request};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TableName {
+    pub db: String,
+    pub table: String,
+}
+
+impl TableName {
+    pub fn new(db: &str, table: &str) -> TableName {
+        TableName {
+            db: db.to_owned(),
+            table: table.to_owned(),
+        }
+    }
+
+    #[track_caller]
+    pub fn parse(name: &str) -> TableName {
+        let (db, table) = name.split_once('.').expect("a name of the form db.table");
+        TableName::new(db, table)
+    }
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.db, self.table)
+    }
+}
+
+pub(crate) struct State {
+    pub config: Config,
+    pub users: users::Users,
+    pub databases: BTreeSet<String>,
+    pub tables: BTreeMap<TableName, Table>,
+    pub transactions: BTreeMap<u64, Transaction>,
+    open: BTreeSet<u64>,
+    /// In order of finishing, which is the order of eviction.
+    finished: VecDeque<u64>,
+    pub commit_log: Vec<(String, TableName, Arc<Batch>)>,
+    pub error_logs: BTreeMap<String, String>,
+    pub jobs: Jobs,
+    pub requests: Vec<Request>,
+    pub statements: Vec<String>,
+    pub uploads_open: usize,
+    pub uploads_peak: usize,
+    pub redirects: usize,
+    last_id: u64,
+}
+
+impl State {
+    pub fn new(config: Config) -> State {
+        State {
+            config,
+            users: users::Users::with_root(),
+            databases: BTreeSet::new(),
+            tables: BTreeMap::new(),
+            transactions: BTreeMap::new(),
+            open: BTreeSet::new(),
+            finished: VecDeque::new(),
+            commit_log: Vec::new(),
+            error_logs: BTreeMap::new(),
+            jobs: Jobs::default(),
+            requests: Vec::new(),
+            statements: Vec::new(),
+            uploads_open: 0,
+            uploads_peak: 0,
+            redirects: 0,
+            last_id: 1000,
+        }
+    }
+
+    pub fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub fn next_uuid(&mut self) -> String {
+        format!("5f0c1a7e-3b9d-4c21-8e6a-{:012x}", self.next_id())
+    }
+
+    pub fn check_database(&self, db: &str) -> Result<(), String> {
+        self.databases
+            .contains(db)
+            .then_some(())
+            .ok_or_else(|| format!("unknown database, database={db}"))
+    }
+
+    pub fn table(&self, name: &TableName) -> Result<&Table, String> {
+        self.check_database(&name.db)?;
+        self.tables.get(name).ok_or_else(|| {
+            self.config.flavour.pick(
+                format!("table not found, tableName={}", name.table),
+                format!("unknown table, tableName={}", name.table),
+                format!("unknown table \"{name}\""),
+            )
+        })
+    }
+}
