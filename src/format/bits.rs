@@ -1,0 +1,98 @@
+//! Portable ways to look at many bytes at once. The loops are shaped so that the compiler can
+//! widen them.
+
+const ONES: u64 = u64::MAX / 0xff;
+
+pub const LANE_BYTES: usize = 64;
+pub type Lane = [u8; LANE_BYTES];
+
+/// Bit `i` says whether byte `i` passes the test.
+#[inline(always)]
+pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
+    let mut flags = [0_u8; LANE_BYTES];
+    for (flag, &byte) in flags.iter_mut().zip(lane) {
+        *flag = u8::from(test(byte));
+    }
+    let mut mask = 0;
+    for (index, word) in flags.as_chunks::<8>().0.iter().enumerate() {
+        // The product gathers the low bit of each byte in its top byte.
+        mask |= (u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index);
+    }
+    mask
+}
+
+/// The bytes from `at`, filled up past the end of `data`.
+#[inline(always)]
+pub fn lane_at(data: &[u8], at: usize, filler: u8) -> Lane {
+    data[at..].first_chunk().copied().unwrap_or_else(|| {
+        let mut lane = [filler; LANE_BYTES];
+        lane[..data.len() - at].copy_from_slice(&data[at..]);
+        lane
+    })
+}
+
+/// Sets the bits from each odd quote up to, but without, the next one. `open` carries over.
+#[inline(always)]
+pub fn between_quotes(quotes: u64, open: &mut bool) -> u64 {
+    let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ (bits << shift));
+    let inside = if *open { !parity } else { parity };
+    *open = inside >> 63 == 1;
+    inside
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// The first byte that is one of `wanted`.
+#[inline(always)]
+pub fn find_any<const N: usize>(data: &[u8], wanted: [u8; N]) -> Option<usize> {
+    let (words, tail) = data.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        // A borrow can flag bytes above a match falsely, but never the lowest.
+        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
+        let hits = wanted.iter().fold(0, |hits, &byte| hits | zero_bytes(word ^ (ONES * u64::from(byte))));
+        if hits != 0 {
+            return Some(8 * index + hits.trailing_zeros() as usize / 8);
+        }
+    }
+    tail.iter().position(|byte| wanted.contains(byte)).map(|at| 8 * words.len() + at)
+}
+
+/// The leftmost occurrence of a needle that is not empty.
+#[inline(always)]
+pub fn find(data: &[u8], needle: &[u8]) -> Option<usize> {
+    let mut from = 0;
+    loop {
+        let at = from + find_any(&data[from..], [needle[0]])?;
+        if needle.len() == 1 || data[at..].starts_with(needle) {
+            return Some(at);
+        }
+        from = at + 1;
+    }
+}
+
+/// Whether any byte passes the test. It looks at all of them, which is the faster way.
+#[inline(always)]
+pub fn any_byte(data: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    data.iter().fold(0, |found, &byte| found | u8::from(test(byte))) != 0
+}
+
+pub fn rfind_byte(data: &[u8], wanted: u8) -> Option<usize> {
+    const STRIDE: usize = 256;
+    let (index, stride) = data.rchunks(STRIDE).enumerate().find(|(_, stride)| any_byte(stride, |byte| byte == wanted))?;
+    Some(data.len() - index * STRIDE - stride.len() + stride.iter().rposition(|&byte| byte == wanted)?)
+}
+
+pub fn count_byte(data: &[u8], wanted: u8) -> u64 {
+    // Short enough for a one-byte sum.
+    let count = |stride: &[u8]| stride.iter().fold(0_u8, |sum, &byte| sum + u8::from(byte == wanted));
+    data.chunks(224).map(|stride| u64::from(count(stride))).sum()
+}

@@ -1,0 +1,120 @@
+//! What can be wrong with a record.
+
+use std::fmt;
+use std::ops::Range;
+
+pub const RECORD_BYTES_MAX: usize = 256 << 20;
+/// Both servers' parser stops at 1024.
+pub const JSON_DEPTH_MAX: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    FieldCount { expected: usize, found: usize },
+    Encoding,
+    TextAfterQuote,
+    /// The field that a trailing separator should leave empty is not.
+    TrailingValue { expected: usize },
+    JsonSyntax(String),
+    NotAnObject,
+    NoMatchingKey,
+    TooDeep,
+    /// A value that the server cannot cast. `strict` is set if it would filter the row for that.
+    Uncastable { column: String, type_name: String, value: String, strict: bool },
+    UnclosedQuote,
+    /// Text after a quote that opened on an earlier line: more likely, that one never closed.
+    RunawayQuote,
+    /// Broken syntax where only syntax tells where the next record starts.
+    JsonStructure(String),
+    TooLong,
+    NullLookalike,
+    EmptyValueAlone,
+    /// Two readings are plausible, or none.
+    Unclear(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub flaw: Flaw,
+    /// The offset that the message's line number points to.
+    pub at: usize,
+    /// The record as it stands in the source, without its delimiter.
+    pub record: Range<usize>,
+}
+
+impl Flaw {
+    pub fn at(self, at: usize) -> Fault {
+        Fault { flaw: self, at, record: at..at }
+    }
+
+    pub fn of(self, record: Range<usize>) -> Fault {
+        Fault { flaw: self, at: record.start, record }
+    }
+
+    /// Whether the record can be set aside as filtered, and the rest still be read right.
+    pub fn is_rejectable(&self) -> bool {
+        use Flaw::*;
+        matches!(
+            self,
+            FieldCount { .. }
+                | Encoding
+                | TextAfterQuote
+                | TrailingValue { .. }
+                | JsonSyntax(_)
+                | NotAnObject
+                | NoMatchingKey
+                | TooDeep
+                | Uncastable { strict: true, .. }
+        )
+    }
+
+    pub fn remedy(&self) -> &'static str {
+        use Flaw::*;
+        match self {
+            FieldCount { .. } | TrailingValue { .. } => {
+                "mend the record, or check the headers column_separator, enclose and columns"
+            }
+            Encoding => "name the file's encoding with --encoding (such as gbk, windows-1252 or utf-16le)",
+            TextAfterQuote => "double the quotes inside the value; if a backslash escapes them, pass -H 'escape:\\'",
+            UnclosedQuote | RunawayQuote => "close it; if quotes are plain data in this file, pass -H enclose:",
+            JsonSyntax(_) | JsonStructure(_) | NotAnObject | TooDeep => "mend the record",
+            NoMatchingKey => "name the keys with the header jsonpaths, or their parent with json_root",
+            Uncastable { strict: true, .. } => "mend the value, or name it with --null",
+            Uncastable { .. } => {
+                "mend it, convert it in the header columns, name it with --null, or state -H strict_mode:false \
+                 (accept NULL) or -H strict_mode:true (filter the row)"
+            }
+            TooLong => "look for an unclosed quote there, or state the header line_delimiter",
+            NullLookalike => "load this data as JSON",
+            EmptyValueAlone => "name the column in the header columns",
+            Unclear(_) => "",
+        }
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use Flaw::*;
+        match self {
+            FieldCount { expected, found: 1 } => write!(f, "1 field where {expected} are expected"),
+            FieldCount { expected: 1, found } => write!(f, "{found} fields where 1 is expected"),
+            FieldCount { expected, found } => write!(f, "{found} fields where {expected} are expected"),
+            TrailingValue { expected } => write!(f, "{} fields where {expected} are expected", expected + 1),
+            Encoding => f.write_str("bytes that are not valid in the file's encoding (UTF-8 unless stated)"),
+            TextAfterQuote => f.write_str("text follows the closing quote of a field"),
+            UnclosedQuote => f.write_str("the quote that opens here never closes"),
+            RunawayQuote => f.write_str("the quote that opens here never closes: the next quote, on a later line, has text after it"),
+            JsonSyntax(what) | JsonStructure(what) => write!(f, "invalid JSON: {what}"),
+            NotAnObject => f.write_str("the JSON record is not an object"),
+            NoMatchingKey => f.write_str("no key of the JSON object names a column"),
+            TooDeep => write!(f, "JSON nested deeper than {JSON_DEPTH_MAX} levels"),
+            Uncastable { column, type_name, value, strict } => {
+                let result = if *strict { "filter the row" } else { "silently store NULL" };
+                write!(f, "'{value}' does not fit column {column} ({type_name}), so the server would {result}")
+            }
+            TooLong => write!(f, "the record that starts here is longer than {} MiB", RECORD_BYTES_MAX >> 20),
+            NullLookalike => f.write_str(r"a text value unescapes to \N, which the server would store as NULL"),
+            EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),
+            Unclear(what) => f.write_str(what),
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! Deciding from the start of a file how to read it, and stopping if that already shows a fault.
+
+use serde_json::Value;
+
+use super::bits;
+use super::cast::Casts;
+use super::columns::Columns;
+use super::encode::{Checks, Depth, Encoder, Halt, Position};
+use super::fault::{Fault, Flaw};
+use super::header::find_header;
+use super::json::{Json, Layout, bracketed_length};
+use super::separator::{infer_dialect, read_rows};
+use super::shape::{Shape, Syntax, Whole};
+use super::stated::Stated;
+use super::wire::Wire;
+use crate::input::Codec;
+use crate::server::Column;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// Files that people bring by mistake, by their first bytes.
+const UNREADABLE: &[(&[u8], &str)] = &[
+    (b"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"),
+    (b"\xfd7zXZ\0", "xz-compressed; pipe it in through xz -dc"),
+    (b"7z\xbc\xaf", "a 7z archive; unpack it"),
+    (b"Obj\x01", "Avro, which Stream Load does not take; convert it"),
+    (b"\0\0\xfe\xff", "UTF-32; convert it to UTF-8"),
+];
+
+/// The start of a source, decoded.
+#[derive(Clone, Copy)]
+pub struct Sample<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+    /// Whether this is all of it.
+    pub is_complete: bool,
+    /// Set if the bytes are still compressed.
+    pub codec: Option<Codec>,
+    /// How many records are worth a close look; fewer when there are thousands of files.
+    pub rows_max: usize,
+}
+
+pub struct Inspection {
+    pub shape: Shape,
+    /// Where the records start, past any byte-order mark, title and header row.
+    pub start: usize,
+    /// The lowest wire that carries the first records.
+    pub wire_level: u32,
+    /// Says how the header was treated, for the log.
+    pub header: &'static str,
+}
+
+pub struct Inspector<'a> {
+    stated: &'a Stated,
+    columns: Columns,
+    /// `strict_mode` as stated.
+    strict: Option<bool>,
+    checks_utf8: bool,
+    tolerates_bad_records: bool,
+}
+
+fn unclear(what: impl Into<String>) -> Fault {
+    Flaw::Unclear(what.into()).at(0)
+}
+
+impl<'a> Inspector<'a> {
+    pub fn new(stated: &'a Stated, table: &[Column], strict: Option<bool>, checks_utf8: bool, tolerates_bad_records: bool) -> Inspector<'a> {
+        Inspector { stated, columns: Columns::new(table, stated), strict, checks_utf8, tolerates_bad_records }
+    }
+
+    /// What to test a shape's values against, unless the user has accepted NULL for bad ones.
+    pub fn casts(&self, shape: &Shape) -> Option<Casts> {
+        (self.strict != Some(false)).then(|| self.columns.casts(&shape.fields, self.strict == Some(true)))
+    }
+
+    /// `None` asks for a longer sample.
+    pub fn inspect(&self, sample: &Sample<'_>) -> Result<Option<Inspection>, Fault> {
+        let start = if sample.bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let format = self.format(sample, start)?;
+        let inspection = match format {
+            _ if sample.codec.is_some() => return self.whole(format, sample).map(Some),
+            "csv" => self.text(sample, start)?,
+            "json" => self.json(sample, start)?,
+            _ => return self.whole(format, sample).map(Some),
+        };
+        inspection.map(|inspection| self.check_first_records(inspection, sample)).transpose()
+    }
+
+    fn format(&self, sample: &Sample<'_>, start: usize) -> Result<&'a str, Fault> {
+        let (stated, bytes) = (self.stated, sample.bytes);
+        let binary = [("parquet", &b"PAR1\x15"[..]), ("parquet", b"PAR1\x19"), ("orc", b"ORC")].into_iter().find(|(name, magic)| {
+            // Text can start with these letters too, but is not binary after them.
+            let rest_is_binary = || bytes.iter().take(256).any(|&byte| byte < 9 && byte != 1);
+            bytes.starts_with(magic) && (rest_is_binary() || sample.name.ends_with(name))
+        });
+        let looks_like_text = stated.format.as_deref().is_none_or(|format| matches!(format, "csv" | "json"));
+        if looks_like_text && sample.codec.is_none() && self.checks_utf8 {
+            check_is_text(bytes, stated)?;
+        }
+        if let Some(format) = &stated.format {
+            return Ok(format);
+        }
+        let extension = |wanted: &[&str]| sample.name.to_ascii_lowercase().split('.').skip(1).any(|part| wanted.contains(&part));
+        let says_json = stated.jsonpaths.is_some() || stated.json_root.is_some() || stated.strip_outer_array == Some(true);
+        let says_text = stated.column_separator.is_some() || stated.enclose.is_some() || stated.skip_lines.is_some();
+        Ok(match binary {
+            _ if !stated.infer => "csv",
+            Some((name, _)) => name,
+            None if bytes.starts_with(b"PAR1") && extension(&["parquet"]) => "parquet",
+            None if says_text && !says_json => "csv",
+            None if says_json || extension(&["json", "jsonl", "ndjson"]) || self.looks_like_json(&bytes[start..])? => "json",
+            None => "csv",
+        })
+    }
+
+    /// A text file can start with a JSON value in its first field.
+    fn looks_like_json(&self, bytes: &[u8]) -> Result<bool, Fault> {
+        let bytes = bytes.trim_ascii_start();
+        let inner = bytes.strip_prefix(b"[").map_or(bytes, <[u8]>::trim_ascii_start);
+        let opens_object = inner.strip_prefix(b"{").is_some_and(|rest| matches!(rest.trim_ascii_start().first(), Some(b'"' | b'}')));
+        let length = bracketed_length(bytes).unwrap_or(bytes.len());
+        let rest_of_line = bytes[length..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let is_empty_array = bytes.starts_with(b"[") && inner.trim_ascii_end() == b"]";
+        if !(opens_object || is_empty_array) || !matches!(rest_of_line.trim_ascii().first(), None | Some(b'{' | b'[')) {
+            return Ok(false);
+        }
+        if let [only] = &self.columns.positional[..] {
+            let key = Value::from(only.to_lowercase()).to_string();
+            if !is_empty_array && bits::find(&bytes[..length].to_ascii_lowercase(), key.as_bytes()).is_none() {
+                return Err(unclear(format!(
+                    "each line could be a JSON record or the value of the one column '{only}'; state -H format:json or -H format:csv"
+                )));
+            }
+        }
+        Ok(true)
+    }
+
+    fn whole(&self, format: &str, sample: &Sample<'_>) -> Result<Inspection, Fault> {
+        let stated = self.stated;
+        let needs_reading = [
+            (stated.skip_lines.is_some_and(|count| count > 0) || stated.header_row == Some(true), "remove header lines from"),
+            (stated.enclose.iter().flatten().next().is_some() || stated.escape.is_some(), "read quotes and escapes in"),
+            (stated.trim_space || stated.trim_double_quotes, "trim the values of"),
+            (!stated.null.is_empty(), "find NULL values in"),
+            (stated.encoding.is_some(), "convert the encoding of"),
+            (format == "json" && stated.strip_outer_array == Some(true), "split an array in"),
+        ];
+        let is_text = matches!(format, "csv" | "json" | "hive_text");
+        if let Some((_, work)) = needs_reading.iter().find(|(needed, _)| *needed && is_text) {
+            let (kind, remedy) = sample.codec.map_or((format, "load it as csv"), |codec| (codec.name(), "decompress it, or pipe it in"));
+            return Err(unclear(format!("a {kind} file goes to the server whole, so the loader cannot {work} it; {remedy}")));
+        }
+        if sample.codec.is_some() && format == "csv" && stated.infer && stated.header_row.is_none() && stated.format.is_none() {
+            return Err(unclear(
+                "this compressed file goes to the server whole, so its separator, quotes and header row cannot be seen; \
+                 pipe it in decompressed, or state -H format:csv if it is unquoted and has no header row",
+            ));
+        }
+        let whole = Whole {
+            format: format.to_owned(),
+            codec: sample.codec,
+            separator: stated.column_separator.clone().unwrap_or(b"\t".to_vec()),
+            delimiter: stated.line_delimiter.clone().unwrap_or(b"\n".to_vec()),
+        };
+        let shape = Shape { syntax: Syntax::Whole(whole), fields: Vec::new(), columns: stated.columns.clone() };
+        Ok(Inspection { shape, start: 0, wire_level: 0, header: "" })
+    }
+
+    fn text(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, Fault> {
+        let mut text = infer_dialect(self.stated, &self.columns, sample, start)?;
+        let Some(header) = find_header(self.stated, &self.columns, &text, sample, start)? else { return Ok(None) };
+        let width = header.fields.len();
+        if self.stated.infer && width > 0 {
+            let rows = read_rows(&text, sample, header.end);
+            text.trailing_separator = 2 * rows.iter().filter(|row| row.is_padded(width)).count() > rows.len();
+        }
+        let note = match (header.by_name, header.end > start) {
+            (true, _) => ", header row mapped by name",
+            (false, true) => ", header skipped",
+            (false, false) => ", no header row",
+        };
+        let shape = Shape { syntax: Syntax::Text(text), columns: self.columns.header(&header.fields), fields: header.fields };
+        Ok(Some(Inspection { shape, start: header.end, wire_level: 0, header: note }))
+    }
+
+    fn json(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, Fault> {
+        let stated = self.stated;
+        let delimiter = stated.line_delimiter.clone().filter(|stated| stated != b"\r\n").unwrap_or(b"\n".to_vec());
+        let content = sample.bytes[start..].trim_ascii_start();
+        let first = content.strip_prefix(b"[").map_or(content, <[u8]>::trim_ascii_start);
+        let first_length = bracketed_length(first);
+        let is_cut_short = || serde_json::from_slice::<serde::de::IgnoredAny>(first).is_err_and(|error| error.is_eof());
+        if first_length.is_none() && !sample.is_complete && is_cut_short() {
+            return Ok(None);
+        }
+        let layout = match content.first() {
+            Some(b'[') => Layout::Array,
+            _ if delimiter == b"\n" && spreads_over_lines(content) => Layout::Documents,
+            _ => Layout::Lines,
+        };
+        let array_at_root = match &stated.json_root {
+            Some(root) => self.root_is_array(root, &first[..first_length.unwrap_or(0)])?,
+            None => false,
+        };
+        let by_path = stated.jsonpaths.is_some() || stated.json_root.is_some();
+        let fields = self.columns.positional.clone();
+        let shape = Shape { syntax: Syntax::Json(Json { layout, delimiter, by_path, array_at_root }), fields, columns: stated.columns.clone() };
+        Ok(Some(Inspection { shape, start, wire_level: 0, header: "" }))
+    }
+
+    /// Also stops at keys under the root that would miss their columns by case alone.
+    fn root_is_array(&self, root: &str, first_record: &[u8]) -> Result<bool, Fault> {
+        let record: Value = serde_json::from_slice(first_record).unwrap_or_default();
+        let pointer = root.trim_start_matches('$').trim_end_matches('.').replace(['.', '['], "/").replace([']', '"'], "");
+        let Some(found) = record.pointer(&pointer).filter(|found| !found.is_null()) else {
+            return Ok(self.stated.strip_outer_array == Some(true));
+        };
+        let row = found.as_array().map_or(Some(found), |rows| rows.first()).and_then(Value::as_object);
+        let misses = |key: &&String| self.columns.knows(key) && !self.columns.positional.contains(key);
+        match row.and_then(|row| row.keys().find(misses)).filter(|_| self.stated.jsonpaths.is_none() && !self.columns.are_stated()) {
+            Some(key) => Err(unclear(format!(
+                "the key '{key}' under json_root differs from its column in letter case, so the server would store NULL; \
+                 list the keys in the header jsonpaths"
+            ))),
+            None => Ok(found.is_array()),
+        }
+    }
+
+    /// Encodes the first records as a load would, which also shows what wire they need.
+    fn check_first_records(&self, mut inspection: Inspection, sample: &Sample<'_>) -> Result<Inspection, Fault> {
+        let (shape, start) = (&inspection.shape, inspection.start);
+        let records = &sample.bytes[start..];
+        let length = if sample.is_complete { records.len() } else { shape.boundary(records, records.len(), true).unwrap_or(0) };
+        let data = &records[..length];
+        let casts = self.casts(shape).filter(|casts| !casts.strict);
+        let checks = Checks { depth: Depth::Records, utf8: self.checks_utf8, casts: casts.as_ref() };
+        let mut level = 0;
+        'levels: loop {
+            let wire = Wire::new(shape, level);
+            let mut encoder = Encoder::new(shape, &wire, checks);
+            let mut position = Position { offset: 0, starts_source: true, ends_source: sample.is_complete };
+            while position.offset < data.len() {
+                match encoder.encode(data, &mut position, &mut |_| self.tolerates_bad_records) {
+                    Ok(_) => {}
+                    Err(Halt::Fault(fault)) => return Err(Fault { at: start + fault.at, record: 0..0, ..fault }),
+                    Err(Halt::Collision) => {
+                        level = wire.level + 1;
+                        continue 'levels;
+                    }
+                }
+            }
+            break;
+        }
+        inspection.wire_level = level;
+        Ok(inspection)
+    }
+}
+
+fn check_is_text(bytes: &[u8], stated: &Stated) -> Result<(), Fault> {
+    if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(unclear(format!("the file is {what}")));
+    }
+    if bytes.get(257..262) == Some(b"ustar") && bytes[99] == 0 {
+        return Err(unclear("the file is a tar archive; unpack it"));
+    }
+    if let Some(codec) = Codec::by_magic(bytes) {
+        return Err(unclear(format!("the file is compressed; decompress it, or state -H compress_type:{}", codec.name())));
+    }
+    // ASCII in UTF-16 is valid UTF-8, with a zero byte beside each character.
+    let head = &bytes[..bytes.len().min(256)];
+    let zeros_at = |parity: usize| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
+    let order = if zeros_at(1) > zeros_at(0) { "le" } else { "be" };
+    if head.len() >= 4 && 4 * zeros_at(0).max(zeros_at(1)) > head.len() && !bytes.starts_with(b"PAR1") && !bytes.starts_with(b"ORC") {
+        let what = if stated.encoding.is_some() || bytes[0] == 0 && zeros_at(0).min(zeros_at(1)) > 0 { "UTF-32 or binary; convert it to UTF-8".to_owned() } else { format!("UTF-16; pass --encoding utf-16{order}") };
+        return Err(unclear(format!("every other byte is zero, so the file looks like {what}")));
+    }
+    Ok(())
+}
+
+/// Whether a well-formed object among the first spans lines or shares one.
+fn spreads_over_lines(content: &[u8]) -> bool {
+    let mut objects = serde_json::Deserializer::from_slice(content).into_iter::<serde::de::IgnoredAny>();
+    let mut start = 0;
+    for _ in 0..100 {
+        match objects.next() {
+            Some(Ok(_)) => {}
+            // A lone brace on the first line is a pretty-printed object, broken or not.
+            _ => return start == 0 && content.split(|&byte| byte == b'\n').next().is_some_and(|line| line.trim_ascii() == b"{"),
+        }
+        let with_gap = &content[start..objects.byte_offset()];
+        let object = with_gap.trim_ascii_start();
+        let starts_line = start == 0 || with_gap[..with_gap.len() - object.len()].contains(&b'\n');
+        if object.starts_with(b"{") && (object.contains(&b'\n') || !starts_line) {
+            return true;
+        }
+        start = objects.byte_offset();
+    }
+    false
+}

@@ -1,0 +1,32 @@
+//! Dialects, inference, record scanners and the wire encoding. No I/O happens here.
+
+mod bits;
+mod cast;
+mod columns;
+mod encode;
+mod fault;
+mod header;
+mod inspect;
+mod json;
+mod json_encode;
+mod json_keys;
+mod separator;
+mod shape;
+mod stated;
+mod text;
+mod text_encode;
+mod transcribe;
+mod wire;
+
+pub use bits::count_byte;
+pub use cast::Casts;
+pub use encode::{BLOCK_BYTES, Checks, Depth, Encoder, Halt, Position};
+pub use fault::{Fault, RECORD_BYTES_MAX};
+pub use inspect::{Inspection, Inspector, Sample};
+pub use json::Layout;
+pub use shape::{Shape, Syntax};
+pub use stated::Stated;
+pub use wire::Wire;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,175 @@
+//! Working out the dialect of delimited text from its first records.
+
+use std::ops::Range;
+
+use super::bits;
+use super::columns::Columns;
+use super::fault::{Fault, Flaw};
+use super::inspect::Sample;
+use super::stated::Stated;
+use super::text::{Text, show};
+use super::text_encode::write_value;
+
+/// Tab is the servers' default, and comes first so that a file they read correctly stays so.
+const CANDIDATES: [u8; 5] = [b'\t', b',', b';', b'|', 0x01];
+/// Enough to see past a title.
+pub const ROWS_MAX: usize = 24;
+
+/// A record of the sample, with its values.
+pub struct Row {
+    pub span: Range<usize>,
+    pub next: usize,
+    pub values: Vec<String>,
+    pub has_quotes: bool,
+    pub is_flawed: bool,
+}
+
+impl Row {
+    /// The values without the empty one that a trailing separator leaves.
+    pub fn names(&self) -> &[String] {
+        match self.values.split_last() {
+            Some((last, rest)) if last.trim().is_empty() && !rest.is_empty() => rest,
+            _ => &self.values,
+        }
+    }
+
+    pub fn is_header(&self, columns: &Columns) -> bool {
+        self.names().iter().all(|name| columns.knows(name))
+    }
+
+    pub fn is_padded(&self, width: usize) -> bool {
+        self.values.len() == width + 1 && self.values[width].is_empty()
+    }
+}
+
+/// The first rows from `start` that are not blank.
+pub fn read_rows(text: &Text, sample: &Sample<'_>, mut start: usize) -> Vec<Row> {
+    let (mut rows, mut fields) = (Vec::new(), Vec::new());
+    let literal = Text { nulls: Vec::new(), ..text.clone() };
+    while start < sample.bytes.len() && rows.len() < sample.rows_max.min(ROWS_MAX) {
+        let record = text.scan(sample.bytes, start, &mut fields);
+        if !record.terminated && !sample.is_complete {
+            break;
+        }
+        start = record.next;
+        if record.span.is_empty() {
+            continue;
+        }
+        let values = fields.iter().map(|field| {
+            let mut value = Vec::new();
+            let _ = write_value(&literal, sample.bytes, field, &mut value);
+            String::from_utf8(value).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        });
+        let (has_quotes, is_flawed) = (fields.iter().any(|field| field.quoted), record.fault.is_some());
+        rows.push(Row { span: record.span, next: record.next, values: values.collect(), has_quotes, is_flawed });
+    }
+    rows
+}
+
+/// The dialect that follows from what was stated, given the separator.
+fn dialect(stated: &Stated, separator: &[u8], delimiter: &[u8]) -> Text {
+    let implied = (stated.infer && matches!(separator, b"," | b";")).then_some(b'"');
+    let quote = stated.enclose.as_ref().map_or(implied, |stated| stated.first().copied());
+    Text {
+        separator: separator.to_vec(),
+        delimiter: delimiter.to_vec(),
+        quote,
+        // Quotes that escape themselves are the rule anyway.
+        escape: stated.escape.filter(|&escape| Some(escape) != quote),
+        nulls: stated.null.clone(),
+        trim_space: stated.trim_space,
+        trim_quotes: stated.trim_double_quotes && quote != Some(b'"'),
+        ..Text::default()
+    }
+}
+
+/// How well a separator explains the sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    None,
+    Splits,
+    /// Most rows have as many fields as each other.
+    Even,
+    /// Most rows have as many fields as the table.
+    Width,
+    Header,
+}
+
+fn fit(rows: &[Row], columns: &Columns) -> Fit {
+    let most = |test: &dyn Fn(&Row) -> bool| 2 * rows.iter().filter(|row| !row.is_flawed && test(row)).count() >= rows.len().max(1);
+    let width = columns.positional.len();
+    let usual = rows.last().map_or(0, |row| row.values.len());
+    if rows.iter().any(|row| row.names().len() > 1 && row.is_header(columns)) {
+        Fit::Header
+    } else if width > 1 && most(&|row| row.values.len() == width || row.is_padded(width)) {
+        Fit::Width
+    } else if usual > 1 && most(&|row| row.values.len() == usual) {
+        Fit::Even
+    } else if rows.iter().any(|row| row.values.len() > 1 || row.is_flawed) {
+        Fit::Splits
+    } else {
+        Fit::None
+    }
+}
+
+pub fn infer_dialect(stated: &Stated, columns: &Columns, sample: &Sample<'_>, start: usize) -> Result<Text, Fault> {
+    let has = |byte: u8| bits::find_any(sample.bytes, [byte]).is_some();
+    let first_return = || bits::find_any(sample.bytes, [b'\r', b'\n']).filter(|&at| sample.bytes[at] == b'\r');
+    let ends_in_returns = stated.infer && first_return().is_some_and(|at| {
+        let rest = sample.bytes[at..].trim_ascii_end();
+        // An LF may still stand inside a quoted value, but not before a second record has ended.
+        let before_feed = &rest[..bits::find_any(rest, [b'\n']).unwrap_or(rest.len())];
+        !rest.is_empty() && (before_feed.len() == rest.len() || bits::count_byte(before_feed.trim_ascii(), b'\r') > 0)
+    });
+    let delimiter = stated.line_delimiter.as_deref().unwrap_or(if ends_in_returns { b"\r" } else { b"\n" });
+    let with = |separator: u8| dialect(stated, &[separator], delimiter);
+    let text = match &stated.column_separator {
+        Some(separator) => dialect(stated, separator, delimiter),
+        None if !stated.infer => with(b'\t'),
+        None => {
+            let present = CANDIDATES.into_iter().filter(|&byte| has(byte) && !delimiter.contains(&byte));
+            let fits: Vec<(u8, Fit)> = present.map(|byte| (byte, fit(&read_rows(&with(byte), sample, start), columns))).collect();
+            with(choose(&fits, columns.positional.len(), sample.name).map_err(|flaw| flaw.at(start))?)
+        }
+    };
+    check_quotes_are_data(stated, columns, sample, start, &text)?;
+    Ok(text)
+}
+
+fn choose(fits: &[(u8, Fit)], width: usize, name: &str) -> Result<u8, Flaw> {
+    let is_named_csv = name.to_ascii_lowercase().split('.').skip(1).any(|extension| extension == "csv");
+    let fit_of = |wanted: u8| fits.iter().find(|(byte, _)| *byte == wanted).map_or(Fit::None, |(_, fit)| *fit);
+    let best = fits.iter().map(|(_, fit)| *fit).max().unwrap_or(Fit::None);
+    if best == Fit::None || (width == 1 && best != Fit::Header) {
+        // One value a line. Only the file's name says whether quotes around it are syntax.
+        return Ok(if is_named_csv && fit_of(b',') == Fit::None && fit_of(b'\t') == Fit::None { b',' } else { b'\t' });
+    }
+    let winners: Vec<u8> = fits.iter().filter(|(_, fit)| *fit == best).map(|(byte, _)| *byte).collect();
+    match winners[..] {
+        _ if fit_of(b'\t') >= Fit::Width.min(best) => Ok(b'\t'),
+        [only] => Ok(only),
+        // None of them gives the table's width, which the check of the records will report.
+        [first, ..] if width > 0 && best < Fit::Width => Ok(first),
+        _ => {
+            let listed: Vec<String> = winners.iter().map(|&byte| show(&[byte])).collect();
+            Err(Flaw::Unclear(format!("the separator could be {}; state it, as in -H 'column_separator:,'", listed.join(" or "))))
+        }
+    }
+}
+
+/// Beside a separator that says nothing about quoting, well-formed quoted fields could be either.
+fn check_quotes_are_data(stated: &Stated, columns: &Columns, sample: &Sample<'_>, start: usize, text: &Text) -> Result<(), Fault> {
+    let is_settled = !stated.infer || stated.enclose.is_some() || text.quote.is_some() || text.trim_quotes;
+    if is_settled || text.separator == b"\t" || text.separator.contains(&b'"') || bits::find_any(sample.bytes, [b'"']).is_none() {
+        return Ok(());
+    }
+    let rows = read_rows(&Text { quote: Some(b'"'), ..text.clone() }, sample, start);
+    match rows.iter().find(|row| row.has_quotes) {
+        Some(row) if rows.iter().all(|row| !row.is_flawed) && fit(&rows, columns) >= Fit::Even => {
+            let what = "a field stands in double quotes, which may be syntax or data; \
+                        pass -H 'enclose:\"' to remove them, or -H enclose: to load them";
+            Err(Flaw::Unclear(what.to_owned()).at(row.span.start))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,122 @@
+//! How a file's records are written and where they go. Files of equal shape can share a request.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::bits;
+use super::json::Json;
+use super::text::Text;
+use super::wire::Wire;
+use crate::input::Codec;
+use crate::server::{BodyFormat, quote_name};
+
+/// The name under which the server is told to drop a field.
+pub const DISCARDED: &str = "__streamloader_unused";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Syntax {
+    Text(Text),
+    Json(Json),
+    /// Sent whole and untouched, as we cannot look into it.
+    Whole(Whole),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Whole {
+    pub format: String,
+    pub codec: Option<Codec>,
+    pub separator: Vec<u8>,
+    pub delimiter: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    pub syntax: Syntax,
+    /// The column or variable that each field feeds. Empty if unknown.
+    pub fields: Vec<String>,
+    /// The `columns` header, unless the fields are simply the table's columns.
+    pub columns: Option<String>,
+}
+
+impl Shape {
+    /// The end of the last whole record within `data[..goal]`, or of the first one if that is
+    /// longer. `data` starts at a record, and `None` means that none ends in it.
+    pub fn boundary(&self, data: &[u8], goal: usize, at_start: bool) -> Option<usize> {
+        match &self.syntax {
+            Syntax::Text(text) => text.boundary(data, goal),
+            Syntax::Json(json) => json.boundary(data, goal, at_start),
+            Syntax::Whole(_) => None,
+        }
+    }
+
+    /// Whether a boundary can be found without reading everything before it.
+    pub fn is_seekable(&self) -> bool {
+        match &self.syntax {
+            Syntax::Text(text) => text.is_seekable(),
+            Syntax::Json(json) => json.is_seekable(),
+            Syntax::Whole(_) => true,
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        matches!(self.syntax, Syntax::Whole(_))
+    }
+
+    pub fn delimiter(&self) -> &[u8] {
+        match &self.syntax {
+            Syntax::Text(text) => &text.delimiter,
+            Syntax::Json(json) => &json.delimiter,
+            Syntax::Whole(whole) => &whole.delimiter,
+        }
+    }
+
+    /// The byte that line numbers count: LF, unless records end in something else.
+    pub fn line_end(&self) -> u8 {
+        match self.delimiter() {
+            [only] => *only,
+            _ => b'\n',
+        }
+    }
+
+    pub fn count_lines(&self, data: &[u8]) -> u64 {
+        bits::count_byte(data, self.line_end())
+    }
+
+    pub fn body_format<'a>(&'a self, wire: &'a Wire) -> BodyFormat<'a> {
+        match &self.syntax {
+            Syntax::Text(_) => BodyFormat::Text { separator: &wire.separator, delimiter: &wire.delimiter },
+            Syntax::Json(json) => BodyFormat::Json { array_at_root: json.array_at_root },
+            Syntax::Whole(Whole { format, separator, delimiter, .. }) => match format.as_str() {
+                "csv" => BodyFormat::Text { separator, delimiter },
+                "hive_text" => BodyFormat::HiveText { separator, delimiter },
+                "json" => BodyFormat::Json { array_at_root: false },
+                binary => BodyFormat::Binary(binary),
+            },
+        }
+    }
+
+    pub fn columns_header(&self, wire: &Wire) -> Option<String> {
+        let padded = matches!(&self.syntax, Syntax::Text(text) if text.trailing_separator) || wire.pads;
+        if !padded {
+            return self.columns.clone();
+        }
+        let named = self.columns.clone().unwrap_or_else(|| list_names(&self.fields));
+        Some(format!("{named},{DISCARDED}"))
+    }
+}
+
+pub fn list_names(names: &[String]) -> String {
+    names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(",")
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.syntax {
+            Syntax::Text(text) => text.fmt(f),
+            Syntax::Json(json) => json.fmt(f),
+            Syntax::Whole(whole) => write!(f, "{}, sent whole", whole.format),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Encoding delimited text: as it lies if possible, transcribed if ordinary, else field by field.
+
+use super::bits;
+use super::encode::{BLOCK_BYTES, Block, Checks, Depth, Halt, Reject, set_aside};
+use super::fault::{Flaw, RECORD_BYTES_MAX};
+use super::text::{Field, Record, Text};
+use super::transcribe::{self, Census, Marks, Transcriber};
+use super::wire::Wire;
+
+const NULL: &[u8] = br"\N";
+
+pub struct TextEncoder<'a> {
+    text: &'a Text,
+    /// Fields that feed a column; 0 if unknown.
+    width: usize,
+    wire: &'a Wire,
+    checks: Checks<'a>,
+    transcriber: Transcriber,
+    transcribed: bool,
+    fields: Vec<Field>,
+    output: Vec<u8>,
+}
+
+impl<'a> TextEncoder<'a> {
+    pub fn new(text: &'a Text, width: usize, wire: &'a Wire, checks: Checks<'a>) -> TextEncoder<'a> {
+        let transcriber = Transcriber::default();
+        TextEncoder { text, width, wire, checks, transcriber, transcribed: false, fields: Vec::new(), output: Vec::new() }
+    }
+
+    pub fn output(&self) -> &[u8] {
+        if self.transcribed { self.transcriber.output() } else { &self.output }
+    }
+
+    pub fn encode(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
+        let window = &data[*offset..data.len().min(*offset + BLOCK_BYTES)];
+        if let Some((length, block)) = self.verbatim(window).or_else(|| self.transcribe(window)) {
+            self.transcribed = !block.verbatim;
+            *offset += length;
+            return Ok(block);
+        }
+        self.transcribed = false;
+        self.field_by_field(data, offset, reject)
+    }
+
+    /// Whether values can be passed on without looking at each.
+    fn is_plain(&self) -> bool {
+        let text = self.text;
+        text.nulls.is_empty() && !text.trim_space && !text.trim_quotes && self.checks.casts.is_none() && !self.wire.pads
+    }
+
+    fn verbatim(&self, window: &[u8]) -> Option<(usize, Block)> {
+        let text = self.text;
+        let (&[delimiter], true) = (&text.delimiter[..], self.wire.level == 0 && self.is_plain()) else { return None };
+        if text.separator.len() > 1 && (text.trailing_separator || self.checks.depth != Depth::Quick) {
+            return None;
+        }
+        let block = &window[..=bits::rfind_byte(window, delimiter)?];
+        let marks = Marks { separator: text.separator[0], delimiter };
+        let records = self.approve(block, marks, transcribe::census(block, marks, [text.quote, text.escape]))?;
+        Some((block.len(), Block { records, verbatim: true }))
+    }
+
+    fn transcribe(&mut self, window: &[u8]) -> Option<(usize, Block)> {
+        let text = self.text;
+        let marks = |(separator, delimiter): (u8, u8)| Marks { separator, delimiter };
+        let (from, to) = (marks(text.single_bytes()?), marks(self.wire.single_bytes().filter(|_| self.is_plain())?));
+        if text.escape.is_some_and(|escape| bits::any_byte(window, |byte| byte == escape)) {
+            return None;
+        }
+        let block = &window[..text.boundary(window, window.len())?];
+        if !self.transcriber.run(block, from, text.quote, to) {
+            return None;
+        }
+        let output = self.transcriber.output();
+        let records = self.approve(output, to, transcribe::census(output, to, [None, None]))?;
+        Some((block.len(), Block { records, verbatim: false }))
+    }
+
+    /// The number of records in a block that is fit for the wire.
+    fn approve(&self, block: &[u8], marks: Marks, census: Census) -> Option<u64> {
+        let trailing = self.text.trailing_separator;
+        let counts_fields = self.checks.depth != Depth::Quick && self.width > 0;
+        let fit = !census.irregular
+            && (!trailing || census.ending_in_separator == census.records)
+            && (census.ascii || !self.checks.utf8 || str::from_utf8(block).is_ok())
+            && (!counts_fields || transcribe::has_width(block, marks, self.width + usize::from(trailing)));
+        fit.then_some(census.records)
+    }
+
+    fn field_by_field(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
+        self.output.clear();
+        let goal = data.len().min(*offset + BLOCK_BYTES);
+        let mut records = 0;
+        while *offset < goal {
+            let within_limit = &data[..data.len().min(*offset + RECORD_BYTES_MAX + self.text.delimiter.len())];
+            let record = self.text.scan(within_limit, *offset, &mut self.fields);
+            if !record.terminated && record.next - *offset > RECORD_BYTES_MAX {
+                return Err(Halt::Fault(Flaw::TooLong.at(*offset)));
+            }
+            *offset = record.next;
+            if record.span.is_empty() {
+                continue;
+            }
+            let written = self.output.len();
+            match self.write_record(data, record) {
+                Ok(()) => records += 1,
+                Err(Halt::Fault(fault)) => {
+                    self.output.truncate(written);
+                    set_aside(fault, reject)?;
+                }
+                Err(collision) => return Err(collision),
+            }
+        }
+        Ok(Block { records, verbatim: false })
+    }
+
+    fn write_record(&mut self, data: &[u8], record: Record) -> Result<(), Halt> {
+        let flawed = |flaw: Flaw| Halt::Fault(flaw.of(record.span.clone()));
+        let (text, wire, output) = (self.text, self.wire, &mut self.output);
+        let fields = match record.fault.clone() {
+            Some(fault) => return Err(Halt::Fault(fault)),
+            None => without_padding(text, self.width, &self.fields).map_err(flawed)?,
+        };
+        let record_start = output.len();
+        let mut collides = false;
+        let mut uncastable = None;
+        for (index, field) in fields.iter().enumerate() {
+            let start = output.len();
+            let rewritten = write_value(text, data, field, output).map_err(flawed)?;
+            let value = &output[start..];
+            collides |= !wire.carries(value, rewritten);
+            if let Some(casts) = self.checks.casts.filter(|_| value != NULL && uncastable.is_none()) {
+                uncastable = casts.check(index, value);
+            }
+            if index + 1 < fields.len() || text.trailing_separator || wire.pads {
+                append_mark(output, &wire.separator);
+            }
+        }
+        let written = &output[record_start..];
+        if self.checks.utf8 && !written.is_ascii() && str::from_utf8(written).is_err() {
+            return Err(flawed(Flaw::Encoding));
+        }
+        if let Some(flaw) = uncastable {
+            return Err(flawed(flaw));
+        }
+        if written.is_empty() && self.width == 0 {
+            return Err(flawed(Flaw::EmptyValueAlone));
+        }
+        // Longer separators of the file's own can combine with whatever is added after them.
+        let is_extended = !record.terminated || (text.trailing_separator && fields.len() == self.fields.len());
+        let is_unsafe_to_extend = wire.level == 0 && is_extended && wire.single_bytes().is_none();
+        if collides || written.is_empty() || (is_unsafe_to_extend && !ends_cleanly(written, wire, fields.len() + usize::from(text.trailing_separator))) {
+            return Err(Halt::Collision);
+        }
+        append_mark(output, &wire.delimiter);
+        Ok(())
+    }
+}
+
+/// Whether a server finds `width` fields in `record` once the delimiter is appended.
+fn ends_cleanly(record: &[u8], wire: &Wire, width: usize) -> bool {
+    let plain = Text { separator: wire.separator.clone(), delimiter: wire.delimiter.clone(), ..Text::default() };
+    let mut fields = Vec::new();
+    let read = plain.scan(&[record, &wire.delimiter].concat(), 0, &mut fields);
+    let padding_is_empty = !record.ends_with(&wire.separator) || fields.last().is_some_and(|last| last.span.is_empty());
+    read.span.end == record.len() && fields.len() == width && padding_is_empty
+}
+
+#[inline(always)]
+fn append_mark(output: &mut Vec<u8>, mark: &[u8]) {
+    match mark {
+        [byte] => output.push(*byte),
+        _ => output.extend_from_slice(mark),
+    }
+}
+
+/// The fields that feed columns. In a file with trailing separators a record may lack its own.
+fn without_padding<'f>(text: &Text, width: usize, fields: &'f [Field]) -> Result<&'f [Field], Flaw> {
+    match fields.split_last() {
+        _ if width == 0 => Ok(fields),
+        Some((last, rest)) if text.trailing_separator && rest.len() == width => {
+            if last.span.is_empty() { Ok(rest) } else { Err(Flaw::TrailingValue { expected: width }) }
+        }
+        // With its trailing separator taken for one, this record is a field short.
+        Some((last, rest)) if text.trailing_separator && last.span.is_empty() && !last.quoted => {
+            Err(Flaw::FieldCount { expected: width, found: rest.len() })
+        }
+        _ if fields.len() == width => Ok(fields),
+        _ => Err(Flaw::FieldCount { expected: width, found: fields.len() }),
+    }
+}
+
+/// Appends a field's value, and says whether that differs from how the field is written.
+#[inline(always)]
+pub fn write_value(text: &Text, data: &[u8], field: &Field, output: &mut Vec<u8>) -> Result<bool, Flaw> {
+    let mut raw = &data[field.span.clone()];
+    if text.trim_space && !field.quoted {
+        while let [b' ', rest @ ..] | [rest @ .., b' '] = raw {
+            raw = rest;
+        }
+    }
+    if let (true, [b'"', inner @ .., b'"']) = (text.trim_quotes && !field.quoted, raw) {
+        raw = inner;
+    }
+    let start = output.len();
+    if field.escaped && raw != NULL {
+        let doubled = text.quote.filter(|_| field.quoted);
+        let mut bytes = raw.iter();
+        while let Some(&byte) = bytes.next() {
+            let protects = Some(byte) == text.escape || Some(byte) == doubled;
+            output.push(if protects { *bytes.next().unwrap_or(&byte) } else { byte });
+        }
+        if &output[start..] == NULL {
+            return Err(Flaw::NullLookalike);
+        }
+    } else {
+        output.extend_from_slice(raw);
+    }
+    if text.nulls.iter().any(|null| null.as_bytes() == &output[start..]) {
+        output.truncate(start);
+        output.extend_from_slice(NULL);
+        return Ok(true);
+    }
+    Ok(field.quoted || field.escaped || raw.len() != field.span.len())
+}

@@ -1,0 +1,174 @@
+//! Fast ways through a block of ordinary delimited text. Each one declines what is unusual and
+//! leaves it to `Text::scan`, which the property tests hold them to.
+
+use super::bits::{self, LANE_BYTES};
+
+#[derive(Clone, Copy)]
+pub struct Marks {
+    pub separator: u8,
+    pub delimiter: u8,
+}
+
+#[derive(Default)]
+pub struct Census {
+    pub records: u64,
+    pub ending_in_separator: u64,
+    /// A blank line, a CR before an LF, or one of the bytes to watch for.
+    pub irregular: bool,
+    pub ascii: bool,
+}
+
+/// Takes stock of `block`, which ends in a delimiter, in one pass.
+pub fn census(block: &[u8], marks: Marks, watch: [Option<u8>; 2]) -> Census {
+    match watch {
+        [None, None] => census_of(block, marks, |_| false),
+        [Some(only), None] | [None, Some(only)] => census_of(block, marks, |byte| byte == only),
+        [Some(one), Some(other)] => census_of(block, marks, |byte| (byte == one) | (byte == other)),
+    }
+}
+
+#[inline(always)]
+fn census_of(block: &[u8], marks: Marks, watched: impl Fn(u8) -> bool) -> Census {
+    const WIDTH: usize = 16;
+    let Marks { separator, delimiter } = marks;
+    let carriage_return = if delimiter == b'\n' { b'\r' } else { delimiter };
+    let mut census = Census { irregular: block[0] == delimiter, ascii: true, ..Census::default() };
+    let (bytes, followers) = (&block[..block.len() - 1], &block[1..]);
+    // One tally for each position in a group of bytes, emptied before it can overflow.
+    for (bytes, followers) in bytes.chunks(WIDTH * 255).zip(followers.chunks(WIDTH * 255)) {
+        let [mut ends, mut padded, mut odd, mut high] = [[0_u8; WIDTH]; 4];
+        let mut note = |place: usize, byte: u8, follower: u8| {
+            let at_end = follower == delimiter;
+            ends[place] += u8::from(at_end);
+            padded[place] += u8::from(at_end & (byte == separator));
+            odd[place] |= u8::from((at_end & ((byte == delimiter) | (byte == carriage_return))) | watched(byte)) * 0xff;
+            high[place] |= byte;
+        };
+        let ((groups, tail), (next_groups, next_tail)) = (bytes.as_chunks::<WIDTH>(), followers.as_chunks::<WIDTH>());
+        for (group, next) in groups.iter().zip(next_groups) {
+            for place in 0..WIDTH {
+                note(place, group[place], next[place]);
+            }
+        }
+        if !tail.is_empty() {
+            let fill = |tail: &[u8]| -> [u8; WIDTH] { std::array::from_fn(|place| *tail.get(place).unwrap_or(&marks.filler(&watched))) };
+            let (group, next) = (fill(tail), fill(next_tail));
+            for place in 0..WIDTH {
+                note(place, group[place], next[place]);
+            }
+        }
+        census.records += ends.iter().map(|&count| u64::from(count)).sum::<u64>();
+        census.ending_in_separator += padded.iter().map(|&count| u64::from(count)).sum::<u64>();
+        census.irregular |= odd != [0; WIDTH];
+        census.ascii &= high.is_ascii();
+    }
+    census
+}
+
+impl Marks {
+    /// A byte with no meaning, to fill a short group with.
+    fn filler(self, watched: impl Fn(u8) -> bool) -> u8 {
+        (b'a'..).find(|&byte| byte != self.separator && byte != self.delimiter && !watched(byte)).expect("few are taken")
+    }
+}
+
+/// Whether every record of an unquoted block has `width` fields.
+pub fn has_width(block: &[u8], marks: Marks, width: usize) -> bool {
+    let filler = marks.filler(|_| false);
+    let mut separators_seen = 0;
+    for base in (0..block.len()).step_by(LANE_BYTES) {
+        let lane = bits::lane_at(block, base, filler);
+        let mut separators = bits::mask(&lane, |byte| byte == marks.separator);
+        for end in bits::positions(bits::mask(&lane, |byte| byte == marks.delimiter)) {
+            let before = (1 << end) - 1;
+            if separators_seen + (separators & before).count_ones() as usize + 1 != width {
+                return false;
+            }
+            separators &= !before;
+            separators_seen = 0;
+        }
+        separators_seen += separators.count_ones() as usize;
+    }
+    true
+}
+
+/// Rewrites blocks from the file's marks to the wire's, dropping quotes and the CR of a CRLF.
+#[derive(Default)]
+pub struct Transcriber {
+    translated: Vec<u8>,
+    output: Vec<u8>,
+    written: usize,
+}
+
+impl Transcriber {
+    pub fn output(&self) -> &[u8] {
+        &self.output[..self.written]
+    }
+
+    /// `block` is whole records. Returns false for a quote in the middle of a field, a lone CR, or
+    /// a value that holds one of the wire's marks.
+    pub fn run(&mut self, block: &[u8], from: Marks, quote: Option<u8>, to: Marks) -> bool {
+        // The slack lets every copy below be a whole lane.
+        for buffer in [&mut self.translated, &mut self.output] {
+            buffer.resize(buffer.len().max(block.len() + 3 * LANE_BYTES), 0);
+        }
+        let keeps_marks = (from.separator, from.delimiter) == (to.separator, to.delimiter);
+        if !keeps_marks && bits::any_byte(block, |byte| (byte == to.separator) | (byte == to.delimiter)) {
+            return false;
+        }
+        for (translated, &byte) in self.translated.iter_mut().zip(block) {
+            let byte_or_separator = if byte == from.separator { to.separator } else { byte };
+            *translated = if byte == from.delimiter { to.delimiter } else { byte_or_separator };
+        }
+        let has_returns = from.delimiter == b'\n' && bits::any_byte(block, |byte| byte == b'\r');
+        let filler = from.filler(|byte| Some(byte) == quote);
+
+        let (translated, output) = (&mut self.translated[..], &mut self.output[..]);
+        let mut written = 0;
+        let mut open = false;
+        // What the last byte of the lane before was. A block starts as if after a mark.
+        let (mut after_mark, mut after_closing, mut after_return) = (1, 0, 0);
+        for base in (0..block.len()).step_by(LANE_BYTES) {
+            let lane = bits::lane_at(block, base, filler);
+            let quotes = quote.map_or(0, |quote| bits::mask(&lane, |byte| byte == quote));
+            let marks = bits::mask(&lane, |byte| (byte == from.separator) | (byte == from.delimiter));
+            let inside = bits::between_quotes(quotes, &mut open);
+            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let follows_closing = closing << 1 | after_closing;
+            let mut returns = 0;
+            if has_returns {
+                returns = bits::mask(&lane, |byte| byte == b'\r');
+                let follows_return = (returns & !inside) << 1 | after_return;
+                let is_lone = bits::positions(follows_return).any(|at| lane[at] != b'\n');
+                if is_lone || (keeps_marks && returns & inside != 0) {
+                    return false;
+                }
+                returns &= !inside;
+            }
+            let misplaced = (opening & !(marks << 1 | after_mark | follows_closing))
+                | (follows_closing & !(marks | returns | quotes));
+            if misplaced != 0 || (keeps_marks && marks & inside != 0) {
+                return false;
+            }
+            (after_mark, after_closing, after_return) = (marks >> 63, closing >> 63, returns >> 63);
+
+            for at in bits::positions(marks & inside) {
+                translated[base + at] = lane[at];
+            }
+            // The second quote of a pair is data.
+            let dropped = (quotes & !(opening & follows_closing)) | returns;
+            let mut run_start = 0;
+            let mut copy_run = |start: usize, end: usize| {
+                output[written..][..LANE_BYTES].copy_from_slice(&translated[base + start..][..LANE_BYTES]);
+                written += end - start;
+            };
+            for at in bits::positions(dropped) {
+                copy_run(run_start, at);
+                run_start = at + 1;
+            }
+            copy_run(run_start, LANE_BYTES.min(block.len() - base));
+        }
+        self.written = written;
+        !open
+    }
+}

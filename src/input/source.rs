@@ -1,0 +1,124 @@
+//! One thing to load.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+use super::pipe::{self, Interrupt};
+use super::view::View;
+use crate::problem::{Cause, Problem, printable};
+
+/// What tells one version of a file from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified_ns: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Stamp {
+        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Stamp { size: metadata.len(), modified_ns: modified.unwrap_or_default().as_nanos() as u64 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Origin<'a> {
+    /// `inode` catches a replacement of equal size and age. It holds within one run only, since a
+    /// file system need not keep inodes across mounts.
+    File { path: PathBuf, stamp: Stamp, inode: u64 },
+    Pipe(PathBuf),
+    Stdin,
+    Memory(&'a [u8]),
+    /// The caller's reader, which only the planner holds.
+    Reader,
+}
+
+#[derive(Clone, Debug)]
+pub struct Source<'a> {
+    /// As the user would write it.
+    pub name: String,
+    pub origin: Origin<'a>,
+}
+
+impl<'a> Source<'a> {
+    pub fn file(name: String, path: PathBuf, metadata: &Metadata) -> Source<'a> {
+        Source { name, origin: Origin::File { path, stamp: Stamp::of(metadata), inode: inode(metadata) } }
+    }
+
+    /// `None` for what can be read only once.
+    pub fn size(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::File { stamp, .. } => Some(stamp.size),
+            Origin::Memory(bytes) => Some(bytes.len() as u64),
+            _ => None,
+        }
+    }
+
+    pub fn problem(&self, cause: Cause, what: impl std::fmt::Display) -> Problem {
+        cause.says(format!("{}: {what}", printable(&self.name)))
+    }
+
+    pub fn open(&self, interrupt: &Interrupt) -> Result<Box<dyn Read + 'a>, Problem> {
+        let opened: io::Result<Box<dyn Read + 'a>> = match &self.origin {
+            Origin::File { path, .. } => File::open(path).map(|file| Box::new(file) as _),
+            Origin::Pipe(path) => pipe::open(path, interrupt),
+            Origin::Stdin => pipe::stdin(interrupt),
+            Origin::Memory(bytes) => Ok(Box::new(*bytes)),
+            Origin::Reader => Err(io::ErrorKind::Unsupported.into()),
+        };
+        opened.map_err(|error| self.problem(Cause::Input, format!("cannot open it: {error}")))
+    }
+
+    /// Part of a source whose size is known. No descriptor stays open.
+    pub fn view(&self, range: Range<u64>) -> Result<View<'a>, Problem> {
+        match &self.origin {
+            Origin::File { path, .. } => {
+                let file = File::open(path).map_err(|error| self.unreadable(&error))?;
+                self.compare(file.metadata())?;
+                View::of_file(file, range).map_err(|error| self.unreadable(&error))
+            }
+            Origin::Memory(bytes) => Ok(View::Borrowed(&bytes[range.start as usize..range.end as usize])),
+            _ => Err(self.problem(Cause::Input, "it cannot be read twice")),
+        }
+    }
+
+    /// A read error, or the change to the file that explains it.
+    pub fn unreadable(&self, error: &io::Error) -> Problem {
+        self.check_unchanged().err().unwrap_or_else(|| self.problem(Cause::Input, format!("cannot read it: {error}")))
+    }
+
+    pub fn check_unchanged(&self) -> Result<(), Problem> {
+        match &self.origin {
+            Origin::File { path, .. } => self.compare(fs::metadata(path)),
+            _ => Ok(()),
+        }
+    }
+
+    fn compare(&self, now: io::Result<Metadata>) -> Result<(), Problem> {
+        let Origin::File { stamp, inode: known_inode, .. } = &self.origin else { return Ok(()) };
+        let (cause, change) = match now {
+            Err(_) => (Cause::Input, "was removed"),
+            Ok(now) if inode(&now) != *known_inode => (Cause::Input, "was replaced"),
+            Ok(now) if now.len() < stamp.size => (Cause::Truncated, "was truncated"),
+            Ok(now) if now.len() > stamp.size => (Cause::Input, "grew"),
+            Ok(now) if Stamp::of(&now) != *stamp => (Cause::Input, "was modified"),
+            Ok(_) => return Ok(()),
+        };
+        Err(self.problem(cause, format!("the file changed during the load (it {change}); load it once nothing writes to it")))
+    }
+}
+
+#[cfg(unix)]
+fn inode(metadata: &Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::ino(metadata)
+}
+
+#[cfg(not(unix))]
+fn inode(_: &Metadata) -> u64 {
+    0
+}

@@ -1,0 +1,138 @@
+//! A source read from front to back: decompressed, and turned into UTF-8.
+
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::rc::Rc;
+
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+
+use super::codec::Codec;
+
+const MAGIC_BYTES: u64 = 8;
+const TRANSCODE_BYTES: usize = 64 << 10;
+/// Stands for malformed input. It is never valid UTF-8, so the record's own check finds it.
+const MALFORMED: u8 = 0xff;
+
+/// What the user said about the bytes of every source.
+#[derive(Clone, Copy, Debug)]
+pub struct Decoding {
+    pub codec: Option<Codec>,
+    pub encoding: Option<&'static Encoding>,
+    pub infer: bool,
+}
+
+pub struct Stream<'a> {
+    reader: Box<dyn Read + 'a>,
+    pub codec: Option<Codec>,
+    /// Set if the text is not UTF-8 already.
+    pub encoding: Option<&'static Encoding>,
+    raw_bytes: Rc<Cell<u64>>,
+}
+
+impl<'a> Stream<'a> {
+    pub fn new(raw: Box<dyn Read + 'a>, decoding: Decoding) -> io::Result<Stream<'a>> {
+        let raw_bytes = Rc::new(Cell::new(0));
+        let (mut head, mut reader) = peek(Box::new(Counted(raw, raw_bytes.clone())))?;
+        let codec = match decoding.codec {
+            _ if head.is_empty() => None,
+            // Doris's `gz` also covers zlib.
+            Some(Codec::Gz) if head[0] == 0x78 => Some(Codec::Deflate),
+            None if decoding.infer => Codec::by_magic(&head),
+            stated => stated,
+        };
+        if let Some(codec) = codec {
+            if !codec.is_decoded_here() {
+                return Ok(Stream { reader, codec: Some(codec), encoding: None, raw_bytes });
+            }
+            (head, reader) = peek(codec.decode(reader)?)?;
+        }
+        let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
+        let encoding = marked.or(decoding.encoding).filter(|encoding| *encoding != UTF_8);
+        if let Some(encoding) = encoding {
+            reader = Box::new(Transcoder {
+                source: BufReader::with_capacity(TRANSCODE_BYTES, reader),
+                decoder: Some(encoding.new_decoder()),
+                decoded: Cursor::default(),
+            });
+        }
+        Ok(Stream { reader, codec, encoding, raw_bytes })
+    }
+
+    /// Whether the bytes read differ from those in the source.
+    pub fn is_decoded(&self) -> bool {
+        self.encoding.is_some() || self.codec.is_some_and(Codec::is_decoded_here)
+    }
+
+    /// How much of the source itself has been read.
+    pub fn raw_bytes(&self) -> u64 {
+        self.raw_bytes.get()
+    }
+
+    /// Appends up to `amount` bytes, and says whether the stream has ended.
+    pub fn append_to(&mut self, buffer: &mut Vec<u8>, amount: usize) -> io::Result<bool> {
+        Ok(self.by_ref().take(amount as u64).read_to_end(buffer)? < amount)
+    }
+
+    /// Puts bytes that were read back in front.
+    pub fn unread(mut self, bytes: Vec<u8>) -> Stream<'a> {
+        self.reader = Box::new(Cursor::new(bytes).chain(self.reader));
+        self
+    }
+}
+
+impl Read for Stream<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer)
+    }
+}
+
+fn peek<'a>(mut reader: Box<dyn Read + 'a>) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
+    let mut head = Vec::new();
+    reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
+}
+
+struct Counted<R>(R, Rc<Cell<u64>>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|amount| self.1.set(self.1.get() + *amount as u64))
+    }
+}
+
+struct Transcoder<R> {
+    source: R,
+    /// `None` after the end.
+    decoder: Option<Decoder>,
+    decoded: Cursor<Vec<u8>>,
+}
+
+impl<R: BufRead> Read for Transcoder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.decoded.fill_buf()?.is_empty()
+            && let Some(decoder) = &mut self.decoder
+        {
+            let mut input = self.source.fill_buf()?;
+            let (length, last) = (input.len(), input.is_empty());
+            let output = self.decoded.get_mut();
+            // No byte grows to more than three, and the decoder may hold a few from before.
+            output.resize(3 * length + 32, 0);
+            let mut written = 0;
+            loop {
+                let (result, read, more) = decoder.decode_to_utf8_without_replacement(input, &mut output[written..], last);
+                (input, written) = (&input[read..], written + more);
+                let DecoderResult::Malformed(..) = result else { break };
+                output[written] = MALFORMED;
+                written += 1;
+            }
+            output.truncate(written);
+            let consumed = length - input.len();
+            self.source.consume(consumed);
+            self.decoded.set_position(0);
+            if last {
+                self.decoder = None;
+            }
+        }
+        self.decoded.read(buffer)
+    }
+}

@@ -1,0 +1,27 @@
+//! Talking to Doris and StarRocks. The two differ here and nowhere else.
+
+mod cluster;
+mod http;
+mod labels;
+mod options;
+mod reply;
+mod request;
+mod session;
+mod socket;
+mod sql;
+mod statement;
+mod table;
+mod url;
+
+pub use cluster::{Access, Cluster, Server};
+pub use http::{Network, Upload};
+pub use labels::{LabelState, check_label};
+pub use options::Options;
+pub use reply::{Counts, Failure, FailureKind, Reply, Timings, Verdict};
+pub use request::{BodyFormat, GroupCommit, LoadRequest, can_declare};
+pub use session::Session;
+pub use socket::{Abandon, Stage};
+pub use sql::Rows;
+pub use statement::{BrokerLoad, quote_name, split_outside_quotes, split_statements, unquote_name};
+pub use table::{Column, ColumnType, Table};
+pub use url::{Url, without_credentials};

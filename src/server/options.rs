@@ -1,0 +1,164 @@
+//! Load headers as users give them: checked, and translated for the server at hand.
+
+use std::collections::BTreeMap;
+
+use ureq::http::HeaderName;
+
+use super::cluster::Server;
+use super::http::Headers;
+use super::reply::{Failure, FailureKind};
+use crate::problem::{Cause, Problem, nearest_name};
+
+/// Understood by both servers, or applied by the loader itself.
+#[rustfmt::skip]
+const COMMON: &[&str] = &[
+    "label", "format", "compress_type", "column_separator", "line_delimiter", "enclose", "escape", "skip_lines",
+    "trim_double_quotes", "trim_space", "empty_field_as_null", "columns", "where", "partitions", "temporary_partitions",
+    "max_filter_ratio", "strict_mode", "timeout", "timezone", "exec_mem_limit", "jsonpaths", "json_root",
+    "strip_outer_array", "read_json_by_line", "negative", "two_phase_commit", "group_commit", "enable_merge_commit",
+    "merge_commit_async",
+];
+
+/// Other spellings, and the one they are kept under.
+const ALIASES: &[(&str, &str)] = &[
+    ("row_delimiter", "line_delimiter"),
+    ("skip_header", "skip_lines"),
+    ("compression", "compress_type"),
+    ("content-encoding", "compress_type"),
+    ("time_zone", "timezone"),
+    ("partial_update", "partial_columns"),
+    ("load_dop", "send_batch_parallelism"),
+    ("warehouse", "compute_group"),
+    ("cloud_cluster", "compute_group"),
+];
+
+/// Doris's name, under which it is kept, and StarRocks's.
+const RENAMED: &[(&str, &str)] =
+    &[("partial_columns", "partial_update"), ("send_batch_parallelism", "load_dop"), ("compute_group", "warehouse")];
+
+#[rustfmt::skip]
+const DORIS_ONLY: &[&str] = &[
+    "merge_type", "delete", "function_column.sequence_col", "hidden_columns", "unique_key_update_mode",
+    "partial_update_new_key_behavior", "num_as_string", "fuzzy_parse", "comment", "load_to_single_tablet",
+    "memtable_on_sink_node", "load_stream_per_node", "enable_profile", "skip_record_to_audit_log_table",
+    "redirect-policy",
+];
+
+#[rustfmt::skip]
+const STARROCKS_ONLY: &[&str] = &[
+    "merge_condition", "partial_update_mode", "ignore_json_size", "load_mem_limit", "log_rejected_record_num",
+    "transmission_compression_type", "envelope", "merge_commit_interval_ms", "merge_commit_parallel",
+];
+
+const EQUIVALENTS: &[(&str, &str)] = &[
+    ("merge_type", "set __op in 'columns'"),
+    ("delete", "set __op in 'columns'"),
+    ("function_column.sequence_col", "use 'merge_condition'"),
+    ("merge_condition", "use 'function_column.sequence_col'"),
+];
+
+/// Headers by their Doris name. The loader takes out those it applies itself; the rest pass through.
+#[derive(Clone, Debug, Default)]
+pub struct Options(BTreeMap<String, String>);
+
+impl Options {
+    /// The last of a repeated name wins.
+    pub fn parse(given: &[(String, String)]) -> Result<Options, Problem> {
+        let mut options = BTreeMap::new();
+        for (name, value) in given {
+            let name = name.trim().to_ascii_lowercase();
+            let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, kept)| (*kept).to_owned());
+            check_name(&name)?;
+            let is_separator = name == "column_separator" || name == "line_delimiter";
+            let value = match value.trim_ascii() {
+                // A separator may be all white space, perhaps after the blank that follows a colon.
+                "" if is_separator => value.strip_prefix(' ').filter(|rest| !rest.is_empty()).unwrap_or(value),
+                trimmed => trimmed,
+            };
+            if !is_separator && value.contains(|character: char| character.is_ascii_control() && character != '\t') {
+                return Err(Cause::Settings
+                    .says(format!("the header '{name}' holds a line break or control character; write it on one line")));
+            }
+            // Both servers take an empty value as absent, but an empty `enclose` says "no quoting".
+            match name == "expect" || (value.is_empty() && name != "enclose") {
+                true => options.remove(&name),
+                false => options.insert(name, value.to_owned()),
+            };
+        }
+        Ok(Options(options))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub fn take(&mut self, name: &str) -> Option<String> {
+        self.0.remove(name)
+    }
+
+    pub fn boolean(&self, name: &str) -> Result<Option<bool>, Problem> {
+        self.parsed(name, "true or false", |value| value.to_ascii_lowercase().parse().ok())
+    }
+
+    pub fn take_boolean(&mut self, name: &str) -> Result<Option<bool>, Problem> {
+        let value = self.boolean(name);
+        self.take(name);
+        value
+    }
+
+    pub fn take_parsed<T>(
+        &mut self,
+        name: &str,
+        expected: &str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>, Problem> {
+        let value = self.parsed(name, expected, parse);
+        self.take(name);
+        value
+    }
+
+    fn parsed<T>(&self, name: &str, expected: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, Problem> {
+        let Some(value) = self.get(name) else { return Ok(None) };
+        let parsed = parse(value);
+        parsed.map(Some).ok_or_else(|| Cause::Settings.says(format!("the header '{name}' must be {expected}, not '{value}'")))
+    }
+
+    pub fn for_server(&self, server: Server) -> Result<Headers, Failure> {
+        let foreign = if server == Server::Doris { STARROCKS_ONLY } else { DORIS_ONLY };
+        let mut headers = Headers::new();
+        for (name, value) in &self.0 {
+            if name == "merge_type" && value.eq_ignore_ascii_case("append") && server == Server::StarRocks {
+                continue;
+            }
+            if foreign.contains(&name.as_str()) {
+                let remedy = EQUIVALENTS.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
+                return Err(FailureKind::Refused.says(format!("{server} would silently ignore the header '{name}'; {remedy}")));
+            }
+            let renamed = RENAMED.iter().find(|(doris, _)| doris == name && server == Server::StarRocks);
+            headers.push((renamed.map_or(name.as_str(), |(_, starrocks)| starrocks).to_owned(), value.clone()));
+            if name == "compute_group" && server == Server::Doris {
+                // Older frontends know only this name.
+                headers.push(("cloud_cluster".to_owned(), value.clone()));
+            }
+        }
+        Ok(headers)
+    }
+}
+
+fn check_name(name: &str) -> Result<(), Problem> {
+    let known = || {
+        let paired = ALIASES.iter().flat_map(|&(alias, kept)| [alias, kept]);
+        [COMMON, DORIS_ONLY, STARROCKS_ONLY].into_iter().flatten().copied().chain(paired)
+    };
+    let refusal = match name {
+        "authorization" => "cannot be set; use -u and --password-file".to_owned(),
+        "content-length" | "transfer-encoding" | "connection" => "is set by the loader; remove it".to_owned(),
+        _ if HeaderName::from_bytes(name.as_bytes()).is_err() => "is not a valid name; write name:value".to_owned(),
+        _ if known().any(|known| known == name) => return Ok(()),
+        _ => match nearest_name(name, known()) {
+            Some(meant) => format!("would be silently ignored; did you mean '{meant}'?"),
+            None => return Ok(()),
+        },
+    };
+    Err(Cause::Settings.says(format!("the header '{name}' {refusal}")))
+}

@@ -1,0 +1,296 @@
+//! Reading what a server said. Only a recognised success is one.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::http::Response;
+use crate::problem::{Cause, Problem, excerpt};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// No connection was made, so nothing was sent.
+    Unreachable,
+    /// Worth another try. A complete body may have committed all the same.
+    Transient,
+    /// The server rolled the load back for want of capacity.
+    Overloaded,
+    /// The server rolled the load back because of its rows.
+    BadData,
+    /// StarRocks rolled the load back because no row was left to store.
+    NothingToStore,
+    /// The server rolled the load back because it cannot decompress this body.
+    CompressionUnsupported,
+    /// The login is wrong or lacks a privilege.
+    Denied,
+    /// Another try would end the same way. A complete body may have committed all the same.
+    Refused,
+    /// We stopped waiting.
+    Abandoned,
+}
+
+impl FailureKind {
+    pub fn says(self, message: impl Into<String>) -> Failure {
+        Failure { kind: self, message: message.into() }
+    }
+
+    pub fn is_worth_retrying(self) -> bool {
+        matches!(self, FailureKind::Unreachable | FailureKind::Transient | FailureKind::Overloaded)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Problem {
+        match failure.kind {
+            FailureKind::Abandoned => Problem::cancelled(),
+            FailureKind::BadData | FailureKind::NothingToStore => Cause::Data.says(failure.message),
+            _ => Cause::Server.says(failure.message),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Committed,
+    /// Written but invisible, until it is committed or aborted by a call of its own.
+    Staged,
+    /// An earlier load under this label has committed.
+    LabelFinished,
+    /// An earlier load under this label is open, or the server did not say.
+    LabelBusy,
+    Failed(Failure),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub total: u64,
+    pub loaded: u64,
+    pub filtered: u64,
+    pub unselected: u64,
+}
+
+/// Where the server says it spent its time on one request. What it leaves out is zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timings {
+    /// The whole request.
+    pub load: Duration,
+    /// Beginning the transaction.
+    pub begin: Duration,
+    /// Planning the load.
+    pub plan: Duration,
+    /// Reading the body.
+    pub read: Duration,
+    /// Writing the rows.
+    pub write: Duration,
+    /// Committing and publishing.
+    pub commit: Duration,
+}
+
+/// A backend's own answer to a load.
+#[derive(Clone, Debug)]
+pub struct Reply {
+    pub verdict: Verdict,
+    pub label: Option<String>,
+    pub transaction: Option<u64>,
+    pub counts: Option<Counts>,
+    pub error_url: Option<String>,
+    pub timings: Timings,
+}
+
+impl Reply {
+    /// `in_transaction` is for StarRocks's transaction calls, which spell success as `OK`.
+    pub fn parse(response: &Response, in_transaction: bool) -> Result<Reply, Failure> {
+        let json = response.json();
+        let Some(status) = json["Status"].as_str().filter(|_| response.status == 200) else {
+            return Err(response.failure());
+        };
+        let verdict = match status {
+            "OK" if in_transaction => Verdict::Staged,
+            "Success" if json["TwoPhaseCommit"] == "true" => Verdict::Staged,
+            "Success" | "Publish Timeout" => Verdict::Committed,
+            "Label Already Exists" | "LABEL_ALREADY_EXISTS" if json["ExistingJobStatus"] == "FINISHED" => {
+                Verdict::LabelFinished
+            }
+            "Label Already Exists" | "LABEL_ALREADY_EXISTS" => Verdict::LabelBusy,
+            "Fail" => Verdict::Failed(response.failure()),
+            _ if in_transaction => Verdict::Failed(response.failure()),
+            _ => return Err(response.failure()),
+        };
+        let number = |key: &str| json[key].as_u64().unwrap_or(0);
+        let time = |key: &str| Duration::from_millis(number(key));
+        let text = |key: &str| json[key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+        Ok(Reply {
+            verdict,
+            label: text("Label"),
+            transaction: json["TxnId"].as_u64(),
+            counts: json["NumberTotalRows"].as_u64().map(|total| Counts {
+                total,
+                loaded: number("NumberLoadedRows"),
+                filtered: number("NumberFilteredRows"),
+                unselected: number("NumberUnselectedRows"),
+            }),
+            error_url: text("ErrorURL"),
+            timings: Timings {
+                load: time("LoadTimeMs"),
+                begin: time("BeginTxnTimeMs"),
+                plan: time("StreamLoadPutTimeMs") + time("StreamLoadPlanTimeMs"),
+                read: time("ReadDataTimeMs"),
+                write: time("WriteDataTimeMs"),
+                commit: time("CommitAndPublishTimeMs"),
+            },
+        })
+    }
+}
+
+impl Response {
+    /// `Null` if the body is anything else.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or(Value::Null)
+    }
+
+    /// The server's own words, wherever its reply shape keeps them.
+    pub fn message(&self) -> Option<String> {
+        let json = self.json();
+        let text = ["Message", "data", "exception", "msg", "message"].iter().find_map(|key| json[key].as_str())?;
+        // Some backends append a C++ stack.
+        let text = text.split("\n\n\t0#").next().unwrap_or(text).trim();
+        let first_error = json["FirstErrorMsg"].as_str().map_or(String::new(), |first| format!(" ({first})"));
+        Some(excerpt(format!("{text}{first_error}").as_bytes(), 600))
+    }
+
+    pub fn is_unauthorized(&self) -> bool {
+        self.status == 401 || self.json()["code"] == 401
+    }
+
+    /// This response as a refusal.
+    pub fn failure(&self) -> Failure {
+        let status = self.status;
+        let own_words = self.message();
+        let said = match &own_words {
+            Some(message) => format!("the server said: {message}"),
+            None => format!("unexpected reply (HTTP {status}): {}", excerpt(without_markup(&self.body).as_bytes(), 160)),
+        };
+        let known = own_words.as_deref().and_then(classify);
+        let (kind, remedy) = match (status, known) {
+            _ if self.is_unauthorized() => (FailureKind::Denied, CHECK_LOGIN),
+            (_, Some(known)) => known,
+            (413, _) => (FailureKind::Refused, SEND_LESS),
+            (429 | 503, _) => (FailureKind::Overloaded, ""),
+            (404 | 405, _) => (FailureKind::Refused, "check that --url names the HTTP port of a frontend or backend"),
+            (408 | 500.., _) => (FailureKind::Transient, ""),
+            (200..300, _) if own_words.is_none() => (FailureKind::Transient, ""),
+            _ => (FailureKind::Refused, ""),
+        };
+        kind.says(if remedy.is_empty() { said } else { format!("{said}; {remedy}") })
+    }
+}
+
+fn without_markup(body: &[u8]) -> String {
+    let text = String::from_utf8_lossy(&body[..body.len().min(4096)]);
+    let pieces = text.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+const CHECK_LOGIN: &str = "check the user (-u), the password (--password-file) and the user's grants";
+const SEND_LESS: &str = "lower --max_byte_per_task";
+
+/// Neither server flags what is worth retrying. The first row with a matching phrase decides, and
+/// data errors come first because they quote the user's rows.
+#[rustfmt::skip]
+const PHRASES: &[(FailureKind, &str, &[&str])] = &[
+    (FailureKind::BadData, "", &[
+        "too many filtered rows", "unqualified data", "data_quality_error", "parse error", "line length exceed",
+        "primary key size exceed", "failed to decompress", "decompression error", "has been truncated",
+    ]),
+    (FailureKind::NothingToStore, "", &[
+        "all partitions have no load data", "no partitions have data available", "no rows were imported",
+    ]),
+    (FailureKind::CompressionUnsupported, "", &[
+        "compress data of json format is not supported", "unsupported compression type", "unknown data format",
+    ]),
+    (FailureKind::Denied, CHECK_LOGIN, &["access denied", "no valid basic authorization"]),
+    (FailureKind::Refused, "check --db and --table", &[
+        "unknown database", "unknown table", "table not found", "database not found", "database is invalid",
+        "table is invalid",
+    ]),
+    (FailureKind::Refused, SEND_LESS, &[
+        "too many segments", "e-238", "streaming_load_max_mb", "streaming_load_json_max_mb", "exceed max size",
+        "exceed the max size", "body size",
+    ]),
+    (FailureKind::Overloaded, "", &[
+        "e-235", "=-235", "= -235", " -235", "[-235", "version count", "too many versions", "current running txns",
+        "current committed txns", "mem_limit_exceeded", "mem_alloc_failed", "memory of ", "txn num per be exceeds",
+        "cuncurrent limit", "no space for group commit",
+    ]),
+    (FailureKind::Transient, "", &[
+        "not master", "master heartbeat", "frontend service", "fe rpc failure", "lock timeout", "delete bitmap",
+        "timeout by txn manager", "[timeout]", "reached timeout", "sender is gone", "receive body don't equal",
+        "cancelled: closed", "shutting down", "lost replicas", "no backend", "blocked on schema change",
+        "user cancel", "transaction not found", "] not found", "already aborted", "coordinate be", "txn_not_exists",
+        "txn_in_processing", "publish timeout",
+    ]),
+];
+
+fn classify(message: &str) -> Option<(FailureKind, &'static str)> {
+    let message = message.to_lowercase();
+    let row = PHRASES.iter().find(|(_, _, phrases)| phrases.iter().any(|phrase| message.contains(phrase)))?;
+    Some((row.0, row.1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(status: u16, body: &str) -> Result<Verdict, FailureKind> {
+        let response = Response { status, location: None, body: body.into(), upload_began: false };
+        match Reply::parse(&response, false) {
+            Ok(Reply { verdict: Verdict::Failed(failure), .. }) | Err(failure) => Err(failure.kind),
+            Ok(reply) => Ok(reply.verdict),
+        }
+    }
+
+    #[test]
+    fn only_a_recognised_success_commits() {
+        assert_eq!(read(200, r#"{"Status":"Success"}"#), Ok(Verdict::Committed));
+        assert_eq!(read(200, r#"{"Status":"Publish Timeout"}"#), Ok(Verdict::Committed));
+        assert_eq!(read(200, r#"{"Status":"Success","TwoPhaseCommit":"true"}"#), Ok(Verdict::Staged));
+        for (status, body) in [(200, "<html>Success</html>"), (200, ""), (200, "{}"), (502, r#"{"Status":"Success"}"#)] {
+            assert_eq!(read(status, body), Err(FailureKind::Transient), "{body}");
+        }
+    }
+
+    #[test]
+    fn only_a_finished_label_counts_as_finished() {
+        let clash = |state: &str| read(200, &format!(r#"{{"Status":"Label Already Exists","ExistingJobStatus":"{state}"}}"#));
+        assert_eq!(clash("FINISHED"), Ok(Verdict::LabelFinished));
+        for state in ["RUNNING", "PRECOMMITTED", ""] {
+            assert_eq!(clash(state), Ok(Verdict::LabelBusy));
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_failure_is_classified() {
+        use FailureKind::*;
+        for (status, body, kind) in [
+            (200, r#"{"msg":"Unauthorized","code":401,"data":"Access denied for x","count":0}"#, Denied),
+            (200, r#"{"status":"FAILED","msg":"No backend load available."}"#, Transient),
+            (200, r#"{"Status":"FAILED","Message":"class X: No backend alive."}"#, Transient),
+            (200, r#"{"Status":"Fail","Message":"[E-235]failed to init rowset builder"}"#, Overloaded),
+            (200, r#"{"Status":"Fail","Message":"too many filtered rows","FirstErrorMsg":"x -235"}"#, BadData),
+            (200, r#"{"Status":"Fail","Message":"No rows were imported from upstream"}"#, NothingToStore),
+            (200, r#"{"Status":"Fail","Message":"[ANALYSIS_ERROR]Duplicate column: a"}"#, Refused),
+            (401, r#"{"status":"FAILED","code":"1","msg":"Need auth information."}"#, Denied),
+            (413, "<html>too large</html>", Refused),
+        ] {
+            assert_eq!(read(status, body), Err(kind), "{body}");
+        }
+    }
+}

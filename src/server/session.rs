@@ -1,0 +1,291 @@
+//! One thread's conversation with the cluster: discovery, redirects and loads.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::cluster::{Cluster, Endpoint, Role, Server, recognise};
+use super::http::{Body, Headers, Http, Response, Upload};
+use super::reply::{Failure, FailureKind, Reply, Verdict};
+use super::request::LoadRequest;
+use super::socket::{Abandon, Stage};
+use super::url::Url;
+
+const HOPS_MAX: usize = 5;
+const DISCOVERY_SILENCE_MAX: Duration = Duration::from_secs(10);
+/// Small loads stay with a backend for a while, as asking for one would double their cost.
+const BACKEND_KEPT_FOR: Duration = Duration::from_secs(30);
+const SMALL_LOAD_BYTES: u64 = 1 << 20;
+
+/// These have no bearing on the choice of backend, and can exceed a frontend's header limit.
+const NOT_FOR_PROBES: [&str; 5] = ["label", "columns", "jsonpaths", "where", "two_phase_commit"];
+
+pub struct Session {
+    pub cluster: Arc<Cluster>,
+    pub(super) http: Http,
+    kept_backend: Option<(Url, Instant)>,
+}
+
+impl Session {
+    pub fn new(cluster: Arc<Cluster>) -> Session {
+        Session { http: Http::new(cluster.network.clone()), cluster, kept_backend: None }
+    }
+
+    pub fn abandon_when(&mut self, abandon: Abandon) {
+        self.http.line.exchange().abandon = abandon;
+        self.enter(Stage::Preparing);
+    }
+
+    pub fn enter(&mut self, stage: Stage) {
+        self.http.line.exchange().stage = stage;
+    }
+
+    /// Returns false if the current stage was abandoned before the time was up.
+    pub fn pause(&self, length: Duration) -> bool {
+        self.http.line.pause(length)
+    }
+
+    /// The product, learned once from the first endpoint that answers.
+    pub fn server(&mut self) -> Result<Server, Failure> {
+        if self.cluster.server.get().is_none() {
+            self.on_any_endpoint(|_, _, _| Ok(Some(())))?;
+        }
+        Ok(*self.cluster.server.get().expect("set with the first role"))
+    }
+
+    /// Tries the endpoints in turn, passing over those that fail in a passing way or that `attempt`
+    /// declines. It must be harmless to repeat.
+    pub(super) fn on_any_endpoint<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Session, &Url, Role) -> Result<Option<T>, Failure>,
+    ) -> Result<T, Failure> {
+        let cluster = self.cluster.clone();
+        let mut failures: Vec<Failure> = Vec::new();
+        for endpoint in cluster.in_turn() {
+            match self.role(endpoint).and_then(|role| attempt(self, &endpoint.url, role)) {
+                Ok(Some(found)) => return Ok(found),
+                Ok(None) => {}
+                Err(failure) if failure.kind.is_worth_retrying() => failures.push(failure),
+                Err(failure) => return Err(failure),
+            }
+        }
+        let all: Vec<&str> = failures.iter().map(|failure| failure.message.as_str()).collect();
+        Err(match failures.last() {
+            Some(last) => last.kind.says(all.join("; ")),
+            None => FailureKind::Refused.says("only a frontend can do this; give one in --url (port 8030 by default)"),
+        })
+    }
+
+    fn role(&mut self, endpoint: &Endpoint) -> Result<Role, Failure> {
+        if let Some(role) = endpoint.role.get() {
+            return Ok(*role);
+        }
+        let usual = self.http.line.exchange().silence_max;
+        self.http.line.exchange().silence_max = usual.min(DISCOVERY_SILENCE_MAX);
+        let identified = self.identify(&endpoint.url);
+        self.http.line.exchange().silence_max = usual;
+
+        let (server, role) = identified?;
+        let expected = self.cluster.stated_server.unwrap_or_else(|| *self.cluster.server.get_or_init(|| server));
+        if server != expected {
+            let url = &endpoint.url;
+            return Err(FailureKind::Refused.says(format!("{url} is {server}, not {expected}; check --url and --server")));
+        }
+        self.cluster.server.get_or_init(|| server);
+        log::debug!("{} is a {server} {role:?}", endpoint.url);
+        Ok(*endpoint.role.get_or_init(|| role))
+    }
+
+    fn identify(&mut self, url: &Url) -> Result<(Server, Role), Failure> {
+        let (_, health) = self.call("GET", url.join("/api/health"), &Headers::new(), None)?;
+        if let Some(found) = recognise(&health) {
+            return Ok(found);
+        }
+        // Without credentials this begins no transaction, and each kind of node refuses in its own way.
+        let path = if self.cluster.access.table.is_empty() {
+            "/api/none/none/_stream_load".to_owned()
+        } else {
+            self.cluster.table_path("_stream_load")
+        };
+        let refusal = self.http.send("PUT", &url.join(&path), &vec![expect_continue()], Body::Bytes(&[]))?;
+        match (recognise(&refusal), self.cluster.stated_server) {
+            (Some(found), _) => Ok(found),
+            (None, Some(stated)) if refusal.location.is_some() => Ok((stated, Role::Frontend)),
+            (None, Some(stated)) => Ok((stated, Role::Backend)),
+            (None, None) => {
+                let failure = self.failure(&refusal);
+                Err(failure.kind.says(format!("{url} answers like neither Doris nor StarRocks: {}", failure.message)))
+            }
+        }
+    }
+
+    /// Makes a request with credentials, follows its redirects, and says where it ended.
+    pub(super) fn call(
+        &mut self,
+        method: &str,
+        mut url: Url,
+        headers: &Headers,
+        body: Option<&[u8]>,
+    ) -> Result<(Url, Response), Failure> {
+        let headers = self.with_credentials(headers);
+        for _ in 0..HOPS_MAX {
+            let response = self.http.send(method, &url, &headers, body.map_or(Body::None, Body::Bytes))?;
+            log::debug!("{method} {url}: HTTP {}", response.status);
+            match self.redirect(&url, &response)? {
+                Some(next) => url = next,
+                None => return Ok((url, response)),
+            }
+        }
+        Err(too_many_redirects(&url))
+    }
+
+    fn with_credentials(&self, headers: &Headers) -> Headers {
+        headers.iter().cloned().chain([self.cluster.authorization()]).collect()
+    }
+
+    fn redirect(&self, from: &Url, response: &Response) -> Result<Option<Url>, Failure> {
+        if !matches!(response.status, 301 | 302 | 307 | 308) {
+            return Ok(None);
+        }
+        let Some(target) = response.location.as_deref().and_then(|location| from.follow(location)) else {
+            return Err(FailureKind::Refused.says(format!("{} sent a redirect with no usable Location", from.address())));
+        };
+        let target = target.mapped(&self.cluster.access.host_map);
+        if from.https && !target.https && !self.cluster.access.allow_http_redirect {
+            let (from, to) = (from.address(), target.address());
+            return Err(FailureKind::Refused.says(format!(
+                "{from} redirects from HTTPS to plain HTTP at {to}, which would expose the password and the data; \
+                 use --map-host {to}=https://HOST:PORT, or --allow-http-redirect on a network you trust"
+            )));
+        }
+        Ok(Some(target))
+    }
+
+    pub(super) fn failure(&self, response: &Response) -> Failure {
+        let failure = response.failure();
+        failure.kind.says(self.cluster.scrub(&failure.message))
+    }
+
+    /// Asks a frontend for a backend with an empty request, which also tests login and privilege.
+    pub(super) fn locate_backend(&mut self, load_headers: &Headers) -> Result<Url, Failure> {
+        let mut headers = self.with_credentials(load_headers);
+        headers.retain(|(name, _)| !NOT_FOR_PROBES.contains(&name.as_str()));
+        headers.push(expect_continue());
+        let path = self.cluster.table_path("_stream_load");
+        self.on_any_endpoint(|session, endpoint, role| {
+            let url = endpoint.join(&path);
+            if role == Role::Backend {
+                return Ok(Some(url));
+            }
+            let response = session.http.send("PUT", &url, &headers, Body::Bytes(&[]))?;
+            match session.redirect(&url, &response)? {
+                Some(backend) => Ok(Some(backend)),
+                // A gateway that follows redirects by itself.
+                None if response.json().get("TxnId").is_some() => Ok(Some(url)),
+                None => Err(session.failure(&response)),
+            }
+        })
+    }
+
+    /// Sends one load. Whether it may have committed is known to `upload`, not to the result.
+    pub fn load(&mut self, request: &LoadRequest<'_>, upload: &mut dyn Upload) -> Result<Reply, Failure> {
+        self.enter(Stage::Preparing);
+        let server = self.server()?;
+        let headers = request.headers(server)?;
+        if let (Server::StarRocks, true, Some(label)) = (server, request.staged, request.label) {
+            return self.load_in_transaction(label, headers, upload);
+        }
+        let kept = self.kept_backend.take();
+        let (url, since) = match kept {
+            Some(kept) if request.input_bytes < SMALL_LOAD_BYTES && kept.1.elapsed() < BACKEND_KEPT_FOR => kept,
+            _ => (self.locate_backend(&headers)?, Instant::now()),
+        };
+        let (url, response) = self.upload(url, headers, upload)?;
+        let reply = self.reply(&response, false)?;
+        if !matches!(reply.verdict, Verdict::Failed(_)) {
+            self.kept_backend = Some((url, since));
+        }
+        Ok(reply)
+    }
+
+    pub(super) fn upload(
+        &mut self,
+        mut url: Url,
+        mut headers: Headers,
+        upload: &mut dyn Upload,
+    ) -> Result<(Url, Response), Failure> {
+        headers.push(expect_continue());
+        let headers = self.with_credentials(&headers);
+        for _ in 0..HOPS_MAX {
+            log::debug!("PUT {url}");
+            let sent = self.http.send("PUT", &url, &headers, Body::Upload(upload));
+            if !sent.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unreachable) {
+                self.cluster.note_backend(&url);
+            }
+            let response = sent.map_err(|failure| self.suggest_mapping(failure, &url))?;
+            match self.redirect(&url, &response)? {
+                None => return Ok((url, response)),
+                Some(_) if response.upload_began => {
+                    return Err(FailureKind::Transient.says(format!("{} redirected after taking data", url.address())));
+                }
+                Some(next) => url = next,
+            }
+        }
+        Err(too_many_redirects(&url))
+    }
+
+    fn suggest_mapping(&self, failure: Failure, backend: &Url) -> Failure {
+        let given = self.cluster.endpoints.iter().any(|endpoint| endpoint.url.address() == backend.address());
+        if failure.kind != FailureKind::Unreachable || given {
+            return failure;
+        }
+        failure.kind.says(format!(
+            "{}; the frontend names this backend, so if it has another address from here, pass --map-host {}=HOST:PORT",
+            failure.message,
+            backend.address()
+        ))
+    }
+
+    pub(super) fn reply(&self, response: &Response, in_transaction: bool) -> Result<Reply, Failure> {
+        let mut reply = Reply::parse(response, in_transaction).map_err(|_| self.failure(response))?;
+        if let Verdict::Failed(failure) = &mut reply.verdict {
+            *failure = self.failure(response);
+        }
+        reply.error_url = reply.error_url.map(|link| self.cluster.scrub(&link));
+        Ok(reply)
+    }
+
+    /// The reasons and rows in a load's error log, as far as it can be fetched.
+    pub fn error_log(&mut self, link: &str) -> Result<Vec<(String, String)>, Failure> {
+        let url = self.cluster.endpoints[0].url.follow(link).map(|url| url.mapped(&self.cluster.access.host_map));
+        let url = url.ok_or_else(|| FailureKind::Refused.says("its address is malformed"))?;
+        // The log may be on an object store, which must not learn our password.
+        let credentials = self.cluster.is_trusted(&url).then(|| self.cluster.authorization());
+        let response = self.http.send("GET", &url, &credentials.into_iter().collect(), Body::None)?;
+        if response.status != 200 {
+            return Err(self.failure(&response));
+        }
+        Ok(read_error_log(&String::from_utf8_lossy(&response.body)))
+    }
+}
+
+fn read_error_log(log: &str) -> Vec<(String, String)> {
+    let log = format!("\n{log}");
+    let (opening, middle, closing) =
+        if log.starts_with("\nError: ") { ("\nError: ", ". Row: ", "") } else { ("\nReason: ", ". src line [", "];") };
+    let entries = log.split(opening).filter(|entry| !entry.trim().is_empty());
+    entries
+        .map(|entry| {
+            let (reason, row) = entry.split_once(middle).unwrap_or((entry, ""));
+            let row = row.strip_suffix('\n').unwrap_or(row);
+            (reason.trim().to_owned(), row.rfind(closing).map_or(row, |end| &row[..end]).to_owned())
+        })
+        .collect()
+}
+
+fn expect_continue() -> (String, String) {
+    ("expect".to_owned(), "100-continue".to_owned())
+}
+
+fn too_many_redirects(last: &Url) -> Failure {
+    FailureKind::Refused.says(format!("more than {HOPS_MAX} redirects, the last to {}", last.address()))
+}

@@ -1,0 +1,129 @@
+//! Running SQL through a frontend's HTTP endpoint.
+
+use serde_json::{Value, json};
+
+use super::cluster::{Role, Server};
+use super::http::Response;
+use super::reply::{Failure, FailureKind};
+use super::session::Session;
+use super::statement::{used_database, without_secrets, words};
+use super::url::encode;
+
+const STARROCKS_VERBS: [&str; 8] = ["SELECT", "WITH", "SHOW", "EXPLAIN", "DESC", "DESCRIBE", "KILL", "USE"];
+
+/// The result of a statement. One that returns no rows has no columns either.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Rows {
+    /// The names of the columns.
+    pub columns: Vec<String>,
+    /// One value for each column.
+    pub rows: Vec<Vec<Value>>,
+}
+
+impl Rows {
+    /// The value in a row under a column's name, in any case.
+    pub fn get(&self, row: usize, column: &str) -> Option<&Value> {
+        self.rows.get(row)?.get(self.columns.iter().position(|name| name.eq_ignore_ascii_case(column))?)
+    }
+}
+
+impl Session {
+    pub fn execute(&mut self, statement: &str) -> Result<Rows, Failure> {
+        self.execute_in(&mut self.cluster.access.database.clone(), statement)
+    }
+
+    /// Refuses a statement that this server's HTTP endpoint does not run.
+    pub fn check_statement(&mut self, statement: &str) -> Result<(), Failure> {
+        let verb = words(statement).next().unwrap_or_default().to_ascii_uppercase();
+        if self.server()? == Server::StarRocks && !STARROCKS_VERBS.contains(&verb.as_str()) {
+            return Err(FailureKind::Refused.says(format!(
+                "StarRocks takes only queries and SHOW over HTTP; run {verb} with a MySQL client (port 9030 by default)"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Sends the statement at most once. A `Transient` failure means that it may have run.
+    pub fn execute_in(&mut self, database: &mut String, statement: &str) -> Result<Rows, Failure> {
+        // Each statement gets a new connection at the server, so `USE` is remembered here.
+        if let Some(used) = used_database(statement) {
+            *database = used;
+            return Ok(Rows::default());
+        }
+        self.check_statement(statement)?;
+        let server = self.server()?;
+        let database = encode(if database.is_empty() { "information_schema" } else { database });
+        let (path, body) = match server {
+            Server::Doris => (format!("/api/query/default_cluster/{database}"), json!({ "stmt": statement })),
+            Server::StarRocks => {
+                (format!("/api/v1/catalogs/default_catalog/databases/{database}/sql"), json!({ "query": statement }))
+            }
+        };
+        let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
+        let body = body.to_string();
+        // The inner result ends the search for an endpoint; the outer one lets it go on.
+        let response = self.on_any_endpoint(|session, endpoint, role| {
+            if role != Role::Frontend {
+                return Ok(None);
+            }
+            match session.call("POST", endpoint.join(&path), &headers, Some(body.as_bytes())) {
+                Err(failure) if failure.kind == FailureKind::Unreachable => Err(failure),
+                Ok((_, response)) if response.message().is_some_and(|said| said.contains("non-master FE")) => {
+                    Err(session.failure(&response))
+                }
+                sent => Ok(Some(sent)),
+            }
+        });
+        let (_, response) = response.map_err(|unsent| FailureKind::Unreachable.says(unsent.message))??;
+        let rows = if server == Server::Doris { read_doris(&response) } else { read_starrocks(&response) };
+        rows.ok_or_else(|| {
+            let is_servers_own = response.message().is_some() || (400..500).contains(&response.status);
+            let kind = if is_servers_own { FailureKind::Refused } else { FailureKind::Transient };
+            let said = match response.message() {
+                Some(message) if !response.is_unauthorized() => format!("the server said: {}", self.cluster.scrub(&message)),
+                _ => self.failure(&response).message,
+            };
+            kind.says(without_secrets(&said, statement))
+        })
+    }
+}
+
+fn column_names(meta: &Value) -> Option<Vec<String>> {
+    meta.as_array()?.iter().map(|column| column["name"].as_str().map(str::to_owned)).collect()
+}
+
+fn read_doris(response: &Response) -> Option<Rows> {
+    let mut json = response.json();
+    if response.status != 200 || json["code"] != 0 {
+        return None;
+    }
+    let result = json.get_mut("data")?;
+    if result["type"] != "result_set" {
+        return Some(Rows::default());
+    }
+    Some(Rows { columns: column_names(&result["meta"])?, rows: serde_json::from_value(result["data"].take()).ok()? })
+}
+
+/// A query comes as one object a row and SHOW as one object in all; both end with statistics.
+fn read_starrocks(response: &Response) -> Option<Rows> {
+    let mut result = Rows::default();
+    let mut complete = false;
+    for part in serde_json::Deserializer::from_slice(&response.body).into_iter::<Value>() {
+        let mut part = part.ok()?;
+        complete = part.get("statistics").is_some();
+        let is_show = part.get("meta").is_some();
+        if is_show {
+            result.columns = column_names(&part["meta"])?;
+        }
+        match part.get_mut("data").map(Value::take) {
+            Some(Value::Array(rows)) if is_show => {
+                let by_column = |row: &Value| result.columns.iter().map(|name| row[name].clone()).collect();
+                result.rows = rows.iter().map(by_column).collect();
+            }
+            Some(Value::Array(row)) => result.rows.push(row),
+            _ => {}
+        }
+    }
+    (response.status == 200 && (complete || response.body.is_empty())).then_some(result)
+}

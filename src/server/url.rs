@@ -1,0 +1,153 @@
+//! Server addresses. A `Url` never holds credentials, so it is always safe to print.
+
+use std::fmt;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use ureq::http::Uri;
+
+use crate::problem::{Cause, Problem};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Url {
+    pub https: bool,
+    /// An IPv6 address keeps its brackets.
+    pub host: String,
+    pub port: u16,
+    /// Path and query, without a trailing slash.
+    pub path: String,
+}
+
+impl Url {
+    /// Reads an endpoint as a user gives it, and the user and password in it, if any.
+    pub fn endpoint(text: &str) -> Result<(Url, Option<(String, String)>), Problem> {
+        let text = text.trim();
+        let bare = without_credentials(text);
+        let url = Url::parse(&bare).filter(|url| !url.path.contains('?') && !url.path.contains("/api/"));
+        let url = url.ok_or_else(|| {
+            Cause::Settings.says(format!(
+                "'{bare}' is not a server address; give scheme, host and HTTP port, as in http://fe:8030"
+            ))
+        })?;
+        let decode = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
+        let login = text.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')).map(|(login, _)| {
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            (decode(user), decode(password))
+        });
+        Ok((url, login))
+    }
+
+    /// Resolves a link from this server, dropping the credentials that Doris puts in it.
+    pub fn follow(&self, link: &str) -> Option<Url> {
+        if link.starts_with('/') {
+            return Some(Url { path: link.to_owned(), ..self.clone() });
+        }
+        let (origin, path) = link.split_at(link.rfind("/api/").unwrap_or(link.len()));
+        Url::parse(&(without_credentials(origin) + path))
+    }
+
+    fn parse(text: &str) -> Option<Url> {
+        let uri: Uri = text.parse().ok()?;
+        let https = match uri.scheme_str()? {
+            "https" => true,
+            "http" => false,
+            _ => return None,
+        };
+        let host = uri.host().filter(|host| !host.is_empty())?;
+        let port = match uri.authority()?.as_str().strip_prefix(host)? {
+            "" if https => 443,
+            "" => 80,
+            _ => uri.port_u16()?,
+        };
+        let path = uri.path_and_query()?.as_str().trim_end_matches('/').to_owned();
+        Some(Url { https, host: host.to_ascii_lowercase(), port, path })
+    }
+
+    pub fn join(&self, path: &str) -> Url {
+        Url { path: format!("{}{path}", self.path), ..self.clone() }
+    }
+
+    pub fn address(&self) -> String {
+        format!("{}:{}", self.host, self.port)
+    }
+
+    /// Applies the first rule whose left side is this host, with or without its port.
+    pub fn mapped(mut self, rules: &[(String, String)]) -> Url {
+        let names = |from: &str| from.eq_ignore_ascii_case(&self.host) || from.eq_ignore_ascii_case(&self.address());
+        if let Some(target) = rules.iter().find(|(from, _)| names(from)).and_then(|(_, to)| self.moved_to(to)) {
+            self = target;
+        }
+        self
+    }
+
+    /// `to` is `host`, `host:port` or `scheme://host[:port]`; what it leaves out stays.
+    pub fn moved_to(&self, to: &str) -> Option<Url> {
+        let path = self.path.clone();
+        if to.contains("://") {
+            return Url::parse(to).map(|url| Url { path, ..url });
+        }
+        let target = Url::parse(&format!("http://{to}"))?;
+        let port = if to.eq_ignore_ascii_case(&target.host) { self.port } else { target.port };
+        Some(Url { https: self.https, host: target.host, port, path })
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scheme = if self.https { "https" } else { "http" };
+        write!(f, "{scheme}://{}:{}{}", self.host, self.port, self.path)
+    }
+}
+
+/// Removes `user:password@` from an address.
+///
+/// ```
+/// assert_eq!(streamloader::without_credentials("http://me:p@ss@fe:8030"), "http://fe:8030");
+/// ```
+pub fn without_credentials(url: &str) -> String {
+    match url.rsplit_once('@') {
+        Some((front, host)) => format!("{}{host}", front.find("://").map_or("", |at| &front[..at + 3])),
+        None => url.to_owned(),
+    }
+}
+
+/// A name as one path segment or query value.
+pub fn encode(name: &str) -> String {
+    utf8_percent_encode(name, RESERVED).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(text: &str) -> Url {
+        Url::endpoint(text).unwrap().0
+    }
+
+    #[test]
+    fn a_redirect_loses_its_credentials_and_keeps_its_query() {
+        let link = "http://root%40c:p%40ss%2Fw:%25@[::1]:8040/api/d/t/_stream_load_forward?forward_to=h:1";
+        assert_eq!(
+            url("http://fe:8030/").follow(link).unwrap().to_string(),
+            "http://[::1]:8040/api/d/t/_stream_load_forward?forward_to=h:1"
+        );
+    }
+
+    #[test]
+    fn a_bad_address_is_quoted_without_its_password() {
+        for text in ["me:secret@fe:8030", "http://me:secret@fe:99999", "ftp://me:secret@fe"] {
+            let message = Url::endpoint(text).unwrap_err().message;
+            assert!(message.contains("fe") && !message.contains("secret"), "{message}");
+        }
+    }
+
+    #[test]
+    fn mapping_changes_only_what_the_rule_names() {
+        let map = |from: &str, to: &str| url("http://be:8040").mapped(&[(from.into(), to.into())]).to_string();
+        assert_eq!(map("be", "lb"), "http://lb:8040");
+        assert_eq!(map("BE:8040", "lb:80"), "http://lb:80");
+        assert_eq!(map("be", "https://[::1]"), "https://[::1]:443");
+        assert_eq!(map("be:1", "lb"), "http://be:8040");
+    }
+}
