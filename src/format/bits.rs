@@ -87,7 +87,8 @@ pub fn any_byte(data: &[u8], test: impl Fn(u8) -> bool) -> bool {
 
 pub fn rfind_byte(data: &[u8], wanted: u8) -> Option<usize> {
     const STRIDE: usize = 256;
-    let (index, stride) = data.rchunks(STRIDE).enumerate().find(|(_, stride)| any_byte(stride, |byte| byte == wanted))?;
+    let (index, stride) =
+        data.rchunks(STRIDE).enumerate().find(|(_, stride)| any_byte(stride, |byte| byte == wanted))?;
     Some(data.len() - index * STRIDE - stride.len() + stride.iter().rposition(|&byte| byte == wanted)?)
 }
 

@@ -73,7 +73,8 @@ impl Columns {
     }
 
     pub fn casts(&self, fields: &[String], strict: bool) -> Casts {
-        let stored_as_is = |name: &String| self.find(name).filter(|_| !self.computed.contains(&name.to_lowercase())).cloned();
+        let stored_as_is =
+            |name: &String| self.find(name).filter(|_| !self.computed.contains(&name.to_lowercase())).cloned();
         Casts { columns: fields.iter().map(stored_as_is).collect(), strict }
     }
 }

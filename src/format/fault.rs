@@ -9,17 +9,27 @@ pub const JSON_DEPTH_MAX: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flaw {
-    FieldCount { expected: usize, found: usize },
+    FieldCount {
+        expected: usize,
+        found: usize,
+    },
     Encoding,
     TextAfterQuote,
     /// The field that a trailing separator should leave empty is not.
-    TrailingValue { expected: usize },
+    TrailingValue {
+        expected: usize,
+    },
     JsonSyntax(String),
     NotAnObject,
     NoMatchingKey,
     TooDeep,
     /// A value that the server cannot cast. `strict` is set if it would filter the row for that.
-    Uncastable { column: String, type_name: String, value: String, strict: bool },
+    Uncastable {
+        column: String,
+        type_name: String,
+        value: String,
+        strict: bool,
+    },
     UnclosedQuote,
     /// Text after a quote that opened on an earlier line: more likely, that one never closed.
     RunawayQuote,
@@ -102,7 +112,9 @@ impl fmt::Display for Flaw {
             Encoding => f.write_str("bytes that are not valid in the file's encoding (UTF-8 unless stated)"),
             TextAfterQuote => f.write_str("text follows the closing quote of a field"),
             UnclosedQuote => f.write_str("the quote that opens here never closes"),
-            RunawayQuote => f.write_str("the quote that opens here never closes: the next quote, on a later line, has text after it"),
+            RunawayQuote => f.write_str(
+                "the quote that opens here never closes: the next quote, on a later line, has text after it",
+            ),
             JsonSyntax(what) | JsonStructure(what) => write!(f, "invalid JSON: {what}"),
             NotAnObject => f.write_str("the JSON record is not an object"),
             NoMatchingKey => f.write_str("no key of the JSON object names a column"),

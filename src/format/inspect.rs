@@ -65,7 +65,13 @@ fn unclear(what: impl Into<String>) -> Fault {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(stated: &'a Stated, table: &[Column], strict: Option<bool>, checks_utf8: bool, tolerates_bad_records: bool) -> Inspector<'a> {
+    pub fn new(
+        stated: &'a Stated,
+        table: &[Column],
+        strict: Option<bool>,
+        checks_utf8: bool,
+        tolerates_bad_records: bool,
+    ) -> Inspector<'a> {
         Inspector { stated, columns: Columns::new(table, stated), strict, checks_utf8, tolerates_bad_records }
     }
 
@@ -89,11 +95,13 @@ impl<'a> Inspector<'a> {
 
     fn format(&self, sample: &Sample<'_>, start: usize) -> Result<&'a str, Fault> {
         let (stated, bytes) = (self.stated, sample.bytes);
-        let binary = [("parquet", &b"PAR1\x15"[..]), ("parquet", b"PAR1\x19"), ("orc", b"ORC")].into_iter().find(|(name, magic)| {
-            // Text can start with these letters too, but is not binary after them.
-            let rest_is_binary = || bytes.iter().take(256).any(|&byte| byte < 9 && byte != 1);
-            bytes.starts_with(magic) && (rest_is_binary() || sample.name.ends_with(name))
-        });
+        let binary = [("parquet", &b"PAR1\x15"[..]), ("parquet", b"PAR1\x19"), ("orc", b"ORC")].into_iter().find(
+            |(name, magic)| {
+                // Text can start with these letters too, but is not binary after them.
+                let rest_is_binary = || bytes.iter().take(256).any(|&byte| byte < 9 && byte != 1);
+                bytes.starts_with(magic) && (rest_is_binary() || sample.name.ends_with(name))
+            },
+        );
         let looks_like_text = stated.format.as_deref().is_none_or(|format| matches!(format, "csv" | "json"));
         if looks_like_text && sample.codec.is_none() && self.checks_utf8 {
             check_is_text(bytes, stated)?;
@@ -101,15 +109,22 @@ impl<'a> Inspector<'a> {
         if let Some(format) = &stated.format {
             return Ok(format);
         }
-        let extension = |wanted: &[&str]| sample.name.to_ascii_lowercase().split('.').skip(1).any(|part| wanted.contains(&part));
-        let says_json = stated.jsonpaths.is_some() || stated.json_root.is_some() || stated.strip_outer_array == Some(true);
+        let extension =
+            |wanted: &[&str]| sample.name.to_ascii_lowercase().split('.').skip(1).any(|part| wanted.contains(&part));
+        let says_json =
+            stated.jsonpaths.is_some() || stated.json_root.is_some() || stated.strip_outer_array == Some(true);
         let says_text = stated.column_separator.is_some() || stated.enclose.is_some() || stated.skip_lines.is_some();
         Ok(match binary {
             _ if !stated.infer => "csv",
             Some((name, _)) => name,
             None if bytes.starts_with(b"PAR1") && extension(&["parquet"]) => "parquet",
             None if says_text && !says_json => "csv",
-            None if says_json || extension(&["json", "jsonl", "ndjson"]) || self.looks_like_json(&bytes[start..])? => "json",
+            None if says_json
+                || extension(&["json", "jsonl", "ndjson"])
+                || self.looks_like_json(&bytes[start..])? =>
+            {
+                "json"
+            }
             None => "csv",
         })
     }
@@ -118,7 +133,8 @@ impl<'a> Inspector<'a> {
     fn looks_like_json(&self, bytes: &[u8]) -> Result<bool, Fault> {
         let bytes = bytes.trim_ascii_start();
         let inner = bytes.strip_prefix(b"[").map_or(bytes, <[u8]>::trim_ascii_start);
-        let opens_object = inner.strip_prefix(b"{").is_some_and(|rest| matches!(rest.trim_ascii_start().first(), Some(b'"' | b'}')));
+        let opens_object =
+            inner.strip_prefix(b"{").is_some_and(|rest| matches!(rest.trim_ascii_start().first(), Some(b'"' | b'}')));
         let length = bracketed_length(bytes).unwrap_or(bytes.len());
         let rest_of_line = bytes[length..].split(|&byte| byte == b'\n').next().unwrap_or_default();
         let is_empty_array = bytes.starts_with(b"[") && inner.trim_ascii_end() == b"]";
@@ -139,7 +155,10 @@ impl<'a> Inspector<'a> {
     fn whole(&self, format: &str, sample: &Sample<'_>) -> Result<Inspection, Fault> {
         let stated = self.stated;
         let needs_reading = [
-            (stated.skip_lines.is_some_and(|count| count > 0) || stated.header_row == Some(true), "remove header lines from"),
+            (
+                stated.skip_lines.is_some_and(|count| count > 0) || stated.header_row == Some(true),
+                "remove header lines from",
+            ),
             (stated.enclose.iter().flatten().next().is_some() || stated.escape.is_some(), "read quotes and escapes in"),
             (stated.trim_space || stated.trim_double_quotes, "trim the values of"),
             (!stated.null.is_empty(), "find NULL values in"),
@@ -148,10 +167,18 @@ impl<'a> Inspector<'a> {
         ];
         let is_text = matches!(format, "csv" | "json" | "hive_text");
         if let Some((_, work)) = needs_reading.iter().find(|(needed, _)| *needed && is_text) {
-            let (kind, remedy) = sample.codec.map_or((format, "load it as csv"), |codec| (codec.name(), "decompress it, or pipe it in"));
-            return Err(unclear(format!("a {kind} file goes to the server whole, so the loader cannot {work} it; {remedy}")));
+            let (kind, remedy) =
+                sample.codec.map_or((format, "load it as csv"), |codec| (codec.name(), "decompress it, or pipe it in"));
+            return Err(unclear(format!(
+                "a {kind} file goes to the server whole, so the loader cannot {work} it; {remedy}"
+            )));
         }
-        if sample.codec.is_some() && format == "csv" && stated.infer && stated.header_row.is_none() && stated.format.is_none() {
+        if sample.codec.is_some()
+            && format == "csv"
+            && stated.infer
+            && stated.header_row.is_none()
+            && stated.format.is_none()
+        {
             return Err(unclear(
                 "this compressed file goes to the server whole, so its separator, quotes and header row cannot be seen; \
                  pipe it in decompressed, or state -H format:csv if it is unquoted and has no header row",
@@ -180,7 +207,8 @@ impl<'a> Inspector<'a> {
             (false, true) => ", header skipped",
             (false, false) => ", no header row",
         };
-        let shape = Shape { syntax: Syntax::Text(text), columns: self.columns.header(&header.fields), fields: header.fields };
+        let shape =
+            Shape { syntax: Syntax::Text(text), columns: self.columns.header(&header.fields), fields: header.fields };
         Ok(Some(Inspection { shape, start: header.end, wire_level: 0, header: note }))
     }
 
@@ -205,20 +233,28 @@ impl<'a> Inspector<'a> {
         };
         let by_path = stated.jsonpaths.is_some() || stated.json_root.is_some();
         let fields = self.columns.positional.clone();
-        let shape = Shape { syntax: Syntax::Json(Json { layout, delimiter, by_path, array_at_root }), fields, columns: stated.columns.clone() };
+        let shape = Shape {
+            syntax: Syntax::Json(Json { layout, delimiter, by_path, array_at_root }),
+            fields,
+            columns: stated.columns.clone(),
+        };
         Ok(Some(Inspection { shape, start, wire_level: 0, header: "" }))
     }
 
     /// Also stops at keys under the root that would miss their columns by case alone.
     fn root_is_array(&self, root: &str, first_record: &[u8]) -> Result<bool, Fault> {
         let record: Value = serde_json::from_slice(first_record).unwrap_or_default();
-        let pointer = root.trim_start_matches('$').trim_end_matches('.').replace(['.', '['], "/").replace([']', '"'], "");
+        let pointer =
+            root.trim_start_matches('$').trim_end_matches('.').replace(['.', '['], "/").replace([']', '"'], "");
         let Some(found) = record.pointer(&pointer).filter(|found| !found.is_null()) else {
             return Ok(self.stated.strip_outer_array == Some(true));
         };
         let row = found.as_array().map_or(Some(found), |rows| rows.first()).and_then(Value::as_object);
         let misses = |key: &&String| self.columns.knows(key) && !self.columns.positional.contains(key);
-        match row.and_then(|row| row.keys().find(misses)).filter(|_| self.stated.jsonpaths.is_none() && !self.columns.are_stated()) {
+        match row
+            .and_then(|row| row.keys().find(misses))
+            .filter(|_| self.stated.jsonpaths.is_none() && !self.columns.are_stated())
+        {
             Some(key) => Err(unclear(format!(
                 "the key '{key}' under json_root differs from its column in letter case, so the server would store NULL; \
                  list the keys in the header jsonpaths"
@@ -231,7 +267,8 @@ impl<'a> Inspector<'a> {
     fn check_first_records(&self, mut inspection: Inspection, sample: &Sample<'_>) -> Result<Inspection, Fault> {
         let (shape, start) = (&inspection.shape, inspection.start);
         let records = &sample.bytes[start..];
-        let length = if sample.is_complete { records.len() } else { shape.boundary(records, records.len(), true).unwrap_or(0) };
+        let length =
+            if sample.is_complete { records.len() } else { shape.boundary(records, records.len(), true).unwrap_or(0) };
         let data = &records[..length];
         let casts = self.casts(shape).filter(|casts| !casts.strict);
         let checks = Checks { depth: Depth::Records, utf8: self.checks_utf8, casts: casts.as_ref() };
@@ -265,14 +302,25 @@ fn check_is_text(bytes: &[u8], stated: &Stated) -> Result<(), Fault> {
         return Err(unclear("the file is a tar archive; unpack it"));
     }
     if let Some(codec) = Codec::by_magic(bytes) {
-        return Err(unclear(format!("the file is compressed; decompress it, or state -H compress_type:{}", codec.name())));
+        return Err(unclear(format!(
+            "the file is compressed; decompress it, or state -H compress_type:{}",
+            codec.name()
+        )));
     }
     // ASCII in UTF-16 is valid UTF-8, with a zero byte beside each character.
     let head = &bytes[..bytes.len().min(256)];
     let zeros_at = |parity: usize| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
     let order = if zeros_at(1) > zeros_at(0) { "le" } else { "be" };
-    if head.len() >= 4 && 4 * zeros_at(0).max(zeros_at(1)) > head.len() && !bytes.starts_with(b"PAR1") && !bytes.starts_with(b"ORC") {
-        let what = if stated.encoding.is_some() || bytes[0] == 0 && zeros_at(0).min(zeros_at(1)) > 0 { "UTF-32 or binary; convert it to UTF-8".to_owned() } else { format!("UTF-16; pass --encoding utf-16{order}") };
+    if head.len() >= 4
+        && 4 * zeros_at(0).max(zeros_at(1)) > head.len()
+        && !bytes.starts_with(b"PAR1")
+        && !bytes.starts_with(b"ORC")
+    {
+        let what = if stated.encoding.is_some() || bytes[0] == 0 && zeros_at(0).min(zeros_at(1)) > 0 {
+            "UTF-32 or binary; convert it to UTF-8".to_owned()
+        } else {
+            format!("UTF-16; pass --encoding utf-16{order}")
+        };
         return Err(unclear(format!("every other byte is zero, so the file looks like {what}")));
     }
     Ok(())
@@ -286,7 +334,10 @@ fn spreads_over_lines(content: &[u8]) -> bool {
         match objects.next() {
             Some(Ok(_)) => {}
             // A lone brace on the first line is a pretty-printed object, broken or not.
-            _ => return start == 0 && content.split(|&byte| byte == b'\n').next().is_some_and(|line| line.trim_ascii() == b"{"),
+            _ => {
+                return start == 0
+                    && content.split(|&byte| byte == b'\n').next().is_some_and(|line| line.trim_ascii() == b"{");
+            }
         }
         let with_gap = &content[start..objects.byte_offset()];
         let object = with_gap.trim_ascii_start();

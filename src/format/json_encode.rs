@@ -75,7 +75,8 @@ impl<'a> JsonEncoder<'a> {
         let is_array = self.json.layout == Layout::Array;
         let goal = position.offset + BLOCK_BYTES;
         let checked = Checked::new(data, position.offset..goal.min(data.len()));
-        let mut expect = if position.offset == 0 && position.starts_source { Expect::Array } else { Expect::CommaOrEnd };
+        let mut expect =
+            if position.offset == 0 && position.starts_source { Expect::Array } else { Expect::CommaOrEnd };
         let mut records = 0;
         let mut at = position.offset;
         while let Some(&byte) = data.get(at) {
@@ -86,8 +87,12 @@ impl<'a> JsonEncoder<'a> {
                 (Expect::FirstElement | Expect::CommaOrEnd, b']') if is_array => Expect::Array,
                 (Expect::CommaOrEnd, b',') if is_array => Expect::Element,
                 (Expect::Array, _) if is_array => return Err(broken("text after the end of the array", at - 1)),
-                (Expect::CommaOrEnd, _) if is_array => return Err(broken("expected ',' or ']' after an element", at - 1)),
-                (_, b',') if !is_array => return Err(broken("a comma between objects that are not in an array", at - 1)),
+                (Expect::CommaOrEnd, _) if is_array => {
+                    return Err(broken("expected ',' or ']' after an element", at - 1));
+                }
+                (_, b',') if !is_array => {
+                    return Err(broken("a comma between objects that are not in an array", at - 1));
+                }
                 _ => {
                     let record = at - 1..at - 1 + value_length(data, at - 1).map_err(Halt::Fault)?;
                     at = record.end;
@@ -137,7 +142,9 @@ impl<'a> JsonEncoder<'a> {
         }
         match self.keys.read(text) {
             Ok(verdict) => verdict.map_err(|flaw| flaw.of(record)),
-            Err(error) if self.json.layout == Layout::Lines => Err(syntax_fault(&error, bytes, record, Flaw::JsonSyntax)),
+            Err(error) if self.json.layout == Layout::Lines => {
+                Err(syntax_fault(&error, bytes, record, Flaw::JsonSyntax))
+            }
             Err(error) => Err(syntax_fault(&error, bytes, record, Flaw::JsonStructure)),
         }
     }

@@ -102,7 +102,11 @@ impl<'de> DeserializeSeed<'de> for &mut Keys<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
-        if self.names.is_empty() { parser.deserialize_ignored_any(IgnoredAny).map(drop) } else { parser.deserialize_map(self) }
+        if self.names.is_empty() {
+            parser.deserialize_ignored_any(IgnoredAny).map(drop)
+        } else {
+            parser.deserialize_map(self)
+        }
     }
 }
 

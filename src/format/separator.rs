@@ -96,7 +96,9 @@ enum Fit {
 }
 
 fn fit(rows: &[Row], columns: &Columns) -> Fit {
-    let most = |test: &dyn Fn(&Row) -> bool| 2 * rows.iter().filter(|row| !row.is_flawed && test(row)).count() >= rows.len().max(1);
+    let most = |test: &dyn Fn(&Row) -> bool| {
+        2 * rows.iter().filter(|row| !row.is_flawed && test(row)).count() >= rows.len().max(1)
+    };
     let width = columns.positional.len();
     let usual = rows.last().map_or(0, |row| row.values.len());
     if rows.iter().any(|row| row.names().len() > 1 && row.is_header(columns)) {
@@ -115,12 +117,14 @@ fn fit(rows: &[Row], columns: &Columns) -> Fit {
 pub fn infer_dialect(stated: &Stated, columns: &Columns, sample: &Sample<'_>, start: usize) -> Result<Text, Fault> {
     let has = |byte: u8| bits::find_any(sample.bytes, [byte]).is_some();
     let first_return = || bits::find_any(sample.bytes, [b'\r', b'\n']).filter(|&at| sample.bytes[at] == b'\r');
-    let ends_in_returns = stated.infer && first_return().is_some_and(|at| {
-        let rest = sample.bytes[at..].trim_ascii_end();
-        // An LF may still stand inside a quoted value, but not before a second record has ended.
-        let before_feed = &rest[..bits::find_any(rest, [b'\n']).unwrap_or(rest.len())];
-        !rest.is_empty() && (before_feed.len() == rest.len() || bits::count_byte(before_feed.trim_ascii(), b'\r') > 0)
-    });
+    let ends_in_returns = stated.infer
+        && first_return().is_some_and(|at| {
+            let rest = sample.bytes[at..].trim_ascii_end();
+            // An LF may still stand inside a quoted value, but not before a second record has ended.
+            let before_feed = &rest[..bits::find_any(rest, [b'\n']).unwrap_or(rest.len())];
+            !rest.is_empty()
+                && (before_feed.len() == rest.len() || bits::count_byte(before_feed.trim_ascii(), b'\r') > 0)
+        });
     let delimiter = stated.line_delimiter.as_deref().unwrap_or(if ends_in_returns { b"\r" } else { b"\n" });
     let with = |separator: u8| dialect(stated, &[separator], delimiter);
     let text = match &stated.column_separator {
@@ -128,7 +132,8 @@ pub fn infer_dialect(stated: &Stated, columns: &Columns, sample: &Sample<'_>, st
         None if !stated.infer => with(b'\t'),
         None => {
             let present = CANDIDATES.into_iter().filter(|&byte| has(byte) && !delimiter.contains(&byte));
-            let fits: Vec<(u8, Fit)> = present.map(|byte| (byte, fit(&read_rows(&with(byte), sample, start), columns))).collect();
+            let fits: Vec<(u8, Fit)> =
+                present.map(|byte| (byte, fit(&read_rows(&with(byte), sample, start), columns))).collect();
             with(choose(&fits, columns.positional.len(), sample.name).map_err(|flaw| flaw.at(start))?)
         }
     };
@@ -152,15 +157,28 @@ fn choose(fits: &[(u8, Fit)], width: usize, name: &str) -> Result<u8, Flaw> {
         [first, ..] if width > 0 && best < Fit::Width => Ok(first),
         _ => {
             let listed: Vec<String> = winners.iter().map(|&byte| show(&[byte])).collect();
-            Err(Flaw::Unclear(format!("the separator could be {}; state it, as in -H 'column_separator:,'", listed.join(" or "))))
+            Err(Flaw::Unclear(format!(
+                "the separator could be {}; state it, as in -H 'column_separator:,'",
+                listed.join(" or ")
+            )))
         }
     }
 }
 
 /// Beside a separator that says nothing about quoting, well-formed quoted fields could be either.
-fn check_quotes_are_data(stated: &Stated, columns: &Columns, sample: &Sample<'_>, start: usize, text: &Text) -> Result<(), Fault> {
+fn check_quotes_are_data(
+    stated: &Stated,
+    columns: &Columns,
+    sample: &Sample<'_>,
+    start: usize,
+    text: &Text,
+) -> Result<(), Fault> {
     let is_settled = !stated.infer || stated.enclose.is_some() || text.quote.is_some() || text.trim_quotes;
-    if is_settled || text.separator == b"\t" || text.separator.contains(&b'"') || bits::find_any(sample.bytes, [b'"']).is_none() {
+    if is_settled
+        || text.separator == b"\t"
+        || text.separator.contains(&b'"')
+        || bits::find_any(sample.bytes, [b'"']).is_none()
+    {
         return Ok(());
     }
     let rows = read_rows(&Text { quote: Some(b'"'), ..text.clone() }, sample, start);

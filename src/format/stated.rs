@@ -42,7 +42,11 @@ impl Stated {
             _ => None,
         };
         let mut stated = Stated {
-            compress_type: options.take_parsed("compress_type", "gz, lz4, zstd, deflate, bz2, lzo, lzop, lz4_block or snappy_block", Codec::named)?,
+            compress_type: options.take_parsed(
+                "compress_type",
+                "gz, lz4, zstd, deflate, bz2, lzo, lzop, lz4_block or snappy_block",
+                Codec::named,
+            )?,
             column_separator: options.take_parsed("column_separator", separator, unescape)?,
             line_delimiter: options.take_parsed("line_delimiter", separator, unescape)?,
             enclose: options.take_parsed("enclose", "one character, or empty for no quoting", |value| {
@@ -86,11 +90,15 @@ impl Stated {
         let separator = self.column_separator.as_deref().unwrap_or(b"\t");
         let delimiter = self.line_delimiter.as_deref().unwrap_or(b"\n");
         if self.column_separator.is_some() && super::bits::find(separator, delimiter).is_some() {
-            return Err(Cause::Settings.says("column_separator holds the line delimiter, so no record could have two fields"));
+            return Err(
+                Cause::Settings.says("column_separator holds the line delimiter, so no record could have two fields")
+            );
         }
         let mut special = self.enclose.iter().flatten().copied().chain(self.escape);
         if special.any(|byte| byte == b'\r' || separator.contains(&byte) || delimiter.contains(&byte)) {
-            return Err(Cause::Settings.says("enclose and escape must differ from the separator and the line delimiter"));
+            return Err(
+                Cause::Settings.says("enclose and escape must differ from the separator and the line delimiter")
+            );
         }
         Ok(())
     }

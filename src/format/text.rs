@@ -100,7 +100,10 @@ impl Text {
     #[inline(always)]
     fn plain_end(&self, data: &[u8], mut at: usize, line: &mut Line) -> (usize, bool) {
         let Some(escape) = self.escape else {
-            return (bits::find(&data[at..line.content_end], &self.separator).map_or(line.content_end, |found| at + found), false);
+            return (
+                bits::find(&data[at..line.content_end], &self.separator).map_or(line.content_end, |found| at + found),
+                false,
+            );
         };
         let mut escaped = false;
         while let Some(found) = bits::find_any(&data[at..line.content_end], [self.separator[0], escape]) {
@@ -265,7 +268,10 @@ pub fn line_boundary(data: &[u8], goal: usize, delimiter: &[u8]) -> Option<usize
 }
 
 pub fn show(bytes: &[u8]) -> String {
-    format!("'{}'", str::from_utf8(bytes).map_or(bytes.escape_ascii().to_string(), |text| crate::printable(text).into()))
+    format!(
+        "'{}'",
+        str::from_utf8(bytes).map_or(bytes.escape_ascii().to_string(), |text| crate::printable(text).into())
+    )
 }
 
 impl fmt::Display for Text {

@@ -24,7 +24,16 @@ pub struct TextEncoder<'a> {
 impl<'a> TextEncoder<'a> {
     pub fn new(text: &'a Text, width: usize, wire: &'a Wire, checks: Checks<'a>) -> TextEncoder<'a> {
         let transcriber = Transcriber::default();
-        TextEncoder { text, width, wire, checks, transcriber, transcribed: false, fields: Vec::new(), output: Vec::new() }
+        TextEncoder {
+            text,
+            width,
+            wire,
+            checks,
+            transcriber,
+            transcribed: false,
+            fields: Vec::new(),
+            output: Vec::new(),
+        }
     }
 
     pub fn output(&self) -> &[u8] {
@@ -149,7 +158,11 @@ impl<'a> TextEncoder<'a> {
         // Longer separators of the file's own can combine with whatever is added after them.
         let is_extended = !record.terminated || (text.trailing_separator && fields.len() == self.fields.len());
         let is_unsafe_to_extend = wire.level == 0 && is_extended && wire.single_bytes().is_none();
-        if collides || written.is_empty() || (is_unsafe_to_extend && !ends_cleanly(written, wire, fields.len() + usize::from(text.trailing_separator))) {
+        if collides
+            || written.is_empty()
+            || (is_unsafe_to_extend
+                && !ends_cleanly(written, wire, fields.len() + usize::from(text.trailing_separator)))
+        {
             return Err(Halt::Collision);
         }
         append_mark(output, &wire.delimiter);
@@ -179,7 +192,11 @@ fn without_padding<'f>(text: &Text, width: usize, fields: &'f [Field]) -> Result
     match fields.split_last() {
         _ if width == 0 => Ok(fields),
         Some((last, rest)) if text.trailing_separator && rest.len() == width => {
-            if last.span.is_empty() { Ok(rest) } else { Err(Flaw::TrailingValue { expected: width }) }
+            if last.span.is_empty() {
+                Ok(rest)
+            } else {
+                Err(Flaw::TrailingValue { expected: width })
+            }
         }
         // With its trailing separator taken for one, this record is a field short.
         Some((last, rest)) if text.trailing_separator && last.span.is_empty() && !last.quoted => {

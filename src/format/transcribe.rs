@@ -51,7 +51,9 @@ fn census_of(block: &[u8], marks: Marks, watched: impl Fn(u8) -> bool) -> Census
             }
         }
         if !tail.is_empty() {
-            let fill = |tail: &[u8]| -> [u8; WIDTH] { std::array::from_fn(|place| *tail.get(place).unwrap_or(&marks.filler(&watched))) };
+            let fill = |tail: &[u8]| -> [u8; WIDTH] {
+                std::array::from_fn(|place| *tail.get(place).unwrap_or(&marks.filler(&watched)))
+            };
             let (group, next) = (fill(tail), fill(next_tail));
             for place in 0..WIDTH {
                 note(place, group[place], next[place]);
@@ -68,7 +70,9 @@ fn census_of(block: &[u8], marks: Marks, watched: impl Fn(u8) -> bool) -> Census
 impl Marks {
     /// A byte with no meaning, to fill a short group with.
     fn filler(self, watched: impl Fn(u8) -> bool) -> u8 {
-        (b'a'..).find(|&byte| byte != self.separator && byte != self.delimiter && !watched(byte)).expect("few are taken")
+        (b'a'..)
+            .find(|&byte| byte != self.separator && byte != self.delimiter && !watched(byte))
+            .expect("few are taken")
     }
 }
 

@@ -53,9 +53,12 @@ impl Wire {
             _ if self.level == 0 && !rewritten => true,
             // Doris drops a CR before an LF delimiter.
             Some((separator, delimiter)) => {
-                bits::find_any(value, [separator, delimiter]).is_none() && !(delimiter == b'\n' && value.ends_with(b"\r"))
+                bits::find_any(value, [separator, delimiter]).is_none()
+                    && !(delimiter == b'\n' && value.ends_with(b"\r"))
             }
-            None => self.level > 0 && bits::find(value, &self.separator).or(bits::find(value, &self.delimiter)).is_none(),
+            None => {
+                self.level > 0 && bits::find(value, &self.separator).or(bits::find(value, &self.delimiter)).is_none()
+            }
         }
     }
 }

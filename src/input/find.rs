@@ -51,7 +51,8 @@ fn is_passed_over(path: &Path, name: &OsString) -> bool {
 
 fn entries(directory: &Path) -> Result<Vec<(OsString, FileType)>, Problem> {
     let directory = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
-    let describe = |entry: io::Result<fs::DirEntry>| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)));
+    let describe =
+        |entry: io::Result<fs::DirEntry>| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)));
     let listed: io::Result<Vec<_>> = fs::read_dir(directory).and_then(|entries| entries.map(describe).collect());
     let mut listed = listed.map_err(|error| about(directory, format!("cannot list it: {error}")))?;
     listed.sort_by(|a, b| a.0.cmp(&b.0));
@@ -81,7 +82,9 @@ impl Finder {
         let metadata = fs::metadata(path).map_err(|error| about(path, format!("cannot open it: {error}")))?;
         let name = path.to_string_lossy().into_owned();
         match canonical.or_else(|| path.canonicalize().ok()) {
-            Some(canonical) if metadata.is_file() => self.list(canonical.clone(), Source::file(name, canonical, &metadata)),
+            Some(canonical) if metadata.is_file() => {
+                self.list(canonical.clone(), Source::file(name, canonical, &metadata))
+            }
             Some(canonical) if metadata.is_dir() => self.walk(path, canonical)?,
             _ if asked_for => self.list(path.to_owned(), Source { name, origin: Origin::Pipe(path.to_owned()) }),
             _ => log::info!("passing over {}, which is not a regular file", printable(&name)),
@@ -121,7 +124,8 @@ impl Finder {
             self.expand(base, rest)?;
         }
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-        let glob = glob.map_err(|error| about(&literal, format!("no such file, and no valid pattern: {}", error.kind())))?;
+        let glob =
+            glob.map_err(|error| about(&literal, format!("no such file, and no valid pattern: {}", error.kind())))?;
         let matcher = glob.compile_matcher();
         for (name, kind) in entries(base)? {
             let path = base.join(&name);

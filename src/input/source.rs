@@ -30,7 +30,11 @@ impl Stamp {
 pub enum Origin<'a> {
     /// `inode` catches a replacement of equal size and age. It holds within one run only, since a
     /// file system need not keep inodes across mounts.
-    File { path: PathBuf, stamp: Stamp, inode: u64 },
+    File {
+        path: PathBuf,
+        stamp: Stamp,
+        inode: u64,
+    },
     Pipe(PathBuf),
     Stdin,
     Memory(&'a [u8]),
@@ -109,7 +113,10 @@ impl<'a> Source<'a> {
             Ok(now) if Stamp::of(&now) != *stamp => (Cause::Input, "was modified"),
             Ok(_) => return Ok(()),
         };
-        Err(self.problem(cause, format!("the file changed during the load (it {change}); load it once nothing writes to it")))
+        Err(self.problem(
+            cause,
+            format!("the file changed during the load (it {change}); load it once nothing writes to it"),
+        ))
     }
 }
 

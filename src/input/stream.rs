@@ -119,7 +119,8 @@ impl<R: BufRead> Read for Transcoder<R> {
             output.resize(3 * length + 32, 0);
             let mut written = 0;
             loop {
-                let (result, read, more) = decoder.decode_to_utf8_without_replacement(input, &mut output[written..], last);
+                let (result, read, more) =
+                    decoder.decode_to_utf8_without_replacement(input, &mut output[written..], last);
                 (input, written) = (&input[read..], written + more);
                 let DecoderResult::Malformed(..) = result else { break };
                 output[written] = MALFORMED;

@@ -14,7 +14,10 @@ pub enum View<'a> {
     Borrowed(&'a [u8]),
     Read(Vec<u8>),
     /// Only the pages within `resident` count towards the process's memory.
-    Mapped { map: Mmap, resident: Range<usize> },
+    Mapped {
+        map: Mmap,
+        resident: Range<usize>,
+    },
 }
 
 impl View<'_> {

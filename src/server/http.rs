@@ -55,6 +55,7 @@ pub struct Network {
 
 impl Network {
     pub fn new(ca_file: Option<&Path>, silence_max: Duration) -> Result<Network, Problem> {
+        #[allow(deprecated, reason = "ring is small and builds for musl; it lacks only post-quantum key exchange")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let roots = ca_file.map_or(Ok(RootCerts::WebPki), read_roots)?;
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build();
@@ -163,7 +164,9 @@ impl Http {
             _ => {}
         }
         let reason = match error {
-            ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => "closed without a reply".to_owned(),
+            ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                "closed without a reply".to_owned()
+            }
             ureq::Error::Io(error) => error.to_string(),
             ureq::Error::Protocol(_) => "the reply is not HTTP (is this the MySQL port?)".to_owned(),
             other => other.to_string(),

@@ -180,7 +180,9 @@ impl Session {
         }
         // The label is pinned to the backend that began it.
         let Some(prefix) = backend.path.rfind("/begin").map(|end| &backend.path[..end]) else {
-            return Err(FailureKind::Refused.says(format!("{} began a transaction at an unknown path", backend.address())));
+            return Err(
+                FailureKind::Refused.says(format!("{} began a transaction at an unknown path", backend.address()))
+            );
         };
         let url = Url { path: format!("{prefix}/load"), ..backend.clone() };
         let (_, response) = self.upload(url, with(&|name| name != "label"), upload)?;

@@ -76,8 +76,9 @@ impl Options {
                 trimmed => trimmed,
             };
             if !is_separator && value.contains(|character: char| character.is_ascii_control() && character != '\t') {
-                return Err(Cause::Settings
-                    .says(format!("the header '{name}' holds a line break or control character; write it on one line")));
+                return Err(Cause::Settings.says(format!(
+                    "the header '{name}' holds a line break or control character; write it on one line"
+                )));
             }
             // Both servers take an empty value as absent, but an empty `enclose` says "no quoting".
             match name == "expect" || (value.is_empty() && name != "enclose") {
@@ -117,10 +118,17 @@ impl Options {
         value
     }
 
-    fn parsed<T>(&self, name: &str, expected: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, Problem> {
+    fn parsed<T>(
+        &self,
+        name: &str,
+        expected: &str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>, Problem> {
         let Some(value) = self.get(name) else { return Ok(None) };
         let parsed = parse(value);
-        parsed.map(Some).ok_or_else(|| Cause::Settings.says(format!("the header '{name}' must be {expected}, not '{value}'")))
+        parsed
+            .map(Some)
+            .ok_or_else(|| Cause::Settings.says(format!("the header '{name}' must be {expected}, not '{value}'")))
     }
 
     pub fn for_server(&self, server: Server) -> Result<Headers, Failure> {
@@ -131,8 +139,11 @@ impl Options {
                 continue;
             }
             if foreign.contains(&name.as_str()) {
-                let remedy = EQUIVALENTS.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
-                return Err(FailureKind::Refused.says(format!("{server} would silently ignore the header '{name}'; {remedy}")));
+                let remedy =
+                    EQUIVALENTS.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
+                return Err(
+                    FailureKind::Refused.says(format!("{server} would silently ignore the header '{name}'; {remedy}"))
+                );
             }
             let renamed = RENAMED.iter().find(|(doris, _)| doris == name && server == Server::StarRocks);
             headers.push((renamed.map_or(name.as_str(), |(_, starrocks)| starrocks).to_owned(), value.clone()));

@@ -176,7 +176,9 @@ impl Response {
         let own_words = self.message();
         let said = match &own_words {
             Some(message) => format!("the server said: {message}"),
-            None => format!("unexpected reply (HTTP {status}): {}", excerpt(without_markup(&self.body).as_bytes(), 160)),
+            None => {
+                format!("unexpected reply (HTTP {status}): {}", excerpt(without_markup(&self.body).as_bytes(), 160))
+            }
         };
         let known = own_words.as_deref().and_then(classify);
         let (kind, remedy) = match (status, known) {
@@ -262,14 +264,16 @@ mod tests {
         assert_eq!(read(200, r#"{"Status":"Success"}"#), Ok(Verdict::Committed));
         assert_eq!(read(200, r#"{"Status":"Publish Timeout"}"#), Ok(Verdict::Committed));
         assert_eq!(read(200, r#"{"Status":"Success","TwoPhaseCommit":"true"}"#), Ok(Verdict::Staged));
-        for (status, body) in [(200, "<html>Success</html>"), (200, ""), (200, "{}"), (502, r#"{"Status":"Success"}"#)] {
+        for (status, body) in [(200, "<html>Success</html>"), (200, ""), (200, "{}"), (502, r#"{"Status":"Success"}"#)]
+        {
             assert_eq!(read(status, body), Err(FailureKind::Transient), "{body}");
         }
     }
 
     #[test]
     fn only_a_finished_label_counts_as_finished() {
-        let clash = |state: &str| read(200, &format!(r#"{{"Status":"Label Already Exists","ExistingJobStatus":"{state}"}}"#));
+        let clash =
+            |state: &str| read(200, &format!(r#"{{"Status":"Label Already Exists","ExistingJobStatus":"{state}"}}"#));
         assert_eq!(clash("FINISHED"), Ok(Verdict::LabelFinished));
         for state in ["RUNNING", "PRECOMMITTED", ""] {
             assert_eq!(clash(state), Ok(Verdict::LabelBusy));

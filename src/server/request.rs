@@ -29,10 +29,18 @@ pub enum GroupCommit {
 
 #[derive(Clone, Debug)]
 pub enum BodyFormat<'a> {
-    Text { separator: &'a [u8], delimiter: &'a [u8] },
+    Text {
+        separator: &'a [u8],
+        delimiter: &'a [u8],
+    },
     /// One document a line. `array_at_root` is for a `json_root` that selects an array of rows.
-    Json { array_at_root: bool },
-    HiveText { separator: &'a [u8], delimiter: &'a [u8] },
+    Json {
+        array_at_root: bool,
+    },
+    HiveText {
+        separator: &'a [u8],
+        delimiter: &'a [u8],
+    },
     Binary(&'a str),
 }
 
@@ -111,7 +119,9 @@ impl LoadRequest<'_> {
             ("json", Some("lz4")) => ("json", Some("lz4_frame")),
             ("json", Some("bz2")) => ("json", Some("bzip2")),
             (_, Some(codec)) => {
-                return Err(FailureKind::Refused.says(format!("StarRocks cannot read {codec}; decompress the file first")));
+                return Err(
+                    FailureKind::Refused.says(format!("StarRocks cannot read {codec}; decompress the file first"))
+                );
             }
             (format, None) => {
                 return Err(FailureKind::Refused.says(format!(

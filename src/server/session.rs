@@ -88,7 +88,9 @@ impl Session {
         let expected = self.cluster.stated_server.unwrap_or_else(|| *self.cluster.server.get_or_init(|| server));
         if server != expected {
             let url = &endpoint.url;
-            return Err(FailureKind::Refused.says(format!("{url} is {server}, not {expected}; check --url and --server")));
+            return Err(
+                FailureKind::Refused.says(format!("{url} is {server}, not {expected}; check --url and --server"))
+            );
         }
         self.cluster.server.get_or_init(|| server);
         log::debug!("{} is a {server} {role:?}", endpoint.url);
@@ -147,7 +149,9 @@ impl Session {
             return Ok(None);
         }
         let Some(target) = response.location.as_deref().and_then(|location| from.follow(location)) else {
-            return Err(FailureKind::Refused.says(format!("{} sent a redirect with no usable Location", from.address())));
+            return Err(
+                FailureKind::Refused.says(format!("{} sent a redirect with no usable Location", from.address()))
+            );
         };
         let target = target.mapped(&self.cluster.access.host_map);
         if from.https && !target.https && !self.cluster.access.allow_http_redirect {

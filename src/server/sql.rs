@@ -81,7 +81,9 @@ impl Session {
             let is_servers_own = response.message().is_some() || (400..500).contains(&response.status);
             let kind = if is_servers_own { FailureKind::Refused } else { FailureKind::Transient };
             let said = match response.message() {
-                Some(message) if !response.is_unauthorized() => format!("the server said: {}", self.cluster.scrub(&message)),
+                Some(message) if !response.is_unauthorized() => {
+                    format!("the server said: {}", self.cluster.scrub(&message))
+                }
                 _ => self.failure(&response).message,
             };
             kind.says(without_secrets(&said, statement))

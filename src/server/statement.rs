@@ -89,7 +89,10 @@ pub fn quote_name(name: &str) -> String {
 }
 
 pub fn unquote_name(token: &str) -> String {
-    token.strip_prefix('`').and_then(|name| name.strip_suffix('`')).map_or(token.to_owned(), |name| name.replace("``", "`"))
+    token
+        .strip_prefix('`')
+        .and_then(|name| name.strip_suffix('`'))
+        .map_or(token.to_owned(), |name| name.replace("``", "`"))
 }
 
 /// The database that a `USE` statement selects.
@@ -134,7 +137,9 @@ impl BrokerLoad {
             return None;
         }
         match name {
-            [database, ".", label] => Some(BrokerLoad { database: Some(unquote_name(database)), label: unquote_name(label) }),
+            [database, ".", label] => {
+                Some(BrokerLoad { database: Some(unquote_name(database)), label: unquote_name(label) })
+            }
             [label] => Some(BrokerLoad { database: None, label: unquote_name(label) }),
             _ => None,
         }

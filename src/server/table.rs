@@ -77,7 +77,8 @@ impl Session {
         } else if missing && !message.eq_ignore_ascii_case("not found") {
             let access = &self.cluster.access;
             let name = excerpt(format!("{}.{}", access.database, access.table).as_bytes(), 200);
-            return Err(FailureKind::Refused.says(format!("no table {name} (the server said: {message}); check --db and --table")));
+            return Err(FailureKind::Refused
+                .says(format!("no table {name} (the server said: {message}); check --db and --table")));
         }
         Ok(None)
     }
@@ -122,7 +123,9 @@ mod tests {
 
     #[test]
     fn names_and_comments_do_not_pass_for_a_key_clause() {
-        let table = |rest: &str| last_row_wins_in(&format!("CREATE TABLE `t` (`DUPLICATE KEY` int COMMENT \"DUPLICATE KEY\", {rest}"));
+        let table = |rest: &str| {
+            last_row_wins_in(&format!("CREATE TABLE `t` (`DUPLICATE KEY` int COMMENT \"DUPLICATE KEY\", {rest}"))
+        };
         assert_eq!(table("`v` int) PRIMARY KEY(`k`)"), Some(true));
         assert_eq!(table("`v` int REPLACE_IF_NOT_NULL) AGGREGATE KEY(`k`)"), Some(true));
         assert_eq!(table("`replace` int SUM) AGGREGATE KEY(`k`)"), Some(false));

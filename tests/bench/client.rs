@@ -138,13 +138,7 @@ impl Client {
         }
     }
 
-    pub fn command(
-        &self,
-        program: &Path,
-        receiver: &Receiver,
-        scratch: &Path,
-        resume: bool,
-    ) -> Vec<OsString> {
+    pub fn command(&self, program: &Path, receiver: &Receiver, scratch: &Path, resume: bool) -> Vec<OsString> {
         let Input { table, headers, .. } = self.input;
         let header_flags = headers.iter().flat_map(|header| ["-H", header]);
         let frontend = receiver.frontend_url();
@@ -154,8 +148,7 @@ impl Client {
         let mut source = self.input.path.as_path();
         if let Some(feeder) = self.feeder {
             let script = format!(r#"{feeder} "$0" | "$@""#);
-            line.add(["bash", "-o", "pipefail", "-c", &script])
-                .add([source]);
+            line.add(["bash", "-o", "pipefail", "-c", &script]).add([source]);
             source = Path::new("-");
         }
         line.add([program]);
@@ -165,9 +158,7 @@ impl Client {
                     true => scratch.join("state"),
                     false => PathBuf::from("/dev/null/none"),
                 };
-                line.add(destination)
-                    .add(["--quiet", "--state-dir"])
-                    .add([state]);
+                line.add(destination).add(["--quiet", "--state-dir"]).add([state]);
                 line.add([if resume { "--resume" } else { "--restart" }]);
                 if self.writes_rejects {
                     line.add(["--rejects"]).add([scratch.join("rejects")]);
@@ -182,19 +173,9 @@ impl Client {
                 .add(["--source_file"]),
             // Straight to the backend, which spares curl the redirect.
             Tool::Curl => line
-                .add([
-                    "--disable",
-                    "--silent",
-                    "--show-error",
-                    "--fail",
-                    "--user",
-                    "root:",
-                ])
+                .add(["--disable", "--silent", "--show-error", "--fail", "--user", "root:"])
                 .add(header_flags)
-                .add([format!(
-                    "{}/api/{DATABASE}/{table}/_stream_load",
-                    receiver.backend_url()
-                )])
+                .add([format!("{}/api/{DATABASE}/{table}/_stream_load", receiver.backend_url())])
                 .add(["--upload-file"]),
             Tool::Cat => &mut line,
         }

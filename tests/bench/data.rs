@@ -62,9 +62,7 @@ impl Data {
                 .args(["--scale-factor=2", "--tables=lineitem", "--stdout"])
                 .stdout(File::create(path)?)
                 .status()
-                .map_err(|error| {
-                    io::Error::other(format!("tpchgen-cli: {error}; pip install tpchgen-cli"))
-                })?;
+                .map_err(|error| io::Error::other(format!("tpchgen-cli: {error}; pip install tpchgen-cli")))?;
             let failure = || io::Error::other(format!("tpchgen-cli: {status}"));
             status.success().then_some(()).ok_or_else(failure)
         })?;
@@ -75,9 +73,7 @@ impl Data {
     pub fn lineitem_head(&self, rows: usize) -> io::Result<Input> {
         let mut lines = self.lineitem_reader()?.lines().take(rows);
         lineitem_input(self.once(&format!("lineitem-{rows}.tbl"), |path| {
-            write_file(path, |out| {
-                lines.try_for_each(|line| writeln!(out, "{}", line?))
-            })
+            write_file(path, |out| lines.try_for_each(|line| writeln!(out, "{}", line?)))
         })?)
     }
 
@@ -130,24 +126,14 @@ impl Data {
         let path = self.once(&format!("orders-{}mb-{name}", text_bytes / MB), |path| {
             write_file(path, |out| write_orders(out, layout, text_bytes))
         })?;
-        Ok(Input {
-            path,
-            table: schema::ORDERS,
-            headers,
-            text_bytes,
-        })
+        Ok(Input { path, table: schema::ORDERS, headers, text_bytes })
     }
 
     pub fn wide(&self, text_bytes: u64) -> io::Result<Input> {
         let path = self.once(&format!("wide-{}mb.txt", text_bytes / MB), |path| {
             write_file(path, |out| write_wide(out, text_bytes))
         })?;
-        Ok(Input {
-            path,
-            table: schema::WIDE,
-            headers: PIPES,
-            text_bytes,
-        })
+        Ok(Input { path, table: schema::WIDE, headers: PIPES, text_bytes })
     }
 
     fn lineitem_reader(&self) -> io::Result<BufReader<File>> {
@@ -155,11 +141,7 @@ impl Data {
     }
 
     /// Generates under another name, so that an interrupted run leaves no short input behind.
-    fn once(
-        &self,
-        name: &str,
-        generate: impl FnOnce(&Path) -> io::Result<()>,
-    ) -> io::Result<PathBuf> {
+    fn once(&self, name: &str, generate: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<PathBuf> {
         let path = self.directory.join(name);
         if !path.exists() {
             eprintln!("generating {}", path.display());
@@ -214,21 +196,11 @@ fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 fn lineitem_input(path: PathBuf) -> io::Result<Input> {
-    let sizes = files(&path)?
-        .into_iter()
-        .map(|file| Ok(file.metadata()?.len()));
-    Ok(Input {
-        text_bytes: sizes.sum::<io::Result<u64>>()?,
-        path,
-        table: schema::LINEITEM,
-        headers: PIPES,
-    })
+    let sizes = files(&path)?.into_iter().map(|file| Ok(file.metadata()?.len()));
+    Ok(Input { text_bytes: sizes.sum::<io::Result<u64>>()?, path, table: schema::LINEITEM, headers: PIPES })
 }
 
-fn write_file(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-) -> io::Result<()> {
+fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, File::create(path)?);
     write(&mut out)?;
     out.flush()
@@ -249,9 +221,7 @@ fn write_orders(out: &mut impl Write, layout: Layout, text_bytes: u64) -> io::Re
         written += row.len() as u64;
         match layout {
             Layout::Gbk => out.write_all(&encoding_rs::GBK.encode(&row).0)?,
-            Layout::Utf16 => row
-                .encode_utf16()
-                .try_for_each(|unit| out.write_all(&unit.to_le_bytes()))?,
+            Layout::Utf16 => row.encode_utf16().try_for_each(|unit| out.write_all(&unit.to_le_bytes()))?,
             _ => out.write_all(row.as_bytes())?,
         }
     }
@@ -314,14 +284,8 @@ fn order(layout: Layout, id: u64, random: &mut Random) -> String {
     };
     match layout {
         Layout::QuotedCsv => {
-            let remark = if id.is_multiple_of(10) {
-                " \"\"rush\"\""
-            } else {
-                ""
-            };
-            format!(
-                "{id},\"{customer}\",\"{street}, {city}\",{amount},{placed},\"{note}{remark}\"\n"
-            )
+            let remark = if id.is_multiple_of(10) { " \"\"rush\"\"" } else { "" };
+            format!("{id},\"{customer}\",\"{street}, {city}\",{amount},{placed},\"{note}{remark}\"\n")
         }
         Layout::JsonLines => json() + "\n",
         Layout::JsonArray => format!("{}\n{}", if id == 1 { "" } else { "," }, json()),
@@ -361,9 +325,7 @@ impl Random {
     }
 
     fn phrase(&mut self, words: &[&str], length: usize) -> String {
-        let picked: Vec<&str> = (0..length)
-            .map(|_| words[self.below(words.len())])
-            .collect();
+        let picked: Vec<&str> = (0..length).map(|_| words[self.below(words.len())]).collect();
         picked.join(" ")
     }
 }

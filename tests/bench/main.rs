@@ -63,10 +63,7 @@ fn run() -> io::Result<ExitCode> {
     };
 
     let runs = runs()?;
-    let programs = Programs {
-        loader: path_from("LOADER"),
-        peer: path_from("PEER"),
-    };
+    let programs = Programs { loader: path_from("LOADER"), peer: path_from("PEER") };
     let data = Data::open(path_from("BENCH_DATA").unwrap_or("target/bench-data".into()))?;
 
     let mut failed = false;
@@ -85,15 +82,12 @@ fn run() -> io::Result<ExitCode> {
 }
 
 fn selects(argument: &str, name: &str) -> bool {
-    name.strip_prefix(argument)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+    name.strip_prefix(argument).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
 /// An empty variable counts as unset, since that is how `make` passes one on.
 fn path_from(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
+    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn runs() -> io::Result<usize> {

@@ -28,31 +28,17 @@ pub struct Finished {
 
 /// Runs a command to its end, discarding its standard output.
 pub fn measure(command: &[OsString]) -> io::Result<Finished> {
-    let output = Command::new(env::current_exe()?)
-        .arg(LAUNCHER_FLAG)
-        .args(command)
-        .output()?;
+    let output = Command::new(env::current_exe()?).arg(LAUNCHER_FLAG).args(command).output()?;
     let stderr = String::from_utf8_lossy(&output.stderr).trim().to_owned();
     let Ok((status, wall, cpu, peak_rss_bytes)) = serde_json::from_slice(&output.stdout) else {
         return Err(io::Error::other(format!("{:?}: {stderr}", command[0])));
     };
-    Ok(Finished {
-        status: ExitStatus::from_raw(status),
-        usage: Usage {
-            wall,
-            cpu,
-            peak_rss_bytes,
-        },
-        stderr,
-    })
+    Ok(Finished { status: ExitStatus::from_raw(status), usage: Usage { wall, cpu, peak_rss_bytes }, stderr })
 }
 
 /// The hard limit on a command's open files.
 pub fn open_files_max() -> io::Result<u64> {
-    let mut limit = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointer is to a live local.
     match unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) } {
         0 => Ok(limit.rlim_max),

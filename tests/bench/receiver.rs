@@ -247,10 +247,8 @@ impl Request {
     fn read(reader: &mut impl BufRead) -> io::Result<Request> {
         let mut line = String::new();
         let target = read_line(reader, &mut line)?.split(' ').nth(1);
-        let mut request = Request {
-            target: target.ok_or(io::ErrorKind::InvalidData)?.to_owned(),
-            ..Request::default()
-        };
+        let mut request =
+            Request { target: target.ok_or(io::ErrorKind::InvalidData)?.to_owned(), ..Request::default() };
         while let Some((name, value)) = read_line(reader, &mut line)?.split_once(':') {
             let value = value.trim();
             match name.to_ascii_lowercase().as_str() {
@@ -274,8 +272,7 @@ impl Request {
 fn read_line<'a>(reader: &mut impl BufRead, line: &'a mut String) -> io::Result<&'a str> {
     line.clear();
     reader.read_line(line)?;
-    line.strip_suffix("\r\n")
-        .ok_or(io::ErrorKind::UnexpectedEof.into())
+    line.strip_suffix("\r\n").ok_or(io::ErrorKind::UnexpectedEof.into())
 }
 
 fn skip(reader: &mut impl BufRead, mut left: u64, paces: [Option<&Pace>; 2]) -> io::Result<()> {
@@ -301,10 +298,7 @@ struct Pace {
 
 impl Pace {
     fn new(bytes_per_second: u64) -> Pace {
-        Pace {
-            bytes_per_second,
-            busy_until: Mutex::new(Instant::now()),
-        }
+        Pace { bytes_per_second, busy_until: Mutex::new(Instant::now()) }
     }
 
     fn admit(&self, bytes: u64) {

@@ -13,22 +13,13 @@ use crate::table::{Row, Sample};
 /// The loader's exit code for a partial load.
 const EXIT_PARTIAL: i32 = 3;
 
-pub fn run(
-    scenario: &Scenario,
-    programs: &Programs,
-    data: &Data,
-    runs: usize,
-) -> io::Result<Vec<Row>> {
+pub fn run(scenario: &Scenario, programs: &Programs, data: &Data, runs: usize) -> io::Result<Vec<Row>> {
     let mut entries = Vec::new();
     for (index, client) in scenario.clients.iter().enumerate() {
         if let Some(program) = client.program(programs) {
             client.input.cache()?;
-            let row = Row {
-                client: client.name,
-                is_subject: index == 0,
-                target: client.target,
-                outcome: Ok(Vec::new()),
-            };
+            let row =
+                Row { client: client.name, is_subject: index == 0, target: client.target, outcome: Ok(Vec::new()) };
             entries.push((client, program, row));
         }
     }
@@ -92,7 +83,5 @@ fn expect_exit(finished: &Finished, code: i32) -> io::Result<()> {
         return Ok(());
     }
     let last_line = stderr.lines().last().unwrap_or_default();
-    Err(io::Error::other(format!(
-        "{status}, not {code}: {last_line}"
-    )))
+    Err(io::Error::other(format!("{status}, not {code}: {last_line}")))
 }

@@ -29,32 +29,18 @@ pub const ALL: &[(&str, Build)] = &[
     ("ten-rows", ten_rows),
     ("cold", cold),
     ("ledger", ledger),
-    ("dry-run-small", |data| {
-        dry_run(&data.lineitem_head(SMALL_ROWS)?)
-    }),
+    ("dry-run-small", |data| dry_run(&data.lineitem_head(SMALL_ROWS)?)),
     ("dry-run-large", |data| dry_run(&data.lineitem()?)),
     ("gbk-small", |data| encoded(data, Layout::Gbk, "gbk", SMALL)),
     ("gbk-large", |data| encoded(data, Layout::Gbk, "gbk", LARGE)),
-    ("utf16-small", |data| {
-        encoded(data, Layout::Utf16, "utf-16le", SMALL)
-    }),
-    ("utf16-large", |data| {
-        encoded(data, Layout::Utf16, "utf-16le", LARGE)
-    }),
+    ("utf16-small", |data| encoded(data, Layout::Utf16, "utf-16le", SMALL)),
+    ("utf16-large", |data| encoded(data, Layout::Utf16, "utf-16le", LARGE)),
     ("rejects-small", |data| rejects(data, SMALL)),
     ("rejects-large", |data| rejects(data, LARGE)),
-    ("resume-finished-small", |data| {
-        resume(&data.lineitem_head(SMALL_ROWS)?, Earlier::Finished)
-    }),
-    ("resume-finished-large", |data| {
-        resume(&data.lineitem()?, Earlier::Finished)
-    }),
-    ("resume-failed-small", |data| {
-        resume(&data.lineitem_head(SMALL_ROWS)?, Earlier::FailedNearEnd)
-    }),
-    ("resume-failed-large", |data| {
-        resume(&data.lineitem()?, Earlier::FailedNearEnd)
-    }),
+    ("resume-finished-small", |data| resume(&data.lineitem_head(SMALL_ROWS)?, Earlier::Finished)),
+    ("resume-finished-large", |data| resume(&data.lineitem()?, Earlier::Finished)),
+    ("resume-failed-small", |data| resume(&data.lineitem_head(SMALL_ROWS)?, Earlier::FailedNearEnd)),
+    ("resume-failed-large", |data| resume(&data.lineitem()?, Earlier::FailedNearEnd)),
     ("wide-small", |data| wide(data, SMALL)),
     ("wide-large", |data| wide(data, LARGE)),
     ("15gb", tenfold),
@@ -68,17 +54,11 @@ const LARGE: u64 = 300 * MB;
 /// About as many rows of `lineitem` as fit in `SMALL`.
 const SMALL_ROWS: usize = 40_000;
 
-const SLOW_COMMITS: Mode = Mode {
-    stream_bytes_per_second: None,
-    total_bytes_per_second: None,
-    commit_delay: Duration::from_millis(50),
-};
+const SLOW_COMMITS: Mode =
+    Mode { stream_bytes_per_second: None, total_bytes_per_second: None, commit_delay: Duration::from_millis(50) };
 
 /// Roughly what a real backend takes from one stream.
-const CLUSTER: Mode = Mode {
-    stream_bytes_per_second: Some(100 * MB),
-    ..SLOW_COMMITS
-};
+const CLUSTER: Mode = Mode { stream_bytes_per_second: Some(100 * MB), ..SLOW_COMMITS };
 
 pub struct Scenario {
     /// The first is the subject, which the others' targets are about.
@@ -94,13 +74,7 @@ pub struct Scenario {
 
 impl Scenario {
     fn of(clients: impl Into<Vec<Client>>) -> Scenario {
-        Scenario {
-            clients: clients.into(),
-            mode: Mode::default(),
-            runs_factor: 1,
-            cold: false,
-            _scratch: None,
-        }
+        Scenario { clients: clients.into(), mode: Mode::default(), runs_factor: 1, cold: false, _scratch: None }
     }
 
     fn against(self, mode: Mode) -> Scenario {
@@ -149,9 +123,7 @@ fn json_array(data: &Data) -> io::Result<Scenario> {
     let lines = data.orders(Layout::JsonLines, 450 * MB)?;
     let clients = [
         Client::new(Loader, &array).sending(Body::Reencoded),
-        Client::new(Loader, &lines)
-            .named("streamloader, JSON lines")
-            .target(Time(1.3)),
+        Client::new(Loader, &lines).named("streamloader, JSON lines").target(Time(1.3)),
     ];
     Ok(Scenario::of(clients).against(CLUSTER))
 }
@@ -161,10 +133,7 @@ fn ordered(data: &Data) -> io::Result<Scenario> {
     input.table = schema::LINEITEM_UNIQUE;
     let clients = [
         Client::new(Loader, &input),
-        Client::new(Loader, &input)
-            .flag("--order=any")
-            .named("streamloader `--order any`")
-            .target(Time(1.3)),
+        Client::new(Loader, &input).flag("--order=any").named("streamloader `--order any`").target(Time(1.3)),
     ];
     Ok(Scenario::of(clients).against(CLUSTER))
 }
@@ -176,33 +145,22 @@ fn slow_link(data: &Data) -> io::Result<Scenario> {
         Client::new(Go, &input).compressing(),
         Client::new(Curl, &input).target(Speed(1.7)),
     ];
-    Ok(Scenario::of(clients).against(Mode {
-        total_bytes_per_second: Some(125 * MB),
-        ..Mode::default()
-    }))
+    Ok(Scenario::of(clients).against(Mode { total_bytes_per_second: Some(125 * MB), ..Mode::default() }))
 }
 
 fn gzip(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem_gzip()?;
     Ok(Scenario::of([
         Client::new(Loader, &input),
-        Client::new(Curl, &input)
-            .fed_by("gzip -dc")
-            .named("gzip into curl")
-            .target(Speed(1.5)),
+        Client::new(Curl, &input).fed_by("gzip -dc").named("gzip into curl").target(Speed(1.5)),
     ]))
 }
 
 fn pipe(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem()?;
     Ok(Scenario::of([
-        Client::new(Loader, &input)
-            .fed_by("cat")
-            .named("cat into streamloader"),
-        Client::new(Curl, &input)
-            .fed_by("cat")
-            .named("cat into curl")
-            .target(Speed(1.0)),
+        Client::new(Loader, &input).fed_by("cat").named("cat into streamloader"),
+        Client::new(Curl, &input).fed_by("cat").named("cat into curl").target(Speed(1.0)),
     ]))
 }
 
@@ -214,59 +172,35 @@ fn many_files(data: &Data) -> io::Result<Scenario> {
         eprintln!("many-files: {files} files, not {FILES}, to stay under `ulimit -Hn`");
     }
     let input = data.lineitem_pieces(files)?;
-    let clients = [
-        Client::new(Loader, &input),
-        Client::new(Go, &input).target(Speed(2.0)),
-    ];
+    let clients = [Client::new(Loader, &input), Client::new(Go, &input).target(Speed(2.0))];
     Ok(Scenario::of(clients).against(SLOW_COMMITS))
 }
 
 fn ten_rows(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem_head(10)?;
-    let clients = [
-        Client::new(Loader, &input),
-        Client::new(Go, &input),
-        Client::new(Curl, &input).target(Time(2.0)),
-    ];
-    Ok(Scenario {
-        runs_factor: 20,
-        ..Scenario::of(clients)
-    })
+    let clients = [Client::new(Loader, &input), Client::new(Go, &input), Client::new(Curl, &input).target(Time(2.0))];
+    Ok(Scenario { runs_factor: 20, ..Scenario::of(clients) })
 }
 
 fn cold(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem()?;
-    let clients = [
-        Client::new(Loader, &input),
-        Client::new(Cat, &input).target(Speed(0.9)),
-    ];
-    Ok(Scenario {
-        cold: true,
-        ..Scenario::of(clients)
-    })
+    let clients = [Client::new(Loader, &input), Client::new(Cat, &input).target(Speed(0.9))];
+    Ok(Scenario { cold: true, ..Scenario::of(clients) })
 }
 
 fn ledger(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem()?;
     let clients = [
         Client::new(Loader, &input),
-        Client::new(Loader, &input)
-            .with_ledger_in_memory()
-            .named("streamloader, ledger in memory")
-            .target(Time(1.05)),
+        Client::new(Loader, &input).with_ledger_in_memory().named("streamloader, ledger in memory").target(Time(1.05)),
     ];
     // The difference sought is about the size of the noise in five runs.
-    Ok(Scenario {
-        runs_factor: 3,
-        ..Scenario::of(clients)
-    })
+    Ok(Scenario { runs_factor: 3, ..Scenario::of(clients) })
 }
 
 fn dry_run(input: &Input) -> io::Result<Scenario> {
     Ok(Scenario::of([
-        Client::new(Loader, input)
-            .flag("--dry-run")
-            .sending(Body::Nothing),
+        Client::new(Loader, input).flag("--dry-run").sending(Body::Nothing),
         Client::new(Loader, input).named("streamloader, loading"),
     ]))
 }
@@ -275,9 +209,7 @@ fn encoded(data: &Data, layout: Layout, encoding: &str, bytes: u64) -> io::Resul
     let input = data.orders(layout, bytes)?;
     let utf8 = data.orders(Layout::Utf8, bytes)?;
     Ok(Scenario::of([
-        Client::new(Loader, &input)
-            .flag(&format!("--encoding={encoding}"))
-            .sending(Body::Reencoded),
+        Client::new(Loader, &input).flag(&format!("--encoding={encoding}")).sending(Body::Reencoded),
         Client::new(Loader, &utf8).named("streamloader, UTF-8"),
     ]))
 }
@@ -294,20 +226,14 @@ fn resume(input: &Input, earlier: Earlier) -> io::Result<Scenario> {
     // Left alone, a small input is one range, and cannot fail part of the way.
     let range_size = format!("--max_byte_per_task={}", input.text_bytes / 20);
     Ok(Scenario::of([
-        Client::new(Loader, input)
-            .flag(&range_size)
-            .resuming(earlier),
-        Client::new(Loader, input)
-            .flag(&range_size)
-            .named("streamloader, whole load"),
+        Client::new(Loader, input).flag(&range_size).resuming(earlier),
+        Client::new(Loader, input).flag(&range_size).named("streamloader, whole load"),
     ]))
 }
 
 fn wide(data: &Data, bytes: u64) -> io::Result<Scenario> {
     let input = data.wide(bytes)?;
-    Ok(Scenario::of(
-        [Loader, Go, Curl].map(|tool| Client::new(tool, &input)),
-    ))
+    Ok(Scenario::of([Loader, Go, Curl].map(|tool| Client::new(tool, &input))))
 }
 
 fn tenfold(data: &Data) -> io::Result<Scenario> {
@@ -316,13 +242,8 @@ fn tenfold(data: &Data) -> io::Result<Scenario> {
     let clients = [
         Client::new(Loader, &input).target(MemoryMib(64.0)),
         // Linear, give or take a tenth.
-        Client::new(Loader, &data.lineitem()?)
-            .named("streamloader, 1.5 GB")
-            .target(Time(11.0)),
+        Client::new(Loader, &data.lineitem()?).named("streamloader, 1.5 GB").target(Time(11.0)),
         Client::new(Curl, &input),
     ];
-    Ok(Scenario {
-        _scratch: Some(scratch),
-        ..Scenario::of(clients)
-    })
+    Ok(Scenario { _scratch: Some(scratch), ..Scenario::of(clients) })
 }

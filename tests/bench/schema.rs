@@ -41,12 +41,8 @@ const ORDERS_COLUMNS: [(&str, &str); 6] = [
 
 /// The `data` of a `_schema` reply, or `None` for an unknown table.
 pub fn describe(table: &str) -> Option<Value> {
-    let listed = |columns: &[(&str, &str)]| -> Vec<Value> {
-        columns
-            .iter()
-            .map(|(name, kind)| column(name, kind))
-            .collect()
-    };
+    let listed =
+        |columns: &[(&str, &str)]| -> Vec<Value> { columns.iter().map(|(name, kind)| column(name, kind)).collect() };
     let (keys_type, columns) = match table {
         LINEITEM => ("DUP_KEYS", listed(&LINEITEM_COLUMNS)),
         LINEITEM_UNIQUE => ("UNIQUE_KEYS", listed(&LINEITEM_COLUMNS)),

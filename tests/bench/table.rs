@@ -48,15 +48,8 @@ impl Row {
     }
 
     fn figures(&self) -> [String; 6] {
-        let (wall, cpu) = (
-            self.wall_seconds(),
-            self.median(|s| s.usage.cpu.as_secs_f64()),
-        );
-        let time_decimals = if wall.is_some_and(|wall| wall < 0.1) {
-            4
-        } else {
-            2
-        };
+        let (wall, cpu) = (self.wall_seconds(), self.median(|s| s.usage.cpu.as_secs_f64()));
+        let time_decimals = if wall.is_some_and(|wall| wall < 0.1) { 4 } else { 2 };
         [
             (wall, time_decimals),
             (cpu, time_decimals),
@@ -83,9 +76,7 @@ impl Row {
 }
 
 pub fn print_heading(runs: usize) {
-    println!(
-        "Medians of {runs} runs. A ratio compares the scenario's first client with that row.\n"
-    );
+    println!("Medians of {runs} runs. A ratio compares the scenario's first client with that row.\n");
     println!(
         "| Scenario | Client | Wall s | CPU s | Peak RSS MiB | Sent MB | Requests | Connections \
          | Ratio | Target | Verdict |"
@@ -96,9 +87,7 @@ pub fn print_heading(runs: usize) {
 pub fn print_rows(scenario: &str, rows: &[Row]) {
     let subject = rows.iter().find(|row| row.is_subject);
     for row in rows {
-        let (ratio, met) = subject
-            .and_then(|subject| row.compare(subject))
-            .unwrap_or_default();
+        let (ratio, met) = subject.and_then(|subject| row.compare(subject)).unwrap_or_default();
         let target = match row.target {
             Some(Target::Speed(min)) => format!("at least {min}x"),
             Some(Target::Time(max)) => format!("at most {max}x"),
@@ -106,10 +95,7 @@ pub fn print_rows(scenario: &str, rows: &[Row]) {
             None => String::new(),
         };
         let verdict = match (&row.outcome, met) {
-            (Err(reason), _) => format!(
-                "**FAILED**: {}",
-                reason.replace('|', "\\|").replace('\n', " ")
-            ),
+            (Err(reason), _) => format!("**FAILED**: {}", reason.replace('|', "\\|").replace('\n', " ")),
             (Ok(_), Some(true)) => "met".to_owned(),
             (Ok(_), Some(false)) => "**missed**".to_owned(),
             (Ok(_), None) => String::new(),

@@ -27,24 +27,13 @@ impl StandIn {
     }
 
     pub fn try_start(config: Config) -> io::Result<StandIn> {
-        let ip: IpAddr = if config.ipv6 {
-            Ipv6Addr::LOCALHOST.into()
-        } else {
-            Ipv4Addr::LOCALHOST.into()
-        };
-        let nodes = (0..=config.followers)
-            .map(Node::Frontend)
-            .chain((0..config.backends).map(Node::Backend));
+        let ip: IpAddr = if config.ipv6 { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
+        let nodes = (0..=config.followers).map(Node::Frontend).chain((0..config.backends).map(Node::Backend));
         let port = |node| {
-            if node == Node::Frontend(0) {
-                config.port
-            } else {
-                0
-            }
+            if node == Node::Frontend(0) { config.port } else { 0 }
         };
-        let listeners = nodes
-            .map(|node| Listener::reserve(node, SocketAddr::new(ip, port(node))))
-            .collect::<io::Result<_>>()?;
+        let listeners =
+            nodes.map(|node| Listener::reserve(node, SocketAddr::new(ip, port(node)))).collect::<io::Result<_>>()?;
         let server = StandIn(Arc::new_cyclic(|itself| Cluster {
             flavour: config.flavour,
             itself: itself.clone(),
@@ -53,10 +42,7 @@ impl StandIn {
             faults: Faults::default(),
             first_panic: Mutex::default(),
         }));
-        server
-            .listeners
-            .iter()
-            .try_for_each(|listener| listener.start(server.0.clone()))?;
+        server.listeners.iter().try_for_each(|listener| listener.start(server.0.clone()))?;
         Ok(server)
     }
 
@@ -138,11 +124,8 @@ impl Cluster {
     pub fn create_table(&self, table: &str, definition: &str) {
         let TableName { db, table } = TableName::parse(table);
         let (db, table) = (db.replace('`', "``"), table.replace('`', "``"));
-        let definition = if definition.trim_start().starts_with('(') {
-            definition.to_owned()
-        } else {
-            format!("({definition})")
-        };
+        let definition =
+            if definition.trim_start().starts_with('(') { definition.to_owned() } else { format!("({definition})") };
         self.sql(&format!("CREATE TABLE `{db}`.`{table}` {definition}"));
     }
 
@@ -157,15 +140,8 @@ impl Cluster {
     }
 
     pub fn try_sql(&self, statement: &str) -> Result<Vec<Row>, String> {
-        let mut session = sql::Session {
-            state: &mut self.state(),
-            user: "root",
-            db: None,
-            creates_databases: true,
-        };
-        Ok(session
-            .run(statement)?
-            .map_or_else(Vec::new, |result| result.rows))
+        let mut session = sql::Session { state: &mut self.state(), user: "root", db: None, creates_databases: true };
+        Ok(session.run(statement)?.map_or_else(Vec::new, |result| result.rows))
     }
 
     /// Adds a user with no privileges, or changes the password of an existing one such as `root`.
@@ -176,10 +152,7 @@ impl Cluster {
     /// Grants a privilege on `"db.table"`, on `"db.*"` (database level) or on `"*.*"`.
     #[track_caller]
     pub fn grant(&self, user: &str, privilege: Privilege, on: &str) {
-        let granted = self
-            .state()
-            .users
-            .grant(user, privilege, TableName::parse(on));
+        let granted = self.state().users.grant(user, privilege, TableName::parse(on));
         granted.unwrap();
     }
 }
@@ -195,9 +168,7 @@ impl Cluster {
     /// Brings a node back on the same port.
     pub fn bring_up(&self, node: Node) {
         let cluster = self.itself.upgrade().expect("the cluster is borrowed");
-        self.listener(node)
-            .start(cluster)
-            .expect("the port is reserved");
+        self.listener(node).start(cluster).expect("the port is reserved");
     }
 
     /// Forgets the loads that are still uploading, as a new leader does; their commits will fail.
@@ -240,19 +211,14 @@ impl Cluster {
     }
 
     pub(crate) fn backends(&self) -> impl Iterator<Item = &Listener> {
-        self.listeners
-            .iter()
-            .filter(|listener| matches!(listener.node, Node::Backend(_)))
+        self.listeners.iter().filter(|listener| matches!(listener.node, Node::Backend(_)))
     }
 
     /// The host and port under which the cluster knows a backend.
     pub(crate) fn advertised(&self, backend: Node) -> (String, u16) {
         let (address, config) = (self.address_of(backend), &self.state().config);
         (
-            config
-                .advertised_host
-                .clone()
-                .unwrap_or_else(|| address.ip().to_string()),
+            config.advertised_host.clone().unwrap_or_else(|| address.ip().to_string()),
             config.advertised_port.unwrap_or(address.port()),
         )
     }

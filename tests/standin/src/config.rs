@@ -32,20 +32,12 @@ impl Flavour {
 
     /// Words an error raised by a backend. Only Doris puts a code in front.
     pub(crate) fn error(self, code: &str, text: &str) -> String {
-        if self.is_doris() {
-            format!("[{code}]{text}")
-        } else {
-            text.to_owned()
-        }
+        if self.is_doris() { format!("[{code}]{text}") } else { text.to_owned() }
     }
 
     /// Words an error that a backend relays from the frontend.
     pub(crate) fn frontend_error(self, code: &str, text: &str) -> String {
-        if self.is_doris() {
-            format!("[{code}]TStatus: errCode = 2, detailMessage = {text}")
-        } else {
-            text.to_owned()
-        }
+        if self.is_doris() { format!("[{code}]TStatus: errCode = 2, detailMessage = {text}") } else { text.to_owned() }
     }
 }
 

@@ -11,8 +11,7 @@ use std::time::Duration;
 pub(crate) fn serve(cluster: &Cluster, node: Node, stream: &TcpStream) {
     let connection = cluster.state().next_id();
     let mut reader = BufReader::with_capacity(64 * 1024, stream);
-    let lower_case_names =
-        cluster.flavour == Flavour::StarRocks && matches!(node, Node::Frontend(_));
+    let lower_case_names = cluster.flavour == Flavour::StarRocks && matches!(node, Node::Frontend(_));
     loop {
         let head = match Head::read(&mut reader) {
             Ok(head) => head,
@@ -75,10 +74,7 @@ impl<'a, 's> Exchange<'a, 's> {
             config: state.config.clone(),
             node,
             head,
-            label: head
-                .query("label")
-                .or(head.get("label").map(String::from))
-                .unwrap_or_default(),
+            label: head.query("label").or(head.get("label").map(String::from)).unwrap_or_default(),
             operation: String::new(),
             body: Vec::new(),
             reader,
@@ -94,18 +90,12 @@ impl<'a, 's> Exchange<'a, 's> {
             Node::Frontend(_) => frontend::answer(&mut self),
             Node::Backend(_) => backend::answer(&mut self),
         };
-        response.closes |= self
-            .head
-            .get("connection")
-            .is_some_and(|value| value.eq_ignore_ascii_case("close"));
+        response.closes |= self.head.get("connection").is_some_and(|value| value.eq_ignore_ascii_case("close"));
         match self.node {
             Node::Frontend(_) => response.closes |= !self.body_is_complete,
             Node::Backend(_) => {
                 if self.flavour.is_doris()
-                    && self
-                        .head
-                        .get("accept-encoding")
-                        .is_some_and(|value| value.contains("gzip"))
+                    && self.head.get("accept-encoding").is_some_and(|value| value.contains("gzip"))
                 {
                     response = response.gzipped();
                 }
@@ -143,13 +133,7 @@ impl<'a, 's> Exchange<'a, 's> {
     }
 
     fn carry_out(&mut self, action: Action) -> Result<Action, Response> {
-        let pause = |limit| {
-            self.cluster
-                .faults
-                .pause(limit)
-                .then_some(())
-                .ok_or_else(Response::hang_up)
-        };
+        let pause = |limit| self.cluster.faults.pause(limit).then_some(()).ok_or_else(Response::hang_up);
         match action {
             Action::HangUp => return Err(Response::hang_up()),
             Action::Html(status) => return Err(Response::html(status)),
@@ -169,18 +153,12 @@ impl<'a, 's> Exchange<'a, 's> {
     }
 
     fn send_continue(&mut self) {
-        let _ = self
-            .reader
-            .get_mut()
-            .write_all(b"HTTP/1.1 100 Continue\r\n\r\n");
+        let _ = self.reader.get_mut().write_all(b"HTTP/1.1 100 Continue\r\n\r\n");
     }
 
     /// Reads the body into [`Exchange::body`], and returns a failure injected along the way.
     pub fn read_body(&mut self) -> Result<Option<String>, Response> {
-        if self.head.get("expect").is_some()
-            && self.head.has_body()
-            && self.reader.buffer().is_empty()
-        {
+        if self.head.get("expect").is_some() && self.head.has_body() && self.reader.buffer().is_empty() {
             self.send_continue();
         }
         self.fire_armed_by(0)?;
@@ -207,10 +185,7 @@ impl<'a, 's> Exchange<'a, 's> {
                 return Err(Response::html(413));
             }
             if size == 0 {
-                while !read_line(self.reader)
-                    .ok_or_else(Response::hang_up)?
-                    .is_empty()
-                {}
+                while !read_line(self.reader).ok_or_else(Response::hang_up)?.is_empty() {}
                 return Ok(());
             }
             self.read_exactly(size)?;
@@ -221,15 +196,9 @@ impl<'a, 's> Exchange<'a, 's> {
         let end = self.body.len() as u64 + bytes;
         while (self.body.len() as u64) < end {
             let stop = self.armed.as_ref().map_or(end, |(at, _)| end.min(*at));
-            let available = self
-                .reader
-                .fill_buf()
-                .ok()
-                .filter(|bytes| !bytes.is_empty())
-                .ok_or_else(Response::hang_up)?;
-            let taken = stop
-                .saturating_sub(self.body.len() as u64)
-                .min(available.len() as u64) as usize;
+            let available =
+                self.reader.fill_buf().ok().filter(|bytes| !bytes.is_empty()).ok_or_else(Response::hang_up)?;
+            let taken = stop.saturating_sub(self.body.len() as u64).min(available.len() as u64) as usize;
             self.body.extend_from_slice(&available[..taken]);
             self.reader.consume(taken);
             self.cluster.state().requests[self.record].body_bytes = self.body.len() as u64;

@@ -97,9 +97,14 @@ pub enum Overload {
 impl Overload {
     pub(crate) fn message(self, flavour: crate::Flavour) -> String {
         match (self, flavour.is_doris()) {
-            (Overload::Transactions, _) => flavour.frontend_error("ANALYSIS_ERROR", "current running txns on db 10001 is 1000, larger than limit 1000"),
-            (Overload::Versions, true) => "[E-235]failed to init rowset builder. version count: 2001, exceed limit: 2000, tablet: 10003".into(),
-            (Overload::Versions, false) => "Failed to load data into tablet 10003, because of too many versions, current/limit: 1001/1000".into(),
+            (Overload::Transactions, _) => flavour
+                .frontend_error("ANALYSIS_ERROR", "current running txns on db 10001 is 1000, larger than limit 1000"),
+            (Overload::Versions, true) => {
+                "[E-235]failed to init rowset builder. version count: 2001, exceed limit: 2000, tablet: 10003".into()
+            }
+            (Overload::Versions, false) => {
+                "Failed to load data into tablet 10003, because of too many versions, current/limit: 1001/1000".into()
+            }
             (Overload::Memory, true) => "[MEM_LIMIT_EXCEEDED]process memory used 7.9 GB exceed limit 7.2 GB".into(),
             (Overload::Memory, false) => "Memory of process exceed limit. Used: 8589934592, Limit: 7730941132".into(),
         }
@@ -119,14 +124,7 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(point: Point, action: Action) -> Fault {
-        Fault {
-            point,
-            action,
-            label_suffix: String::new(),
-            operation: None,
-            passes_left: 0,
-            firings_left: 1,
-        }
+        Fault { point, action, label_suffix: String::new(), operation: None, passes_left: 0, firings_left: 1 }
     }
 
     /// Applies only to labels that end with `suffix`.
@@ -167,10 +165,7 @@ impl Fault {
     }
 
     pub fn cut_body_at(bytes: u64) -> Fault {
-        Fault::new(
-            Point::LoadHeaders,
-            Action::AfterBytes(bytes, Box::new(Action::HangUp)),
-        )
+        Fault::new(Point::LoadHeaders, Action::AfterBytes(bytes, Box::new(Action::HangUp)))
     }
 
     pub fn html_after_commit(status: u16) -> Fault {
@@ -204,10 +199,7 @@ impl Fault {
     }
 
     pub fn stall_body_at(bytes: u64) -> Fault {
-        Fault::new(
-            Point::LoadHeaders,
-            Action::AfterBytes(bytes, Box::new(Action::Stall)),
-        )
+        Fault::new(Point::LoadHeaders, Action::AfterBytes(bytes, Box::new(Action::Stall)))
     }
 
     pub fn stall_before_commit() -> Fault {
@@ -219,17 +211,11 @@ impl Fault {
     }
 
     pub fn commit_call_fails_but_commits() -> Fault {
-        Fault::new(
-            Point::BeforeCommit,
-            Action::CommitCallFails { commits: true },
-        )
+        Fault::new(Point::BeforeCommit, Action::CommitCallFails { commits: true })
     }
 
     pub fn commit_call_fails_and_aborts() -> Fault {
-        Fault::new(
-            Point::BeforeCommit,
-            Action::CommitCallFails { commits: false },
-        )
+        Fault::new(Point::BeforeCommit, Action::CommitCallFails { commits: false })
     }
 
     pub fn publish_timeout() -> Fault {
@@ -243,10 +229,7 @@ impl Fault {
     fn matches(&self, event: &Event) -> bool {
         self.point == event.point
             && event.label.ends_with(&self.label_suffix)
-            && self
-                .operation
-                .as_ref()
-                .is_none_or(|operation| operation == event.operation)
+            && self.operation.as_ref().is_none_or(|operation| operation == event.operation)
     }
 }
 
@@ -299,10 +282,7 @@ impl Faults {
         gate.waiting += 1;
         self.gate_moved.notify_all();
         let held = |gate: &mut Gate| gate.releases == releases && !gate.open_for_good;
-        let (mut gate, _) = self
-            .gate_moved
-            .wait_timeout_while(gate, limit, held)
-            .unwrap();
+        let (mut gate, _) = self.gate_moved.wait_timeout_while(gate, limit, held).unwrap();
         gate.waiting -= 1;
         !gate.open_for_good
     }
@@ -349,9 +329,7 @@ impl Cluster {
     pub fn wait_for_stalls(&self, count: usize) {
         let gate = self.faults.gate.lock().unwrap();
         let waited =
-            self.faults
-                .gate_moved
-                .wait_timeout_while(gate, Duration::from_secs(60), |gate| gate.waiting < count);
+            self.faults.gate_moved.wait_timeout_while(gate, Duration::from_secs(60), |gate| gate.waiting < count);
         let timed_out = waited.unwrap().1.timed_out();
         assert!(!timed_out, "fewer than {count} requests stalled");
     }

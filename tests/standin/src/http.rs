@@ -25,17 +25,10 @@ impl Head {
         let [method, target, version] = line.split(' ').collect::<Vec<_>>()[..] else {
             return Err(HeadError::Malformed);
         };
-        if !matches!(method, "GET" | "HEAD" | "POST" | "PUT" | "DELETE")
-            || !version.starts_with("HTTP/1.")
-        {
+        if !matches!(method, "GET" | "HEAD" | "POST" | "PUT" | "DELETE") || !version.starts_with("HTTP/1.") {
             return Err(HeadError::Malformed);
         }
-        let mut head = Head {
-            method: method.into(),
-            target: target.into(),
-            headers: Vec::new(),
-            bytes: line.len(),
-        };
+        let mut head = Head { method: method.into(), target: target.into(), headers: Vec::new(), bytes: line.len() };
         loop {
             let line = read_line(reader).ok_or(HeadError::Closed)?;
             if line.is_empty() {
@@ -44,8 +37,7 @@ impl Head {
             head.bytes += line.len() + 2;
             let (name, value) = line.split_once(':').ok_or(HeadError::Malformed)?;
             let value = value.trim_start_matches(' ').trim_end_matches([' ', '\t']);
-            head.headers
-                .push((name.to_ascii_lowercase(), value.to_owned()));
+            head.headers.push((name.to_ascii_lowercase(), value.to_owned()));
         }
     }
 
@@ -56,8 +48,7 @@ impl Head {
     }
 
     pub fn is_true(&self, name: &str) -> bool {
-        self.get(name)
-            .is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        self.get(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
     pub fn is_chunked(&self) -> bool {
@@ -73,9 +64,7 @@ impl Head {
     }
 
     pub fn path(&self) -> &str {
-        self.target
-            .split_once('?')
-            .map_or(&self.target, |(path, _)| path)
+        self.target.split_once('?').map_or(&self.target, |(path, _)| path)
     }
 
     pub fn segments(&self) -> Vec<String> {
@@ -83,23 +72,14 @@ impl Head {
     }
 
     pub fn query(&self, name: &str) -> Option<String> {
-        let mut pairs = self
-            .target
-            .split_once('?')?
-            .1
-            .split('&')
-            .filter_map(|pair| pair.split_once('='));
-        pairs
-            .find(|(key, value)| *key == name && !value.is_empty())
-            .map(|(_, value)| decode(&value.replace('+', " ")))
+        let mut pairs = self.target.split_once('?')?.1.split('&').filter_map(|pair| pair.split_once('='));
+        pairs.find(|(key, value)| *key == name && !value.is_empty()).map(|(_, value)| decode(&value.replace('+', " ")))
     }
 
     /// The user and password of Basic authentication.
     pub fn credentials(&self) -> Option<(String, String)> {
         let encoded = self.get("authorization")?.strip_prefix("Basic ")?;
-        let decoded = base64::engine::general_purpose::STANDARD
-            .decode(encoded)
-            .ok()?;
+        let decoded = base64::engine::general_purpose::STANDARD.decode(encoded).ok()?;
         let (user, password) = str::from_utf8(&decoded).ok()?.split_once(':')?;
         Some((user.split('@').next()?.to_owned(), password.to_owned()))
     }
@@ -113,10 +93,7 @@ fn decode(text: &str) -> String {
 pub(crate) fn read_line(reader: &mut impl BufRead) -> Option<String> {
     const LINE_BYTES_MAX: u64 = 16 << 20;
     let mut line = Vec::new();
-    reader
-        .take(LINE_BYTES_MAX)
-        .read_until(b'\n', &mut line)
-        .ok()?;
+    reader.take(LINE_BYTES_MAX).read_until(b'\n', &mut line).ok()?;
     let line = line.strip_suffix(b"\n")?;
     Some(String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line)).into_owned())
 }
@@ -145,10 +122,7 @@ impl Response {
     }
 
     pub fn hang_up() -> Response {
-        Response {
-            status: None,
-            ..Response::text(0, "")
-        }
+        Response { status: None, ..Response::text(0, "") }
     }
 
     pub fn text(status: u16, body: &str) -> Response {
@@ -183,10 +157,7 @@ impl Response {
 
     pub fn gzipped(mut self) -> Response {
         let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        self.body = encoder
-            .write_all(&self.body)
-            .and_then(|()| encoder.finish())
-            .expect("writing to memory");
+        self.body = encoder.write_all(&self.body).and_then(|()| encoder.finish()).expect("writing to memory");
         self.with_header("Content-Encoding", "gzip")
     }
 
@@ -203,20 +174,12 @@ impl Response {
         }
         let mut wire = format!("HTTP/1.1 {status} {}\r\n", reason(status)).into_bytes();
         for (name, value) in &self.headers {
-            let name = if lower_case_names {
-                name.to_ascii_lowercase()
-            } else {
-                name.to_string()
-            };
+            let name = if lower_case_names { name.to_ascii_lowercase() } else { name.to_string() };
             write!(wire, "{name}: {value}\r\n")?;
         }
         wire.extend(b"\r\n");
         if self.chunked {
-            for line in self
-                .body
-                .split_inclusive(|&byte| byte == b'\n')
-                .chain([&b""[..]])
-            {
+            for line in self.body.split_inclusive(|&byte| byte == b'\n').chain([&b""[..]]) {
                 write!(wire, "{:x}\r\n", line.len())?;
                 wire.extend(line);
                 wire.extend(b"\r\n");

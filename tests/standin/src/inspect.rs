@@ -27,10 +27,7 @@ pub struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers
-            .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value.as_str())
+        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 }
 
@@ -47,10 +44,7 @@ pub struct Commit {
 }
 
 fn joined(row: &Row) -> String {
-    row.iter()
-        .map(|value| value.as_deref().unwrap_or("\\N"))
-        .collect::<Vec<_>>()
-        .join(",")
+    row.iter().map(|value| value.as_deref().unwrap_or("\\N")).collect::<Vec<_>>().join(",")
 }
 
 /// Inspection.
@@ -80,12 +74,7 @@ impl Cluster {
     #[track_caller]
     pub fn files(&self, table: &str) -> Vec<Vec<u8>> {
         let table = self.state().table(&TableName::parse(table)).cloned();
-        table
-            .unwrap()
-            .batches
-            .iter()
-            .filter_map(|batch| batch.file.clone())
-            .collect()
+        table.unwrap().batches.iter().filter_map(|batch| batch.file.clone()).collect()
     }
 
     /// Every commit so far, in order.
@@ -103,11 +92,7 @@ impl Cluster {
 
     /// The labels of [`Cluster::commits`], without the cost of the rows.
     pub fn committed_labels(&self) -> Vec<String> {
-        self.state()
-            .commit_log
-            .iter()
-            .map(|(label, ..)| label.clone())
-            .collect()
+        self.state().commit_log.iter().map(|(label, ..)| label.clone()).collect()
     }
 
     /// Every request so far, in order of arrival.
@@ -134,18 +119,12 @@ impl Cluster {
 
     /// What `get_load_state` would say.
     pub fn label_state(&self, db: &str, label: &str) -> LabelState {
-        self.state()
-            .newest(db, label)
-            .map_or(LabelState::Unknown, |transaction| transaction.state)
+        self.state().newest(db, label).map_or(LabelState::Unknown, |transaction| transaction.state)
     }
 
     /// The label and state of every transaction still remembered, oldest first.
     pub fn labels(&self) -> Vec<(String, LabelState)> {
-        self.state()
-            .transactions
-            .values()
-            .map(|transaction| (transaction.label.clone(), transaction.state))
-            .collect()
+        self.state().transactions.values().map(|transaction| (transaction.label.clone(), transaction.state)).collect()
     }
 
     /// Every statement received over HTTP, in order.

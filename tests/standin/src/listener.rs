@@ -47,9 +47,7 @@ impl Listener {
             let socket = TcpListener::bind(self.address)?;
             self.up.store(true, Ordering::SeqCst);
             let node = self.node;
-            *acceptor = Some(thread::spawn(move || {
-                cluster.listener(node).accept(&socket, &cluster)
-            }));
+            *acceptor = Some(thread::spawn(move || cluster.listener(node).accept(&socket, &cluster)));
         }
         Ok(())
     }
@@ -88,13 +86,7 @@ impl Listener {
             reset_on_close(&waker);
         }
         let _ = thread.join();
-        for stream in self
-            .connections
-            .lock()
-            .unwrap()
-            .iter()
-            .filter_map(|(stream, _)| stream.upgrade())
-        {
+        for stream in self.connections.lock().unwrap().iter().filter_map(|(stream, _)| stream.upgrade()) {
             reset_on_close(&stream);
             let _ = stream.shutdown(Shutdown::Both);
         }

@@ -3,8 +3,7 @@
 use crate::{Config, Flavour, StandIn};
 use std::convert::Infallible;
 
-const USAGE: &str =
-    "usage: standin [--flavour doris|doris-2023|starrocks] [--port N] [--sql STATEMENT]...";
+const USAGE: &str = "usage: standin [--flavour doris|doris-2023|starrocks] [--port N] [--sql STATEMENT]...";
 
 /// Starts a cluster as `arguments` (without the program's name) describe, prints `frontend=URL`
 /// and `backend=URL`, and serves until the process is killed.
@@ -22,22 +21,12 @@ pub fn run_standalone(arguments: impl IntoIterator<Item = String>) -> Result<Inf
             _ => return Err(USAGE.to_owned()),
         }
     }
-    let config = Config {
-        port,
-        keep_bodies: false,
-        ..Config::new(flavour)
-    };
+    let config = Config { port, keep_bodies: false, ..Config::new(flavour) };
     let server = StandIn::try_start(config).map_err(|error| format!("cannot listen: {error}"))?;
     for statement in statements {
-        server
-            .try_sql(&statement)
-            .map_err(|error| format!("{error}, in: {statement}"))?;
+        server.try_sql(&statement).map_err(|error| format!("{error}, in: {statement}"))?;
     }
-    println!(
-        "frontend={}\nbackend={}",
-        server.url(),
-        server.backend_url()
-    );
+    println!("frontend={}\nbackend={}", server.url(), server.backend_url());
     loop {
         std::thread::park();
     }

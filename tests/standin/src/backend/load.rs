@@ -32,19 +32,10 @@ impl From<Response> for Stop {
 }
 
 pub(super) fn answer(exchange: &mut Exchange, table: TableName) -> Answer {
-    let label = exchange
-        .head
-        .get("label")
-        .map_or_else(|| exchange.cluster.state().next_uuid(), String::from);
+    let label = exchange.head.get("label").map_or_else(|| exchange.cluster.state().next_uuid(), String::from);
     let mut load = Load {
         exchange,
-        reply: Reply {
-            table,
-            label,
-            status: "Success",
-            message: "OK".to_owned(),
-            ..Reply::default()
-        },
+        reply: Reply { table, label, status: "Success", message: "OK".to_owned(), ..Reply::default() },
     };
     match load.open() {
         Ok(options) => {
@@ -66,25 +57,11 @@ struct Load<'e, 'a, 's> {
 impl Load<'_, '_, '_> {
     /// Everything that happens on the headers alone.
     fn open(&mut self) -> Result<Options, Stop> {
-        let Exchange {
-            cluster,
-            flavour,
-            head,
-            node,
-            ..
-        } = *self.exchange;
-        self.exchange
-            .failure_at(Point::LoadHeaders)?
-            .map_or(Ok(()), Err)?;
-        let is_grouped = if flavour.is_doris() {
-            self.choose_group_commit()?
-        } else {
-            self.choose_merge_commit()?
-        };
+        let Exchange { cluster, flavour, head, node, .. } = *self.exchange;
+        self.exchange.failure_at(Point::LoadHeaders)?.map_or(Ok(()), Err)?;
+        let is_grouped = if flavour.is_doris() { self.choose_group_commit()? } else { self.choose_merge_commit()? };
         if head.credentials().is_none() {
-            return Err(flavour
-                .error("NOT_AUTHORIZED", "no valid Basic authorization")
-                .into());
+            return Err(flavour.error("NOT_AUTHORIZED", "no valid Basic authorization").into());
         }
         let encoding = options::encoding(head, flavour)?;
         options::check_size(head, &self.exchange.config, encoding.0)?;
@@ -92,54 +69,33 @@ impl Load<'_, '_, '_> {
         let table = &self.reply.table;
         authorize(self.exchange, table)?;
         let mut state = cluster.state();
-        let schema = state
-            .table(table)
-            .map_err(|why| flavour.frontend_error("NOT_FOUND", &why))?
-            .schema
-            .clone();
+        let schema = state.table(table).map_err(|why| flavour.frontend_error("NOT_FOUND", &why))?.schema.clone();
         if is_grouped {
-            let prefix = if flavour.is_doris() {
-                "group_commit"
-            } else {
-                "merge_commit"
-            };
+            let prefix = if flavour.is_doris() { "group_commit" } else { "merge_commit" };
             let shared_label = format!("{prefix}_{}", state.next_uuid());
             self.reply.request_id = Some(std::mem::replace(&mut self.reply.label, shared_label));
         } else {
-            let begin = Begin {
-                table,
-                label: &self.reply.label,
-                backend: node,
-                timeout,
-            };
+            let begin = Begin { table, label: &self.reply.label, backend: node, timeout };
             self.reply.transaction = Some(state.begin(begin).map_err(Stop::Refused)?);
         }
         drop(state);
         let options = Options::plan(head, flavour, encoding, schema)
             .map_err(|why| flavour.frontend_error("ANALYSIS_ERROR", &why))?;
-        self.exchange
-            .failure_at(Point::BeforeContinue)?
-            .map_or(Ok(()), Err)?;
+        self.exchange.failure_at(Point::BeforeContinue)?.map_or(Ok(()), Err)?;
         Ok(options)
     }
 
     fn choose_group_commit(&mut self) -> Result<bool, String> {
-        let Exchange {
-            cluster,
-            flavour,
-            head,
-            ..
-        } = *self.exchange;
+        let Exchange { cluster, flavour, head, .. } = *self.exchange;
         let header = head.get("group_commit").map(str::to_ascii_lowercase);
         match header.as_deref() {
             _ if flavour == Flavour::Doris2023 => return Ok(false),
             Some("off_mode") => return Ok(false),
             None | Some("sync_mode" | "async_mode") => {}
             Some(_) => {
-                return Err(flavour.error(
-                    "INVALID_ARGUMENT",
-                    "group_commit can only be [async_mode, sync_mode, off_mode]",
-                ));
+                return Err(
+                    flavour.error("INVALID_ARGUMENT", "group_commit can only be [async_mode, sync_mode, off_mode]")
+                );
             }
         }
         let mut state = cluster.state();
@@ -147,24 +103,14 @@ impl Load<'_, '_, '_> {
             // The trap: this happens even when nobody asked for group commit.
             self.reply.label = state.next_uuid();
         }
-        let property = state
-            .table(&self.reply.table)
-            .ok()
-            .and_then(|table| table.schema.property("group_commit_mode"));
-        let is_wanted =
-            header.is_some() || property.is_some_and(|mode| !mode.eq_ignore_ascii_case("off_mode"));
+        let property = state.table(&self.reply.table).ok().and_then(|table| table.schema.property("group_commit_mode"));
+        let is_wanted = header.is_some() || property.is_some_and(|mode| !mode.eq_ignore_ascii_case("off_mode"));
         let falls_back = head.get("two_phase_commit") == Some("true")
-            || head
-                .get("partitions")
-                .or(head.get("temporary_partitions"))
-                .is_some()
+            || head.get("partitions").or(head.get("temporary_partitions")).is_some()
             || options::is_partial_update(head, flavour)
             || head.content_length() == Some(0);
         if header.is_some() && !falls_back && !head.is_chunked() && head.get("label").is_some() {
-            return Err(flavour.error(
-                "INVALID_ARGUMENT",
-                "label and group_commit can't be set at the same time",
-            ));
+            return Err(flavour.error("INVALID_ARGUMENT", "label and group_commit can't be set at the same time"));
         }
         Ok(is_wanted && !falls_back)
     }
@@ -174,15 +120,9 @@ impl Load<'_, '_, '_> {
         if !head.is_true("enable_merge_commit") {
             return Ok(false);
         }
-        let is_positive = |name: &&str| {
-            head.get(name)
-                .and_then(|value| value.parse::<u32>().ok())
-                .is_some_and(|value| value > 0)
-        };
-        match ["merge_commit_interval_ms", "merge_commit_parallel"]
-            .into_iter()
-            .find(|name| !is_positive(name))
-        {
+        let is_positive =
+            |name: &&str| head.get(name).and_then(|value| value.parse::<u32>().ok()).is_some_and(|value| value > 0);
+        match ["merge_commit_interval_ms", "merge_commit_parallel"].into_iter().find(|name| !is_positive(name)) {
             Some(name) => Err(format!("Invalid parameter {name}: it must be set positive")),
             None => Ok(true),
         }
@@ -206,8 +146,7 @@ impl Load<'_, '_, '_> {
         verdict?;
         let flavour = self.exchange.flavour;
         if action != (Action::CommitCallFails { commits: false }) {
-            self.commit(scanned.batch, &action)
-                .map_err(|why| flavour.frontend_error("ANALYSIS_ERROR", &why))?;
+            self.commit(scanned.batch, &action).map_err(|why| flavour.frontend_error("ANALYSIS_ERROR", &why))?;
         }
         match action {
             Action::CommitCallFails { .. } => Err(broken_commit_call(flavour).into()),
@@ -216,20 +155,11 @@ impl Load<'_, '_, '_> {
     }
 
     fn commit(&mut self, batch: Batch, action: &Action) -> Result<(), String> {
-        let Exchange {
-            cluster,
-            flavour,
-            head,
-            ..
-        } = *self.exchange;
+        let Exchange { cluster, flavour, head, .. } = *self.exchange;
         let mut state = cluster.state();
         let Some(id) = self.reply.transaction else {
             self.reply.transaction = Some(state.next_id());
-            return state.append(
-                self.reply.label.clone(),
-                self.reply.table.clone(),
-                Arc::new(batch),
-            );
+            return state.append(self.reply.label.clone(), self.reply.table.clone(), Arc::new(batch));
         };
         state.precommit(id, batch, PRECOMMIT_TIMEOUT)?;
         if flavour.is_doris() && head.get("two_phase_commit") == Some("true") {
@@ -238,10 +168,8 @@ impl Load<'_, '_, '_> {
         state.commit(id, *action != Action::PublishTimeout)?;
         if *action == Action::PublishTimeout {
             self.reply.status = "Publish Timeout";
-            self.reply.message = flavour.error(
-                "PUBLISH_TIMEOUT",
-                "transaction commit successfully, BUT data will be visible later",
-            );
+            self.reply.message =
+                flavour.error("PUBLISH_TIMEOUT", "transaction commit successfully, BUT data will be visible later");
         }
         Ok(())
     }
@@ -255,10 +183,7 @@ impl Load<'_, '_, '_> {
                 reply.transaction.inspect(|id| state.abandon(*id));
                 return Err(response);
             }
-            Err(Stop::Refused(Refusal::LabelInUse {
-                message,
-                job_status,
-            })) => {
+            Err(Stop::Refused(Refusal::LabelInUse { message, job_status })) => {
                 (reply.status, reply.message, reply.existing_job_status) =
                     ("Label Already Exists", message, Some(job_status));
             }

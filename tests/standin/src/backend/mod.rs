@@ -20,12 +20,8 @@ pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
     let segments = head.segments();
     let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
     match (head.method.as_str(), &segments[..]) {
-        ("PUT", ["api", db, table, "_stream_load"]) => {
-            load::answer(exchange, TableName::new(db, table))
-        }
-        ("PUT", ["api", db, "_stream_load_2pc"] | ["api", db, _, "_stream_load_2pc"])
-            if flavour.is_doris() =>
-        {
+        ("PUT", ["api", db, table, "_stream_load"]) => load::answer(exchange, TableName::new(db, table)),
+        ("PUT", ["api", db, "_stream_load_2pc"] | ["api", db, _, "_stream_load_2pc"]) if flavour.is_doris() => {
             two_phase::answer(exchange, db)
         }
         ("PUT" | "POST", ["api", "transaction", operation]) if !flavour.is_doris() => {
@@ -33,37 +29,20 @@ pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
         }
         ("GET", ["api", "_load_error_log"]) => {
             require_admin_if_configured(exchange)?;
-            let log = exchange
-                .cluster
-                .state()
-                .error_logs
-                .get(&head.query("file").unwrap_or_default())
-                .cloned();
-            Ok(log.map_or_else(
-                || Response::text(404, "Not Found"),
-                |log| Response::text(200, &log),
-            ))
+            let log = exchange.cluster.state().error_logs.get(&head.query("file").unwrap_or_default()).cloned();
+            Ok(log.map_or_else(|| Response::text(404, "Not Found"), |log| Response::text(200, &log)))
         }
         ("GET", ["api", "health"]) => {
             let message = flavour.pick("OK", "To Be Added", "To Be Added");
-            Ok(Response::new(
-                200,
-                "application/json",
-                format!(r#"{{"status": "OK","msg": "{message}"}}"#),
-            ))
+            Ok(Response::new(200, "application/json", format!(r#"{{"status": "OK","msg": "{message}"}}"#)))
         }
         ("GET", ["api", "be_version_info"]) if flavour.is_doris() => {
             require_admin_if_configured(exchange)?;
-            Ok(crate::frontend::doris_success(
-                json!({ "beVersionInfo": crate::frontend::doris_version(flavour) }),
-            ))
+            Ok(crate::frontend::doris_success(json!({ "beVersionInfo": crate::frontend::doris_version(flavour) })))
         }
         ("GET", ["metrics"]) => Ok(Response::text(
             200,
-            &format!(
-                "{}_be_process_thread_num 1\n",
-                flavour.pick("doris", "doris", "starrocks")
-            ),
+            &format!("{}_be_process_thread_num 1\n", flavour.pick("doris", "doris", "starrocks")),
         )),
         _ => Ok(Response::text(404, "Not Found")),
     }
@@ -74,20 +53,14 @@ fn require_admin_if_configured(exchange: &Exchange) -> Result<(), Response> {
         return Ok(());
     }
     let users = &exchange.cluster.state().users;
-    let user = users
-        .log_in(exchange.head.credentials())
-        .map_err(|why| Response::text(401, &why))?;
-    users
-        .check(&user, Privilege::Admin, &TableName::new("*", "*"))
-        .map_err(|why| Response::text(403, &why))
+    let user = users.log_in(exchange.head.credentials()).map_err(|why| Response::text(401, &why))?;
+    users.check(&user, Privilege::Admin, &TableName::new("*", "*")).map_err(|why| Response::text(403, &why))
 }
 
 /// Checks the password and the load privilege, as the frontend does on a backend's behalf.
 fn authorize(exchange: &Exchange, table: &TableName) -> Result<(), String> {
     let users = &exchange.cluster.state().users;
-    let allowed = users
-        .log_in(exchange.head.credentials())
-        .and_then(|user| users.check(&user, Privilege::Load, table));
+    let allowed = users.log_in(exchange.head.credentials()).and_then(|user| users.check(&user, Privilege::Load, table));
     allowed.map_err(|why| exchange.flavour.frontend_error("NOT_AUTHORIZED", &why))
 }
 

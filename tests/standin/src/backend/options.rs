@@ -23,18 +23,13 @@ pub(super) enum Format {
 pub(super) fn encoding(head: &Head, flavour: Flavour) -> Result<(Format, Option<Codec>), String> {
     let format = head.get("format").unwrap_or("csv").to_ascii_lowercase();
     if flavour.is_doris() {
-        doris_encoding(head, flavour, &format)
-            .map_err(|why| flavour.error("DATA_FILE_TYPE_ERROR", &why))
+        doris_encoding(head, flavour, &format).map_err(|why| flavour.error("DATA_FILE_TYPE_ERROR", &why))
     } else {
         starrocks_encoding(head, &format)
     }
 }
 
-fn doris_encoding(
-    head: &Head,
-    flavour: Flavour,
-    format: &str,
-) -> Result<(Format, Option<Codec>), String> {
+fn doris_encoding(head: &Head, flavour: Flavour, format: &str) -> Result<(Format, Option<Codec>), String> {
     let name = head.get("compress_type").map(str::to_ascii_lowercase);
     let codec = match name.as_deref() {
         Some("gz") => Some(Codec::Gzip),
@@ -46,9 +41,7 @@ fn doris_encoding(
         _ => None,
     };
     match format {
-        "csv" | "csv_with_names" | "csv_with_names_and_types" | "hive_text"
-            if name.is_some() == codec.is_some() =>
-        {
+        "csv" | "csv_with_names" | "csv_with_names_and_types" | "hive_text" if name.is_some() == codec.is_some() => {
             Ok((Format::Csv, codec))
         }
         "json" if name.is_some() && flavour == Flavour::Doris2023 => {
@@ -65,14 +58,9 @@ fn doris_encoding(
 fn starrocks_encoding(head: &Head, format: &str) -> Result<(Format, Option<Codec>), String> {
     let name = match (head.get("compression"), head.get("content-encoding")) {
         (Some(_), Some(_)) => {
-            return Err(
-                "Invalid headers: only one of content-encoding and compression can be set"
-                    .to_owned(),
-            );
+            return Err("Invalid headers: only one of content-encoding and compression can be set".to_owned());
         }
-        (compression, content_encoding) => compression
-            .or(content_encoding)
-            .map(str::to_ascii_lowercase),
+        (compression, content_encoding) => compression.or(content_encoding).map(str::to_ascii_lowercase),
     };
     let json_codec = match name.as_deref() {
         None => None,
@@ -104,27 +92,18 @@ pub(super) fn check_size(head: &Head, config: &Config, format: Format) -> Result
             return Err(flavour.error("INVALID_ARGUMENT", "content_length is empty and transfer-encoding!=chunked, please set content_length or transfer-encoding=chunked"));
         }
         (Some(_), true) if flavour == Flavour::Doris => {
-            return Err(flavour.error(
-                "INVALID_ARGUMENT",
-                "please do not set both content_length and transfer-encoding",
-            ));
+            return Err(
+                flavour.error("INVALID_ARGUMENT", "please do not set both content_length and transfer-encoding")
+            );
         }
         (length, _) => length.unwrap_or(0),
     };
-    let lifts_json_limit = head.is_true(if flavour.is_doris() {
-        "read_json_by_line"
-    } else {
-        "ignore_json_size"
-    });
+    let lifts_json_limit = head.is_true(if flavour.is_doris() { "read_json_by_line" } else { "ignore_json_size" });
     let text = if format == Format::Json && !lifts_json_limit && length > config.json_bytes_max {
         let limit = config.json_bytes_max;
-        let old = format!(
-            "The size of this batch exceed the max size [{limit}] of json type data [{length}]"
-        );
+        let old = format!("The size of this batch exceed the max size [{limit}] of json type data [{length}]");
         flavour.pick(
-            format!(
-                "json body size {length} exceed BE's conf `streaming_load_json_max_mb` {limit}"
-            ),
+            format!("json body size {length} exceed BE's conf `streaming_load_json_max_mb` {limit}"),
             old.clone(),
             old,
         )
@@ -142,26 +121,17 @@ pub(super) fn check_size(head: &Head, config: &Config, format: Format) -> Result
 }
 
 pub(super) fn timeout(head: &Head, flavour: Flavour) -> Result<Duration, String> {
-    let seconds = head
-        .get("timeout")
-        .map_or(Some(flavour.pick(259_200, 600, 600)), |text| {
-            text.parse().ok()
-        });
+    let seconds = head.get("timeout").map_or(Some(flavour.pick(259_200, 600, 600)), |text| text.parse().ok());
     let seconds = seconds.filter(|seconds| (1..=259_200).contains(seconds));
-    seconds.map(Duration::from_secs).ok_or_else(|| {
-        flavour.error(
-            "INVALID_ARGUMENT",
-            "Invalid timeout, it should be between 1 and 259200 seconds",
-        )
-    })
+    seconds
+        .map(Duration::from_secs)
+        .ok_or_else(|| flavour.error("INVALID_ARGUMENT", "Invalid timeout, it should be between 1 and 259200 seconds"))
 }
 
 pub(super) fn is_partial_update(head: &Head, flavour: Flavour) -> bool {
     if flavour.is_doris() {
         head.is_true("partial_columns")
-            || head
-                .get("unique_key_update_mode")
-                .is_some_and(|mode| mode.eq_ignore_ascii_case("UPDATE_FIXED_COLUMNS"))
+            || head.get("unique_key_update_mode").is_some_and(|mode| mode.eq_ignore_ascii_case("UPDATE_FIXED_COLUMNS"))
     } else {
         head.is_true("partial_update")
     }
@@ -204,10 +174,7 @@ impl Options {
     ) -> Result<Options, String> {
         let is_partial_update = is_partial_update(head, flavour);
         if is_partial_update
-            && !matches!(
-                (flavour.is_doris(), schema.keys),
-                (true, KeyKind::Unique) | (false, KeyKind::Primary)
-            )
+            && !matches!((flavour.is_doris(), schema.keys), (true, KeyKind::Unique) | (false, KeyKind::Primary))
         {
             return Err(if flavour.is_doris() {
                 "Only unique key merge on write support partial update"
@@ -218,80 +185,43 @@ impl Options {
         }
         let Columns { fields, derived } = Columns::parse(head.get("columns"), &schema)?;
         let sources = sources(&schema, &fields, &derived, is_partial_update)?;
-        let is_known = |name: &str| {
-            schema.position(name).is_some()
-                || fields.iter().any(|field| field.eq_ignore_ascii_case(name))
-        };
-        let expression = |name| {
-            head.get(name)
-                .map(|text| Parser::new(text)?.whole_expression())
-                .transpose()
-        };
+        let is_known =
+            |name: &str| schema.position(name).is_some() || fields.iter().any(|field| field.eq_ignore_ascii_case(name));
+        let expression = |name| head.get(name).map(|text| Parser::new(text)?.whole_expression()).transpose();
         let condition = expression("where")?;
-        let deletes_when = match head
-            .get("merge_type")
-            .map(str::to_ascii_uppercase)
-            .as_deref()
-        {
+        let deletes_when = match head.get("merge_type").map(str::to_ascii_uppercase).as_deref() {
             _ if !flavour.is_doris() => {
                 starrocks_operation(&fields, &derived).filter(|_| schema.keys == KeyKind::Primary)
             }
             None | Some("APPEND") => None,
             _ if schema.keys != KeyKind::Unique => {
-                return Err(
-                    "load by MERGE or DELETE is only supported in unique tables.".to_owned(),
-                );
+                return Err("load by MERGE or DELETE is only supported in unique tables.".to_owned());
             }
             Some("DELETE") => Some(Expression::Literal(Some("1".to_owned()))),
-            Some("MERGE") => Some(
-                expression("delete")?
-                    .ok_or("Excepted DELETE ON clause when merge type is MERGE.")?,
-            ),
+            Some("MERGE") => Some(expression("delete")?.ok_or("Excepted DELETE ON clause when merge type is MERGE.")?),
             Some(other) => return Err(format!("Invalid merge type {other}")),
         };
-        for expression in derived
-            .iter()
-            .map(|(_, expression)| expression)
-            .chain(&condition)
-            .chain(&deletes_when)
-        {
+        for expression in derived.iter().map(|(_, expression)| expression).chain(&condition).chain(&deletes_when) {
             expression.check_names(&is_known)?;
         }
         let sequence = match flavour.is_doris() {
-            true => head
-                .get("function_column.sequence_col")
-                .or(schema.property("function_column.sequence_col")),
+            true => head.get("function_column.sequence_col").or(schema.property("function_column.sequence_col")),
             false => head.get("merge_condition"),
         };
         if sequence.is_none() && schema.property("function_column.sequence_type").is_some() {
-            return Err(
-                "Table has sequence column, need to specify the sequence column".to_owned(),
-            );
+            return Err("Table has sequence column, need to specify the sequence column".to_owned());
         }
-        let partitions: Vec<String> = head
-            .get("partitions")
-            .iter()
-            .flat_map(|list| list.split(','))
-            .map(|name| name.trim().to_owned())
-            .collect();
-        if let Some(name) = partitions
-            .iter()
-            .find(|name| schema.partitions.iter().all(|(known, _)| known != *name))
-        {
+        let partitions: Vec<String> =
+            head.get("partitions").iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect();
+        if let Some(name) = partitions.iter().find(|name| schema.partitions.iter().all(|(known, _)| known != *name)) {
             return Err(format!("Unknown partition '{name}' in table"));
         }
-        if head
-            .get("strict_mode")
-            .is_some_and(|value| !value.eq_ignore_ascii_case("false"))
+        if head.get("strict_mode").is_some_and(|value| !value.eq_ignore_ascii_case("false"))
             && !head.is_true("strict_mode")
         {
             return Err("Invalid strict mode format. Must be bool type".to_owned());
         }
-        let dialect = if flavour.is_doris() {
-            doris_dialect(head, flavour)?
-        } else {
-            starrocks_dialect(head)?
-        };
+        let dialect = if flavour.is_doris() { doris_dialect(head, flavour)? } else { starrocks_dialect(head)? };
         Ok(Options {
             format,
             codec,
@@ -302,19 +232,12 @@ impl Options {
             condition,
             deletes_when,
             sequence_column: sequence
-                .map(|name| {
-                    schema
-                        .position(name)
-                        .ok_or(format!("Unknown column '{name}'"))
-                })
+                .map(|name| schema.position(name).ok_or(format!("Unknown column '{name}'")))
                 .transpose()?,
             is_partial_update,
             partitions,
             is_strict: head.is_true("strict_mode"),
-            max_filter_ratio: head
-                .get("max_filter_ratio")
-                .and_then(|ratio| ratio.parse().ok())
-                .unwrap_or(0.0),
+            max_filter_ratio: head.get("max_filter_ratio").and_then(|ratio| ratio.parse().ok()).unwrap_or(0.0),
             fields,
             schema,
         })
@@ -337,11 +260,7 @@ impl Columns {
                 let name = parser.name()?;
                 if parser.eat("=") {
                     columns.derived.push((name, parser.expression()?));
-                } else if columns
-                    .fields
-                    .iter()
-                    .any(|field| field.eq_ignore_ascii_case(&name))
-                {
+                } else if columns.fields.iter().any(|field| field.eq_ignore_ascii_case(&name)) {
                     return Err(format!("Duplicate column: {name}"));
                 } else {
                     columns.fields.push(name);
@@ -351,11 +270,7 @@ impl Columns {
             parser.end()?;
         }
         if columns.fields.is_empty() {
-            columns.fields = schema
-                .columns
-                .iter()
-                .map(|column| column.name.clone())
-                .collect();
+            columns.fields = schema.columns.iter().map(|column| column.name.clone()).collect();
         }
         Ok(columns)
     }
@@ -369,20 +284,12 @@ fn sources(
 ) -> Result<Vec<Source>, String> {
     let sources = schema.columns.iter().map(|column| {
         let name = &column.name;
-        if let Some((_, expression)) = derived
-            .iter()
-            .find(|(target, _)| target.eq_ignore_ascii_case(name))
-        {
+        if let Some((_, expression)) = derived.iter().find(|(target, _)| target.eq_ignore_ascii_case(name)) {
             Ok(Source::Derived(expression.clone()))
-        } else if let Some(position) = fields
-            .iter()
-            .position(|field| field.eq_ignore_ascii_case(name))
-        {
+        } else if let Some(position) = fields.iter().position(|field| field.eq_ignore_ascii_case(name)) {
             Ok(Source::Field(position))
         } else if is_partial_update && column.is_key {
-            Err(format!(
-                "Partial update should include all key columns, missing: {name}"
-            ))
+            Err(format!("Partial update should include all key columns, missing: {name}"))
         } else if !is_partial_update && !column.nullable && column.default.is_none() {
             Err(format!("Column has no default value. column: {name}"))
         } else {
@@ -399,20 +306,13 @@ fn starrocks_operation(fields: &[String], derived: &[(String, Expression)]) -> O
             Some(Expression::Literal(Some("1".to_owned())))
         }
         Some((_, expression)) => Some(expression.clone()),
-        None => fields
-            .iter()
-            .find(|name| *name == "__op")
-            .cloned()
-            .map(Expression::Name),
+        None => fields.iter().find(|name| *name == "__op").cloned().map(Expression::Name),
     }
 }
 
 fn json_options(head: &Head, flavour: Flavour, dialect: &Dialect) -> Result<JsonOptions, String> {
-    let is_by_line_default = flavour == Flavour::Doris
-        && head
-            .get("read_json_by_line")
-            .or(head.get("strip_outer_array"))
-            .is_none();
+    let is_by_line_default =
+        flavour == Flavour::Doris && head.get("read_json_by_line").or(head.get("strip_outer_array")).is_none();
     let path = |text: &str| Path::parse(text).ok_or(format!("Invalid json path: {text}"));
     let paths = |text| {
         serde_json::from_str::<Vec<String>>(text)
@@ -422,8 +322,7 @@ fn json_options(head: &Head, flavour: Flavour, dialect: &Dialect) -> Result<Json
             .collect()
     };
     Ok(JsonOptions {
-        line_delimiter: (head.is_true("read_json_by_line") || is_by_line_default)
-            .then(|| dialect.delimiter.clone()),
+        line_delimiter: (head.is_true("read_json_by_line") || is_by_line_default).then(|| dialect.delimiter.clone()),
         strip_outer_array: head.is_true("strip_outer_array"),
         root: head.get("json_root").map(path).transpose()?,
         paths: head.get("jsonpaths").map(paths).transpose()?,
@@ -465,10 +364,7 @@ fn starrocks_dialect(head: &Head) -> Result<Dialect, String> {
 }
 
 fn count(head: &Head, name: &str) -> Result<usize, String> {
-    head.get(name).map_or(Ok(0), |text| {
-        text.parse()
-            .map_err(|_| format!("Invalid '{name}': {text}"))
-    })
+    head.get(name).map_or(Ok(0), |text| text.parse().map_err(|_| format!("Invalid '{name}': {text}")))
 }
 
 fn doris_separator(text: &str) -> Result<Vec<u8>, String> {
@@ -496,28 +392,16 @@ fn starrocks_separator(text: &str) -> Result<Vec<u8>, String> {
         Some(digits) => from_hex(digits)?,
         None => text.replace("\\t", "\t").replace("\\n", "\n").into_bytes(),
     };
-    if decoded.len() > 50 {
-        Err("Invalid delimiter: longer than 50 bytes".to_owned())
-    } else {
-        Ok(decoded)
-    }
+    if decoded.len() > 50 { Err("Invalid delimiter: longer than 50 bytes".to_owned()) } else { Ok(decoded) }
 }
 
 /// Java widens each signed byte to a character, which mangles those from 0x80 up.
 fn from_hex(digits: &str) -> Result<Vec<u8>, String> {
-    if digits.is_empty()
-        || !digits.len().is_multiple_of(2)
-        || !digits.bytes().all(|digit| digit.is_ascii_hexdigit())
-    {
+    if digits.is_empty() || !digits.len().is_multiple_of(2) || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
         return Err(format!("Invalid delimiter '{digits}': invalid hex format"));
     }
-    let bytes = (0..digits.len())
-        .step_by(2)
-        .filter_map(|at| u8::from_str_radix(&digits[at..at + 2], 16).ok());
-    Ok(bytes
-        .filter_map(|byte| char::from_u32((byte as i8 as u16).into()))
-        .collect::<String>()
-        .into_bytes())
+    let bytes = (0..digits.len()).step_by(2).filter_map(|at| u8::from_str_radix(&digits[at..at + 2], 16).ok());
+    Ok(bytes.filter_map(|byte| char::from_u32((byte as i8 as u16).into())).collect::<String>().into_bytes())
 }
 
 #[cfg(test)]
@@ -536,11 +420,7 @@ mod tests {
             (r"\xa7", Some("\u{ffa7}"), Some("\u{ffa7}")),
         ] {
             assert_eq!(doris_separator(text).ok(), doris.map(Vec::from), "{text}");
-            assert_eq!(
-                starrocks_separator(text).ok(),
-                starrocks.map(Vec::from),
-                "{text}"
-            );
+            assert_eq!(starrocks_separator(text).ok(), starrocks.map(Vec::from), "{text}");
         }
     }
 }

@@ -26,44 +26,26 @@ impl Reply {
     pub fn response(self, exchange: &Exchange) -> Response {
         let (flavour, head) = (exchange.flavour, exchange.head);
         let is_grouped = self.request_id.is_some();
-        let mut fields = vec![
-            ("TxnId", self.transaction.map_or(json!(-1), |id| json!(id))),
-            ("Label", json!(self.label)),
-        ];
+        let mut fields =
+            vec![("TxnId", self.transaction.map_or(json!(-1), |id| json!(id))), ("Label", json!(self.label))];
         if flavour.is_doris() {
             fields.push(("Comment", json!(head.get("comment").unwrap_or_default())));
             fields.push(match is_grouped {
                 true => ("GroupCommit", json!(true)),
-                false => (
-                    "TwoPhaseCommit",
-                    json!((head.get("two_phase_commit") == Some("true")).to_string()),
-                ),
+                false => ("TwoPhaseCommit", json!((head.get("two_phase_commit") == Some("true")).to_string())),
             });
         } else if !is_grouped {
-            fields.extend([
-                ("Db", json!(self.table.db)),
-                ("Table", json!(self.table.table)),
-            ]);
+            fields.extend([("Db", json!(self.table.db)), ("Table", json!(self.table.table))]);
         }
         fields.push(("Status", json!(self.status)));
-        fields.extend(
-            self.existing_job_status
-                .map(|status| ("ExistingJobStatus", json!(status))),
-        );
+        fields.extend(self.existing_job_status.map(|status| ("ExistingJobStatus", json!(status))));
         fields.push(("Message", json!(self.message)));
-        fields.extend(
-            self.request_id
-                .map(|id| (flavour.pick("LoadId", "LoadId", "RequestId"), json!(id))),
-        );
+        fields.extend(self.request_id.map(|id| (flavour.pick("LoadId", "LoadId", "RequestId"), json!(id))));
         if flavour.is_doris() || !is_grouped {
             fields.extend(self.counts.fields());
         }
         fields.push(("LoadBytes", json!(exchange.body.len())));
-        let plan_time = if flavour.is_doris() {
-            "StreamLoadPutTimeMs"
-        } else {
-            "StreamLoadPlanTimeMs"
-        };
+        let plan_time = if flavour.is_doris() { "StreamLoadPutTimeMs" } else { "StreamLoadPlanTimeMs" };
         let times = [
             ("LoadTimeMs", true),
             ("BeginTxnTimeMs", !is_grouped),
@@ -73,18 +55,10 @@ impl Reply {
             ("ReceiveDataTimeMs", flavour == Flavour::Doris),
             ("CommitAndPublishTimeMs", !is_grouped),
         ];
-        fields.extend(
-            times
-                .iter()
-                .filter(|(_, is_present)| *is_present)
-                .map(|(name, _)| (*name, json!(1))),
-        );
+        fields.extend(times.iter().filter(|(_, is_present)| *is_present).map(|(name, _)| (*name, json!(1))));
         fields.extend(self.error_url.map(|url| ("ErrorURL", json!(url))));
         if flavour == Flavour::Doris && self.status == "Fail" {
-            fields.extend(
-                self.first_error
-                    .map(|error| ("FirstErrorMsg", json!(error))),
-            );
+            fields.extend(self.first_error.map(|error| ("FirstErrorMsg", json!(error))));
         }
         indented(flavour, &fields)
     }
@@ -92,18 +66,7 @@ impl Reply {
 
 /// Writes an object as a backend does: indented, and in the order given.
 pub(super) fn indented(flavour: Flavour, fields: &[(&str, Value)]) -> Response {
-    let lines: Vec<_> = fields
-        .iter()
-        .map(|(name, value)| format!("    \"{name}\": {value}"))
-        .collect();
-    let content_type = if flavour.is_doris() {
-        "text/html; charset=ISO-8859-1"
-    } else {
-        "application/json"
-    };
-    Response::new(
-        200,
-        content_type,
-        format!("{{\n{}\n}}\n", lines.join(",\n")),
-    )
+    let lines: Vec<_> = fields.iter().map(|(name, value)| format!("    \"{name}\": {value}")).collect();
+    let content_type = if flavour.is_doris() { "text/html; charset=ISO-8859-1" } else { "application/json" };
+    Response::new(200, content_type, format!("{{\n{}\n}}\n", lines.join(",\n")))
 }

@@ -9,18 +9,11 @@ use crate::{Action, LabelState, Point};
 use serde_json::json;
 
 pub(super) fn answer(exchange: &mut Exchange, db: &str) -> Answer {
-    let Exchange {
-        cluster,
-        flavour,
-        head,
-        ..
-    } = *exchange;
+    let Exchange { cluster, flavour, head, .. } = *exchange;
     exchange.read_body()?;
     exchange.operation = head.get("txn_operation").unwrap_or_default().to_owned();
     let id = head.get("txn_id").and_then(|id| id.parse().ok());
-    if let Some(label) =
-        id.and_then(|id| Some(cluster.state().transactions.get(&id)?.label.clone()))
-    {
+    if let Some(label) = id.and_then(|id| Some(cluster.state().transactions.get(&id)?.label.clone())) {
         exchange.label = label;
     }
     let outcome = match exchange.reach(Point::TransactionCall)? {
@@ -35,85 +28,39 @@ pub(super) fn answer(exchange: &mut Exchange, db: &str) -> Answer {
     };
     exchange.reach(Point::TransactionReply)?;
     let (status, message) = outcome.map_or_else(|failure| failure, |message| ("Success", message));
-    Ok(indented(
-        flavour,
-        &[("status", json!(status)), ("msg", json!(message))],
-    ))
+    Ok(indented(flavour, &[("status", json!(status)), ("msg", json!(message))]))
 }
 
-fn call(
-    exchange: &Exchange,
-    db: &str,
-    id: Option<u64>,
-    publishes: bool,
-) -> Result<String, (&'static str, String)> {
+fn call(exchange: &Exchange, db: &str, id: Option<u64>, publishes: bool) -> Result<String, (&'static str, String)> {
     let (label, operation) = (&exchange.label, exchange.operation.as_str());
     if !matches!(operation, "commit" | "abort") {
-        return Err((
-            "INVALID_ARGUMENT",
-            "transaction operation should be 'commit' or 'abort'".to_owned(),
-        ));
+        return Err(("INVALID_ARGUMENT", "transaction operation should be 'commit' or 'abort'".to_owned()));
     }
     if id.is_none() && label.is_empty() {
-        return Err((
-            "INVALID_ARGUMENT",
-            "convert txn_id failed, and no label was given".to_owned(),
-        ));
+        return Err(("INVALID_ARGUMENT", "convert txn_id failed, and no label was given".to_owned()));
     }
-    let refused = |why: String| {
-        (
-            "ANALYSIS_ERROR",
-            exchange.flavour.frontend_error("ANALYSIS_ERROR", &why),
-        )
-    };
-    let subject = id.map_or(format!("label [{label}]"), |id| {
-        format!("transaction [{id}]")
-    });
+    let refused = |why: String| ("ANALYSIS_ERROR", exchange.flavour.frontend_error("ANALYSIS_ERROR", &why));
+    let subject = id.map_or(format!("label [{label}]"), |id| format!("transaction [{id}]"));
     let state = exchange.cluster.state();
-    let id = id
-        .map_or_else(|| running(&state, db, label), Ok)
-        .map_err(refused)?;
-    let table = state
-        .transactions
-        .get(&id)
-        .map(|transaction| transaction.table.clone())
-        .filter(|table| table.db == db);
+    let id = id.map_or_else(|| running(&state, db, label), Ok).map_err(refused)?;
+    let table = state.transactions.get(&id).map(|transaction| transaction.table.clone()).filter(|table| table.db == db);
     drop(state);
     let table = table.ok_or_else(|| refused(format!("transaction [{id}] not found")))?;
     authorize(exchange, &table).map_err(|why| ("NOT_AUTHORIZED", why))?;
-    apply(
-        &mut exchange.cluster.state(),
-        id,
-        operation == "commit",
-        publishes,
-    )
-    .map_err(refused)?;
+    apply(&mut exchange.cluster.state(), id, operation == "commit", publishes).map_err(refused)?;
     Ok(format!("{subject} {operation} successfully."))
 }
 
 /// By label, a committed and an aborted transaction look alike.
 fn running(state: &State, db: &str, label: &str) -> Result<u64, String> {
-    let transaction = state
-        .newest(db, label)
-        .ok_or(format!("transaction not found, label={label}"))?;
-    let is_running = matches!(
-        transaction.state,
-        LabelState::Prepare | LabelState::Precommitted
-    );
-    is_running
-        .then_some(transaction.id)
-        .ok_or(format!("running transaction not found, label={label}"))
+    let transaction = state.newest(db, label).ok_or(format!("transaction not found, label={label}"))?;
+    let is_running = matches!(transaction.state, LabelState::Prepare | LabelState::Precommitted);
+    is_running.then_some(transaction.id).ok_or(format!("running transaction not found, label={label}"))
 }
 
 fn apply(state: &mut State, id: u64, commits: bool, publishes: bool) -> Result<(), String> {
-    let transaction = state
-        .transactions
-        .get(&id)
-        .ok_or(format!("transaction [{id}] not found"))?;
-    let (name, reason) = (
-        transaction.state.name(state.config.flavour),
-        &transaction.abort_reason,
-    );
+    let transaction = state.transactions.get(&id).ok_or(format!("transaction [{id}] not found"))?;
+    let (name, reason) = (transaction.state.name(state.config.flavour), &transaction.abort_reason);
     let complaint = match (commits, transaction.state) {
         (true, LabelState::Precommitted) => return state.commit(id, publishes),
         (false, LabelState::Prepare | LabelState::Precommitted) => {

@@ -40,8 +40,7 @@ pub(crate) fn decompress(mut body: &[u8], codec: Codec, frames: Frames) -> Resul
             }
             Err(error) => return Err(format!("Failed to decompress: {error}")),
         }
-        let drops_rest =
-            frames == Frames::First || (frames == Frames::AllButShortTail && body.len() < 64);
+        let drops_rest = frames == Frames::First || (frames == Frames::AllButShortTail && body.len() < 64);
         if drops_rest && matches!(codec, Codec::Lz4Frame | Codec::Zstd) {
             break;
         }
@@ -51,15 +50,11 @@ pub(crate) fn decompress(mut body: &[u8], codec: Codec, frames: Frames) -> Resul
 
 fn read_frame(body: &mut &[u8], codec: Codec, plain: &mut Vec<u8>) -> io::Result<()> {
     match codec {
-        Codec::Gzip if body.starts_with(b"\x1f\x8b") => {
-            flate2::bufread::GzDecoder::new(body).read_to_end(plain)
-        }
+        Codec::Gzip if body.starts_with(b"\x1f\x8b") => flate2::bufread::GzDecoder::new(body).read_to_end(plain),
         Codec::Gzip | Codec::Zlib => flate2::bufread::ZlibDecoder::new(body).read_to_end(plain),
         Codec::Bzip2 => bzip2::bufread::BzDecoder::new(body).read_to_end(plain),
         Codec::Lz4Frame => lz4_flex::frame::FrameDecoder::new(NoEnd(body)).read_to_end(plain),
-        Codec::Zstd => zstd::Decoder::with_buffer(body)?
-            .single_frame()
-            .read_to_end(plain),
+        Codec::Zstd => zstd::Decoder::with_buffer(body)?.single_frame().read_to_end(plain),
         Codec::Unmodelled => Err(io::Error::other("the stand-in lacks this codec")),
     }
     .map(drop)

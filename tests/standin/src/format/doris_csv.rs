@@ -8,12 +8,7 @@ pub(crate) enum Rules {
     Old,
 }
 
-pub(crate) fn read<'a>(
-    mut body: &'a [u8],
-    dialect: &Dialect,
-    rules: Rules,
-    emit: &mut dyn FnMut(Record<'a>),
-) {
+pub(crate) fn read<'a>(mut body: &'a [u8], dialect: &Dialect, rules: Rules, emit: &mut dyn FnMut(Record<'a>)) {
     let mut number = 0;
     while !body.is_empty() {
         let (mut source, mut fields, is_terminated) = match dialect.enclose {
@@ -26,10 +21,7 @@ pub(crate) fn read<'a>(
         number += 1;
         if rules == Rules::Current {
             if is_terminated && dialect.delimiter == b"\n" {
-                for bytes in [
-                    &mut source,
-                    fields.last_mut().expect("a record has a field"),
-                ] {
+                for bytes in [&mut source, fields.last_mut().expect("a record has a field")] {
                     *bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
                 }
             }
@@ -41,13 +33,8 @@ pub(crate) fn read<'a>(
         }
         if number > dialect.skip && !source.is_empty() {
             let fields = match str::from_utf8(source) {
-                Ok(_) => Ok(fields
-                    .iter()
-                    .map(|field| value(field, dialect, rules))
-                    .collect()),
-                Err(_) => {
-                    Err("Invalid file encoding: all CSV files must be UTF-8 encoded".to_owned())
-                }
+                Ok(_) => Ok(fields.iter().map(|field| value(field, dialect, rules)).collect()),
+                Err(_) => Err("Invalid file encoding: all CSV files must be UTF-8 encoded".to_owned()),
             };
             emit(Record { source, fields });
         }
@@ -78,9 +65,7 @@ fn take_enclosed<'a>(
         }
     }
     fields.push(&bytes[start..at]);
-    *body = bytes
-        .get(at + dialect.delimiter.len()..)
-        .unwrap_or_default();
+    *body = bytes.get(at + dialect.delimiter.len()..).unwrap_or_default();
     (&bytes[..at], fields, at < bytes.len())
 }
 
@@ -120,11 +105,7 @@ fn old_end_of_quotes(bytes: &[u8], from: usize, dialect: &Dialect, enclose: u8) 
                 };
         }
     }
-    bytes
-        .strip_suffix(&dialect.delimiter[..])
-        .unwrap_or(bytes)
-        .len()
-        .max(from)
+    bytes.strip_suffix(&dialect.delimiter[..]).unwrap_or(bytes).len().max(from)
 }
 
 fn value(mut field: &[u8], dialect: &Dialect, rules: Rules) -> Option<String> {
@@ -133,10 +114,7 @@ fn value(mut field: &[u8], dialect: &Dialect, rules: Rules) -> Option<String> {
     }
     // The old reader leaves an enclosing `"` to `trim_double_quotes`, which then strips one pair.
     let shares_trim = rules == Rules::Old && dialect.enclose == Some(b'"');
-    if let Some(enclose) = dialect
-        .enclose
-        .filter(|_| !shares_trim || dialect.trim_double_quotes)
-    {
+    if let Some(enclose) = dialect.enclose.filter(|_| !shares_trim || dialect.trim_double_quotes) {
         field = unquoted(field, enclose).unwrap_or(field);
     }
     if field.is_empty() && dialect.empty_field_as_null {
@@ -173,23 +151,14 @@ mod tests {
     fn records(options: &str, input: &str, rules: Rules) -> String {
         let dialect = Dialect {
             separator: b",".into(),
-            delimiter: if options.contains('C') {
-                b"\r\n".into()
-            } else {
-                b"\n".into()
-            },
+            delimiter: if options.contains('C') { b"\r\n".into() } else { b"\n".into() },
             enclose: options.contains('Q').then_some(b'"'),
-            escape: options
-                .contains('E')
-                .then_some(b'\\')
-                .or(options.contains('D').then_some(b'"')),
+            escape: options.contains('E').then_some(b'\\').or(options.contains('D').then_some(b'"')),
             trim_double_quotes: rules == Rules::Old,
             ..Dialect::default()
         };
         let (input, mut records) = (input.replace('␊', "\n").replace('␍', "\r"), Vec::new());
-        read(input.as_bytes(), &dialect, rules, &mut |record| {
-            records.push(crate::format::shown(record, "¦"))
-        });
+        read(input.as_bytes(), &dialect, rules, &mut |record| records.push(crate::format::shown(record, "¦")));
         records.join(" ").replace('\n', "␊").replace('\r', "␍")
     }
 
@@ -197,12 +166,7 @@ mod tests {
     fn both_readers_agree_with_the_modelled_vectors() {
         for (options, input, current, old) in [
             ("", "a,b␊c,d", "[a¦b] [c¦d]", None),
-            (
-                "",
-                "a,b␍␊␍␊␊c,d␍",
-                "[a¦b] [c¦d␍]",
-                Some("[a¦b␍] [␍] [c¦d␍]"),
-            ),
+            ("", "a,b␍␊␍␊␊c,d␍", "[a¦b] [c¦d␍]", Some("[a¦b␍] [␍] [c¦d␍]")),
             ("C", "a,b␍␊c␊d,e␍␊", "[a¦b] [c␊d¦e]", None),
             ("", r#""a␊b",c␊"#, r#"["a] [b"¦c]"#, None),
             ("", r#"\N,,"\N"␊"#, r#"[NULL¦¦"\N"]"#, Some(r"[NULL¦¦\N]")),
@@ -212,34 +176,16 @@ mod tests {
             ("Q", r#"a, "b␊c"␊"#, r#"[a¦ "b] [c"]"#, None),
             ("Q", r#""a""␊b",c␊"#, r#"[a""␊b¦c]"#, Some(r#"[a"] [b"¦c]"#)),
             ("QE", r#""a""␊b",c␊"#, r#"[a"␊b¦c]"#, Some(r#"[a"] [b"¦c]"#)),
-            (
-                "QD",
-                r#""a""b",c␊d,e␊"#,
-                r#"[a"b¦c] [d¦e]"#,
-                Some(r#"[a"b,c␊d,e]"#),
-            ),
+            ("QD", r#""a""b",c␊d,e␊"#, r#"[a"b¦c] [d¦e]"#, Some(r#"[a"b,c␊d,e]"#)),
             ("QE", r#""a\"␊b",c␊"#, r#"[a"␊b¦c]"#, None),
             ("QE", r#""a\\",b␊c,d␊"#, r"[a\¦b] [c¦d]", None),
             ("QE", r#""a"\␊b,c␊"#, r#"["a"␊b¦c]"#, Some(r#"["a"] [b¦c]"#)),
-            (
-                "Q",
-                r#""a"x,"b␊c"␊"#,
-                r#"["a"x¦b␊c]"#,
-                Some(r#"["a"x,"b] [c"]"#),
-            ),
+            ("Q", r#""a"x,"b␊c"␊"#, r#"["a"x¦b␊c]"#, Some(r#"["a"x,"b] [c"]"#)),
             ("Q", r#""\N",""␊"#, "[NULL¦]", None),
             ("Q", r#"a,"b␊c,d␊"#, r#"[a¦"b␊c,d␊]"#, Some(r#"[a¦"b␊c,d]"#)),
         ] {
-            assert_eq!(
-                records(options, input, Rules::Current),
-                current,
-                "current, {options} {input}"
-            );
-            assert_eq!(
-                records(options, input, Rules::Old),
-                old.unwrap_or(current),
-                "old, {options} {input}"
-            );
+            assert_eq!(records(options, input, Rules::Current), current, "current, {options} {input}");
+            assert_eq!(records(options, input, Rules::Old), old.unwrap_or(current), "old, {options} {input}");
         }
     }
 }

@@ -31,9 +31,7 @@ impl Path {
         let mut steps = Vec::new();
         while !matches!(rest, "" | ".") {
             let (step, after) = if let Some(quoted) = rest.strip_prefix(".\"") {
-                quoted
-                    .split_once('"')
-                    .map(|(key, after)| (Step::Key(key.into()), after))?
+                quoted.split_once('"').map(|(key, after)| (Step::Key(key.into()), after))?
             } else if let Some(index) = rest.strip_prefix('[').or(rest.strip_prefix(".[")) {
                 let (index, after) = index.split_once(']')?;
                 (Step::Index(index.parse().ok()?), after)
@@ -72,22 +70,15 @@ fn members(node: &RawValue) -> Option<Members<'_>> {
             std::iter::from_fn(|| map.next_entry().transpose()).collect()
         }
     }
-    Deserializer::from_str(node.get())
-        .deserialize_map(InOrder)
-        .ok()
+    Deserializer::from_str(node.get()).deserialize_map(InOrder).ok()
 }
 
 fn member<'a>(members: &Members<'a>, key: &str) -> Option<&'a RawValue> {
-    members
-        .iter()
-        .find(|(name, _)| name == key)
-        .map(|(_, value)| *value)
+    members.iter().find(|(name, _)| name == key).map(|(_, value)| *value)
 }
 
 fn elements(node: &RawValue) -> Option<Vec<&RawValue>> {
-    node.get()
-        .starts_with('[')
-        .then(|| serde_json::from_str(node.get()).ok())?
+    node.get().starts_with('[').then(|| serde_json::from_str(node.get()).ok())?
 }
 
 fn value(node: &RawValue) -> Option<String> {
@@ -111,18 +102,14 @@ impl JsonReader<'_> {
     fn row(&self, node: &RawValue) -> Option<(Row, bool)> {
         let members = members(node)?;
         let mut matched = false;
-        let row = self
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(position, (name, default))| {
-                let found = match &self.options.paths {
-                    Some(paths) => paths.get(position).and_then(|path| path.follow(node)),
-                    None => member(&members, name),
-                };
-                matched |= found.is_some();
-                found.map_or_else(|| default.clone(), value)
-            });
+        let row = self.fields.iter().enumerate().map(|(position, (name, default))| {
+            let found = match &self.options.paths {
+                Some(paths) => paths.get(position).and_then(|path| path.follow(node)),
+                None => member(&members, name),
+            };
+            matched |= found.is_some();
+            found.map_or_else(|| default.clone(), value)
+        });
         Some((row.collect(), matched))
     }
 
@@ -136,20 +123,14 @@ impl JsonReader<'_> {
                 continue;
             }
             match self.doris_nodes(source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source)) {
-                Err(reason) => emit(Record {
-                    source,
-                    fields: Err(reason),
-                }),
+                Err(reason) => emit(Record { source, fields: Err(reason) }),
                 Ok(nodes) => nodes.into_iter().for_each(|node| {
                     let fields = match self.row(node) {
                         Some((row, true)) => Ok(row),
                         Some(_) => Err("All fields is null, this is a invalid row".to_owned()),
                         None => Err("Expect json-object value".to_owned()),
                     };
-                    emit(Record {
-                        source: node.get().as_bytes(),
-                        fields,
-                    });
+                    emit(Record { source: node.get().as_bytes(), fields });
                 }),
             }
         }
@@ -157,17 +138,10 @@ impl JsonReader<'_> {
 
     /// The rows of the first document in `source`. Whatever follows it is lost without a word.
     fn doris_nodes<'b>(&self, source: &'b [u8]) -> Result<Vec<&'b RawValue>, String> {
-        let unparsable = |why: &dyn std::fmt::Display| {
-            format!("Parse json data for JsonDoc failed. error info: {why}")
-        };
-        let source =
-            str::from_utf8(source).map_err(|_| unparsable(&"The input is not valid UTF-8"))?;
-        let first = Deserializer::from_str(source)
-            .into_iter::<&RawValue>()
-            .next();
-        let mut node = first
-            .ok_or_else(|| unparsable(&"Empty: no JSON found"))?
-            .map_err(|error| unparsable(&error))?;
+        let unparsable = |why: &dyn std::fmt::Display| format!("Parse json data for JsonDoc failed. error info: {why}");
+        let source = str::from_utf8(source).map_err(|_| unparsable(&"The input is not valid UTF-8"))?;
+        let first = Deserializer::from_str(source).into_iter::<&RawValue>().next();
+        let mut node = first.ok_or_else(|| unparsable(&"Empty: no JSON found"))?.map_err(|error| unparsable(&error))?;
         if let Some(root) = &self.options.root {
             node = root.follow(node).ok_or("JSON Root not found.")?;
         }
@@ -177,60 +151,35 @@ impl JsonReader<'_> {
             }
             (Some(nodes), true) => Ok(nodes),
             (None, false) => Ok(vec![node]),
-            (Some(_), false) => {
-                Err("JSON data is array-object, `strip_outer_array` must be TRUE.".to_owned())
-            }
-            (None, true) => Err(
-                "JSON data is not an array-object, `strip_outer_array` must be FALSE.".to_owned(),
-            ),
+            (Some(_), false) => Err("JSON data is array-object, `strip_outer_array` must be TRUE.".to_owned()),
+            (None, true) => Err("JSON data is not an array-object, `strip_outer_array` must be FALSE.".to_owned()),
         }
     }
 
     /// An error fails the whole request, whatever `max_filter_ratio` is.
-    pub fn read_as_starrocks<'b>(
-        &self,
-        body: &'b [u8],
-        emit: &mut dyn FnMut(Record<'b>),
-    ) -> Result<(), String> {
+    pub fn read_as_starrocks<'b>(&self, body: &'b [u8], emit: &mut dyn FnMut(Record<'b>)) -> Result<(), String> {
         let unparsable = |why: &dyn std::fmt::Display| format!("parse error. {why}");
         let is_array = match body.trim_ascii_start().first() {
             None => return Ok(()),
             Some(byte @ (b'{' | b'[')) => *byte == b'[',
             Some(byte) => return Err(unparsable(&format!("illegal json started with [{byte}]"))),
         };
-        let JsonOptions {
-            strip_outer_array,
-            root,
-            ..
-        } = self.options;
+        let JsonOptions { strip_outer_array, root, .. } = self.options;
         let body = str::from_utf8(body).map_err(|_| unparsable(&"The input is not valid UTF-8"))?;
-        let is_unrolled = if root.is_some() {
-            is_array
-        } else {
-            *strip_outer_array
-        };
-        let not_array =
-            || unparsable(&"The value should be array type with strip_outer_array=true");
-        for document in Deserializer::from_str(body)
-            .into_iter::<&RawValue>()
-            .take(if is_unrolled { 1 } else { usize::MAX })
+        let is_unrolled = if root.is_some() { is_array } else { *strip_outer_array };
+        let not_array = || unparsable(&"The value should be array type with strip_outer_array=true");
+        for document in
+            Deserializer::from_str(body).into_iter::<&RawValue>().take(if is_unrolled { 1 } else { usize::MAX })
         {
             let document = match document {
                 // An unfinished last object is dropped without a word.
                 Err(error) if error.is_eof() && !is_unrolled => break,
                 document => document.map_err(|error| unparsable(&error))?,
             };
-            for node in if is_unrolled {
-                elements(document).ok_or_else(not_array)?
-            } else {
-                vec![document]
-            } {
+            for node in if is_unrolled { elements(document).ok_or_else(not_array)? } else { vec![document] } {
                 let nodes = match root
                     .as_ref()
-                    .map(|root| {
-                        root.follow(node)
-                            .ok_or_else(|| unparsable(&"illegal json root"))
-                    })
+                    .map(|root| root.follow(node).ok_or_else(|| unparsable(&"illegal json root")))
                     .transpose()?
                 {
                     Some(node) if *strip_outer_array => elements(node).ok_or_else(not_array)?,
@@ -238,13 +187,12 @@ impl JsonReader<'_> {
                 };
                 for node in nodes {
                     let (row, _) = self.row(node).ok_or_else(|| match elements(node) {
-                        Some(_) => unparsable(&"The value is array type in json document stream, you can set strip_outer_array=true"),
+                        Some(_) => unparsable(
+                            &"The value is array type in json document stream, you can set strip_outer_array=true",
+                        ),
                         None => unparsable(&"The value should be object type in json document stream"),
                     })?;
-                    emit(Record {
-                        source: node.get().as_bytes(),
-                        fields: Ok(row),
-                    });
+                    emit(Record { source: node.get().as_bytes(), fields: Ok(row) });
                 }
             }
         }

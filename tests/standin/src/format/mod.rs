@@ -67,11 +67,6 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[cfg(test)]
 fn shown(record: Record, between: &str) -> String {
-    let fields: Vec<_> = record
-        .fields
-        .unwrap()
-        .into_iter()
-        .map(|field| field.unwrap_or("NULL".into()))
-        .collect();
+    let fields: Vec<_> = record.fields.unwrap().into_iter().map(|field| field.unwrap_or("NULL".into())).collect();
     format!("[{}]", fields.join(between))
 }

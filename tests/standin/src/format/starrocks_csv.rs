@@ -16,25 +16,12 @@ pub(crate) fn read<'a>(mut body: &'a [u8], dialect: &Dialect, emit: &mut dyn FnM
         } else {
             let (line, _) = take_until(&mut body, &dialect.delimiter);
             let fields = split(line, &dialect.separator).into_iter();
-            (
-                line,
-                fields
-                    .map(|field| {
-                        value(if dialect.trim_space {
-                            without_spaces(field)
-                        } else {
-                            field
-                        })
-                    })
-                    .collect(),
-            )
+            (line, fields.map(|field| value(if dialect.trim_space { without_spaces(field) } else { field })).collect())
         };
         if !source.is_empty() {
             emit(Record {
                 source,
-                fields: str::from_utf8(source)
-                    .map(|_| fields)
-                    .map_err(|_| "Invalid UTF-8 row".to_owned()),
+                fields: str::from_utf8(source).map(|_| fields).map_err(|_| "Invalid UTF-8 row".to_owned()),
             });
         }
     }
@@ -60,8 +47,7 @@ fn take_by_state<'a>(body: &mut &'a [u8], dialect: &Dialect) -> (&'a [u8], Vec<V
     let (enclose, escape) = (dialect.enclose.unwrap_or(0), dialect.escape.unwrap_or(0));
     // Defect: a delimiter of several bytes is missed when it is the last thing in the body.
     let is_delimiter = |rest: &[u8]| {
-        rest.starts_with(&dialect.delimiter)
-            && (dialect.delimiter.len() == 1 || rest.len() > dialect.delimiter.len())
+        rest.starts_with(&dialect.delimiter) && (dialect.delimiter.len() == 1 || rest.len() > dialect.delimiter.len())
     };
     let finish = |mut field: Vec<u8>, began_quoted: bool| {
         if began_quoted {
@@ -79,11 +65,7 @@ fn take_by_state<'a>(body: &mut &'a [u8], dialect: &Dialect) -> (&'a [u8], Vec<V
         let mut step = 1;
         if state == State::Quoted && byte == enclose {
             field.push(byte);
-            if next == Some(enclose) {
-                step = 2
-            } else {
-                state = State::Bare
-            }
+            if next == Some(enclose) { step = 2 } else { state = State::Bare }
         } else if state == State::Start && dialect.trim_space && byte == b' ' {
             // Leading spaces are dropped.
         } else if state != State::Quoted && is_delimiter(rest) {
@@ -93,15 +75,8 @@ fn take_by_state<'a>(body: &mut &'a [u8], dialect: &Dialect) -> (&'a [u8], Vec<V
             (state, began_quoted, step) = (State::Start, false, dialect.separator.len());
             (previous_start, start) = (start, at + step);
         } else if byte == escape {
-            let specials = [
-                &dialect.delimiter[..],
-                &dialect.separator,
-                &[escape],
-                &[enclose],
-            ];
-            let special = specials
-                .iter()
-                .find(|special| rest[1..].starts_with(special));
+            let specials = [&dialect.delimiter[..], &dialect.separator, &[escape], &[enclose]];
+            let special = specials.iter().find(|special| rest[1..].starts_with(special));
             step += special.map_or(next.iter().len(), |special| special.len());
             field.extend(&rest[1..step]);
             if special.is_none() || state == State::Start {
@@ -121,14 +96,8 @@ fn take_by_state<'a>(body: &mut &'a [u8], dialect: &Dialect) -> (&'a [u8], Vec<V
         at += step;
     }
     // Defect: a body that ends on a separator repeats the previous field.
-    fields.push(if start == bytes.len() {
-        bytes[previous_start..].to_vec()
-    } else {
-        finish(field, began_quoted)
-    });
-    *body = bytes
-        .get(at + dialect.delimiter.len()..)
-        .unwrap_or_default();
+    fields.push(if start == bytes.len() { bytes[previous_start..].to_vec() } else { finish(field, began_quoted) });
+    *body = bytes.get(at + dialect.delimiter.len()..).unwrap_or_default();
     (&bytes[..at], fields)
 }
 
@@ -141,11 +110,7 @@ mod tests {
     fn records(options: &str, input: &str) -> String {
         let dialect = Dialect {
             separator: b",".into(),
-            delimiter: if options.contains('C') {
-                b"\r\n".into()
-            } else {
-                b"\n".into()
-            },
+            delimiter: if options.contains('C') { b"\r\n".into() } else { b"\n".into() },
             enclose: options.contains('Q').then_some(b'"'),
             escape: options.contains('E').then_some(b'\\'),
             trim_space: options.contains('T'),
@@ -153,9 +118,7 @@ mod tests {
             ..Dialect::default()
         };
         let mut records = Vec::new();
-        read(input.as_bytes(), &dialect, &mut |record| {
-            records.push(crate::format::shown(record, "]["))
-        });
+        read(input.as_bytes(), &dialect, &mut |record| records.push(crate::format::shown(record, "][")));
         records.join(" / ")
     }
 
@@ -169,11 +132,7 @@ mod tests {
             ("S", "\nh,h\na,b\n", "[h][h] / [a][b]"),
         ] {
             assert_eq!(records(options, input), expected, "{input:?}");
-            assert_eq!(
-                records(&format!("Q{options}"), input),
-                expected,
-                "Q {input:?}"
-            );
+            assert_eq!(records(&format!("Q{options}"), input), expected, "Q {input:?}");
         }
     }
 

@@ -15,11 +15,7 @@ const LEADER: Node = Node::Frontend(0);
 pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
     exchange.reach(Point::FrontendRequest)?;
     if exchange.head.bytes > exchange.config.frontend_header_bytes_max {
-        return Err(Response::html(if exchange.flavour.is_doris() {
-            431
-        } else {
-            400
-        }));
+        return Err(Response::html(if exchange.flavour.is_doris() { 431 } else { 400 }));
     }
     let segments = exchange.head.segments();
     let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
@@ -32,12 +28,8 @@ pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
 
 /// Takes the live backends in turn. StarRocks draws lots, but a test should repeat.
 fn next_backend(exchange: &Exchange) -> Option<Node> {
-    let live: Vec<Node> = exchange
-        .cluster
-        .backends()
-        .filter(|backend| backend.is_up())
-        .map(|backend| backend.node)
-        .collect();
+    let live: Vec<Node> =
+        exchange.cluster.backends().filter(|backend| backend.is_up()).map(|backend| backend.node).collect();
     let mut state = exchange.cluster.state();
     let turn = state.redirects.checked_rem(live.len())?;
     state.redirects += 1;
@@ -52,20 +44,13 @@ fn backend_counts(exchange: &Exchange) -> serde_json::Value {
 /// Aborts a load that is still uploading. The error says whether the label is known at all.
 fn cancel(exchange: &Exchange, db: &str) -> Result<(), LabelState> {
     let mut state = exchange.cluster.state();
-    let (id, found) = state
-        .newest(db, &exchange.label)
-        .map(|found| (found.id, found.state))
-        .ok_or(LabelState::Unknown)?;
-    (found == LabelState::Prepare)
-        .then(|| state.abort(id, "user cancel"))
-        .ok_or(found)
+    let (id, found) =
+        state.newest(db, &exchange.label).map(|found| (found.id, found.state)).ok_or(LabelState::Unknown)?;
+    (found == LabelState::Prepare).then(|| state.abort(id, "user cancel")).ok_or(found)
 }
 
 /// Reads the statement under `key` in a JSON body.
-fn read_statement(
-    exchange: &mut Exchange,
-    key: &str,
-) -> Result<Option<serde_json::Value>, Response> {
+fn read_statement(exchange: &mut Exchange, key: &str) -> Result<Option<serde_json::Value>, Response> {
     exchange.read_body()?;
     let Ok(body) = serde_json::from_slice::<serde_json::Value>(&exchange.body) else {
         return Ok(None);
@@ -74,11 +59,7 @@ fn read_statement(
         return Ok(None);
     };
     exchange.operation = statement.to_owned();
-    exchange
-        .cluster
-        .state()
-        .statements
-        .push(statement.to_owned());
+    exchange.cluster.state().statements.push(statement.to_owned());
     Ok(Some(body))
 }
 
@@ -90,13 +71,8 @@ fn run_statement(
     if let Some(message) = exchange.failure_at(Point::Sql)? {
         return Ok(Err(message));
     }
-    let outcome = Session {
-        state: &mut exchange.cluster.state(),
-        user,
-        db,
-        creates_databases: false,
-    }
-    .run(&exchange.operation);
+    let outcome =
+        Session { state: &mut exchange.cluster.state(), user, db, creates_databases: false }.run(&exchange.operation);
     exchange.reach(Point::SqlReply)?;
     Ok(outcome)
 }

@@ -11,9 +11,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
     match (exchange.head.method.as_str(), segments) {
-        ("PUT", ["api", db, table, "_stream_load"]) => {
-            redirect_load(exchange, &TableName::new(db, table))
-        }
+        ("PUT", ["api", db, table, "_stream_load"]) => redirect_load(exchange, &TableName::new(db, table)),
         ("PUT" | "POST", ["api", "transaction", operation]) => transaction(exchange, operation),
         ("GET", ["api", db, "get_load_state"]) => {
             label_call(exchange, db, Point::StateQuery)?;
@@ -23,22 +21,17 @@ pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
                 .newest(db, &exchange.label)
                 .map(|found| (found.state, found.abort_reason.clone()));
             let (state, reason) = found.unwrap_or((LabelState::Unknown, String::new()));
-            Ok(success(
-                json!({ "state": state.name(exchange.flavour), "reason": reason }),
-            ))
+            Ok(success(json!({ "state": state.name(exchange.flavour), "reason": reason })))
         }
         ("POST", ["api", db, table, "_cancel"]) => {
             label_call(exchange, db, Point::Cancel)?;
             authorize(exchange, Privilege::Load, &TableName::new(db, table))?;
-            cancel(exchange, db)
-                .map_err(|_| error(200, &format!("transaction not found: {}", exchange.label)))?;
+            cancel(exchange, db).map_err(|_| error(200, &format!("transaction not found: {}", exchange.label)))?;
             Ok(success(json!({})))
         }
         ("GET", ["api", db, table, "_schema"]) => schema(exchange, &TableName::new(db, table)),
         ("POST", ["api", "v1", "catalogs", catalog, "sql"]) => query(exchange, catalog, None),
-        ("POST", ["api", "v1", "catalogs", catalog, "databases", db, "sql"]) => {
-            query(exchange, catalog, Some(db))
-        }
+        ("POST", ["api", "v1", "catalogs", catalog, "databases", db, "sql"]) => query(exchange, catalog, Some(db)),
         ("GET", ["api", "health"]) => {
             let mut health = backend_counts(exchange);
             health["status"] = json!("OK");
@@ -49,12 +42,7 @@ pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
 }
 
 fn success(mut body: Value) -> Response {
-    for (key, value) in [
-        ("status", "OK"),
-        ("code", "0"),
-        ("msg", "Success"),
-        ("message", "OK"),
-    ] {
+    for (key, value) in [("status", "OK"), ("code", "0"), ("msg", "Success"), ("message", "OK")] {
         body[key] = json!(value);
     }
     Response::json(200, &body)
@@ -80,12 +68,7 @@ fn unauthorized(message: &str) -> Response {
 }
 
 fn log_in(exchange: &Exchange) -> Result<String, Response> {
-    exchange
-        .cluster
-        .state()
-        .users
-        .log_in(exchange.head.credentials())
-        .map_err(|why| unauthorized(&why))
+    exchange.cluster.state().users.log_in(exchange.head.credentials()).map_err(|why| unauthorized(&why))
 }
 
 /// The privilege check lets a missing table pass.
@@ -93,9 +76,7 @@ fn authorize(exchange: &Exchange, privilege: Privilege, table: &TableName) -> Re
     let user = log_in(exchange)?;
     let state = exchange.cluster.state();
     if state.table(table).is_ok() && state.users.check(&user, privilege, table).is_err() {
-        return Err(unauthorized(&format!(
-            "Access denied for user '{user}' on table {table}"
-        )));
+        return Err(unauthorized(&format!("Access denied for user '{user}' on table {table}")));
     }
     Ok(())
 }
@@ -109,57 +90,31 @@ fn redirect(exchange: &Exchange, node: Node) -> Response {
 }
 
 fn require_leader(exchange: &Exchange) -> Result<(), Response> {
-    if exchange.node == LEADER {
-        Ok(())
-    } else {
-        Err(redirect(exchange, LEADER))
-    }
+    if exchange.node == LEADER { Ok(()) } else { Err(redirect(exchange, LEADER)) }
 }
 
 fn redirect_load(exchange: &mut Exchange, table: &TableName) -> Answer {
-    exchange
-        .failure_at(Point::FrontendLoad)?
-        .map_or(Ok(()), |why| Err(load_failed(&why)))?;
+    exchange.failure_at(Point::FrontendLoad)?.map_or(Ok(()), |why| Err(load_failed(&why)))?;
     log_in(exchange)?;
-    exchange
-        .head
-        .get("expect")
-        .ok_or_else(|| load_failed("There is no 100-continue header"))?;
+    exchange.head.get("expect").ok_or_else(|| load_failed("There is no 100-continue header"))?;
     authorize(exchange, Privilege::Load, table)?;
     if exchange.head.is_true("enable_merge_commit") {
         require_leader(exchange)?;
     }
-    Ok(redirect(
-        exchange,
-        next_backend(exchange).ok_or_else(|| load_failed("No backend alive."))?,
-    ))
+    Ok(redirect(exchange, next_backend(exchange).ok_or_else(|| load_failed("No backend alive."))?))
 }
 
 fn transaction(exchange: &mut Exchange, operation: &str) -> Answer {
     if operation == "load" {
-        exchange
-            .failure_at(Point::FrontendLoad)?
-            .map_or(Ok(()), |why| Err(load_failed(&why)))?;
+        exchange.failure_at(Point::FrontendLoad)?.map_or(Ok(()), |why| Err(load_failed(&why)))?;
     }
     log_in(exchange)?;
     require_leader(exchange)?;
-    let db = exchange
-        .head
-        .get("db")
-        .ok_or_else(|| load_failed("No database selected."))?;
-    let label = exchange
-        .head
-        .get("label")
-        .ok_or_else(|| load_failed("empty label."))?;
-    let found = exchange
-        .cluster
-        .state()
-        .newest(db, label)
-        .map(|found| (found.state, found.backend));
+    let db = exchange.head.get("db").ok_or_else(|| load_failed("No database selected."))?;
+    let label = exchange.head.get("label").ok_or_else(|| load_failed("empty label."))?;
+    let found = exchange.cluster.state().newest(db, label).map(|found| (found.state, found.backend));
     let backend = match (operation, found) {
-        (_, Some((LabelState::Prepare, pinned))) | ("load" | "prepare", Some((_, pinned))) => {
-            pinned
-        }
+        (_, Some((LabelState::Prepare, pinned))) | ("load" | "prepare", Some((_, pinned))) => pinned,
         ("commit" | "rollback", _) => return transaction_api::answer(exchange, operation),
         _ => next_backend(exchange).ok_or_else(|| load_failed("No backend alive."))?,
     };
@@ -171,43 +126,23 @@ fn label_call(exchange: &mut Exchange, db: &str, point: Point) -> Result<(), Res
     log_in(exchange)?;
     require_leader(exchange)?;
     exchange.read_body()?;
-    exchange
-        .failure_at(point)?
-        .map_or(Ok(()), |why| Err(error(200, &why)))?;
-    exchange
-        .head
-        .query("label")
-        .ok_or_else(|| error(200, "No label selected"))?;
-    exchange
-        .cluster
-        .state()
-        .check_database(db)
-        .map_err(|why| error(200, &why))
+    exchange.failure_at(point)?.map_or(Ok(()), |why| Err(error(200, &why)))?;
+    exchange.head.query("label").ok_or_else(|| error(200, "No label selected"))?;
+    exchange.cluster.state().check_database(db).map_err(|why| error(200, &why))
 }
 
 fn schema(exchange: &Exchange, table: &TableName) -> Answer {
     authorize(exchange, Privilege::Select, table)?;
     let missing = |why| Response::json(404, &json!({ "status": 404, "exception": why }));
-    let schema = exchange
-        .cluster
-        .state()
-        .table(table)
-        .map_err(missing)?
-        .schema
-        .clone();
+    let schema = exchange.cluster.state().table(table).map_err(missing)?.schema.clone();
     let columns = schema.columns.iter().map(|column| {
-        let mut entry =
-            json!({ "name": column.name, "type": column.type_name, "comment": column.comment });
+        let mut entry = json!({ "name": column.name, "type": column.type_name, "comment": column.comment });
         if let Type::Decimal { precision, scale } = column.kind {
-            (entry["precision"], entry["scale"]) =
-                (json!(precision.to_string()), json!(scale.to_string()));
+            (entry["precision"], entry["scale"]) = (json!(precision.to_string()), json!(scale.to_string()));
         }
         entry
     });
-    Ok(Response::json(
-        200,
-        &json!({ "status": 200, "properties": columns.collect::<Vec<_>>() }),
-    ))
+    Ok(Response::json(200, &json!({ "status": 200, "properties": columns.collect::<Vec<_>>() })))
 }
 
 fn query(exchange: &mut Exchange, catalog: &str, db: Option<&str>) -> Answer {
@@ -224,45 +159,25 @@ fn query(exchange: &mut Exchange, catalog: &str, db: Option<&str>) -> Answer {
             .map_err(|_| error(403, &format!("Database [{db}] does not exists")))?;
     }
     let verb = first_word(&exchange.operation);
-    if !matches!(
-        verb.as_str(),
-        "SELECT" | "SHOW" | "EXPLAIN" | "DESC" | "DESCRIBE" | "KILL"
-    ) {
-        return Err(error(
-            400,
-            "http query only support SELECT, SHOW, EXPLAIN, DESC, KILL statement",
-        ));
+    if !matches!(verb.as_str(), "SELECT" | "SHOW" | "EXPLAIN" | "DESC" | "DESCRIBE" | "KILL") {
+        return Err(error(400, "http query only support SELECT, SHOW, EXPLAIN, DESC, KILL statement"));
     }
     if exchange.node != LEADER
-        && exchange
-            .operation
-            .to_ascii_uppercase()
-            .split_whitespace()
-            .take(2)
-            .eq(["SHOW", "LOAD"])
+        && exchange.operation.to_ascii_uppercase().split_whitespace().take(2).eq(["SHOW", "LOAD"])
     {
         return Err(error(503, "non-master FE can not read!"));
     }
-    let result = run_statement(exchange, &user, db)?
-        .map_err(|why| error(500, &why))?
-        .unwrap_or_default();
+    let result = run_statement(exchange, &user, db)?.map_err(|why| error(500, &why))?.unwrap_or_default();
     let meta: Vec<_> = result
         .columns
         .iter()
         .map(|column| json!({ "name": column.name, "type": column.type_name.to_lowercase() }))
         .collect();
-    let statistics =
-        json!({ "scanRows": result.rows.len(), "scanBytes": 0, "returnRows": result.rows.len() });
+    let statistics = json!({ "scanRows": result.rows.len(), "scanBytes": 0, "returnRows": result.rows.len() });
     if verb != "SELECT" {
         let names = || result.columns.iter().map(|column| column.name.clone());
-        let data: Vec<Map<_, _>> = result
-            .json_rows()
-            .map(|row| names().zip(row).collect())
-            .collect();
-        return Ok(Response::json(
-            200,
-            &json!({ "meta": meta, "data": data, "statistics": statistics }),
-        ));
+        let data: Vec<Map<_, _>> = result.json_rows().map(|row| names().zip(row).collect()).collect();
+        return Ok(Response::json(200, &json!({ "meta": meta, "data": data, "statistics": statistics })));
     }
     let rows = result.json_rows().map(|row| json!({ "data": row }));
     let lines = [json!({ "connectionId": 7 }), json!({ "meta": meta })]
@@ -270,8 +185,5 @@ fn query(exchange: &mut Exchange, catalog: &str, db: Option<&str>) -> Answer {
         .chain(rows)
         .chain([json!({ "statistics": statistics })]);
     let body: String = lines.map(|line| format!("{line}\n")).collect();
-    Ok(Response {
-        chunked: true,
-        ..Response::new(200, "application/x-ndjson; charset=utf-8", body)
-    })
+    Ok(Response { chunked: true, ..Response::new(200, "application/x-ndjson; charset=utf-8", body) })
 }

@@ -20,23 +20,12 @@ pub(super) fn schema(parser: &mut Parser) -> Result<Schema, String> {
         partitions: Vec::new(),
         properties: Vec::new(),
     };
-    if schema
-        .columns
-        .iter()
-        .any(|column| column.aggregation.is_some())
-    {
+    if schema.columns.iter().any(|column| column.aggregation.is_some()) {
         schema.keys = KeyKind::Aggregate;
-        schema
-            .columns
-            .iter_mut()
-            .for_each(|column| column.is_key = column.aggregation.is_none());
+        schema.columns.iter_mut().for_each(|column| column.is_key = column.aggregation.is_none());
     }
     while parser.end().is_err() {
-        let known = |schema: &Schema, name: &str| {
-            schema
-                .position(name)
-                .ok_or(format!("Unknown column '{name}'"))
-        };
+        let known = |schema: &Schema, name: &str| schema.position(name).ok_or(format!("Unknown column '{name}'"));
         if let Some((_, keys)) = KEY_CLAUSES.iter().find(|(clause, _)| parser.eat(clause)) {
             schema.keys = *keys;
             for name in parser.bracketed(Parser::name)? {
@@ -45,8 +34,7 @@ pub(super) fn schema(parser: &mut Parser) -> Result<Schema, String> {
             }
         } else if parser.eat("PARTITION BY RANGE") || parser.eat("PARTITION BY LIST") {
             let names = parser.bracketed(Parser::name)?;
-            schema.partition_column =
-                Some(known(&schema, names.first().map_or("", String::as_str))?);
+            schema.partition_column = Some(known(&schema, names.first().map_or("", String::as_str))?);
             partitions(parser, &mut schema)?;
         } else if parser.eat("AUTO PARTITION BY") || parser.eat("PARTITION BY") {
             // Partitions that are made on demand take every row.
@@ -57,12 +45,8 @@ pub(super) fn schema(parser: &mut Parser) -> Result<Schema, String> {
         } else if parser.eat("DISTRIBUTED BY HASH") || parser.eat("ORDER BY") {
             parser.bracketed(|parser| known(&schema, &parser.name()?))?;
         } else if parser.eat("PROPERTIES") {
-            schema.properties = parser.bracketed(|parser| {
-                Ok((
-                    parser.literal()?,
-                    parser.expect("=").and_then(|()| parser.literal())?,
-                ))
-            })?;
+            schema.properties = parser
+                .bracketed(|parser| Ok((parser.literal()?, parser.expect("=").and_then(|()| parser.literal())?)))?;
         } else if parser.eat("ENGINE =") {
             parser.word()?;
         } else if !(parser.eat("DISTRIBUTED BY RANDOM") || parser.eat("BUCKETS AUTO")) {
@@ -76,10 +60,7 @@ pub(super) fn schema(parser: &mut Parser) -> Result<Schema, String> {
         schema.partition_column = None;
     }
     if schema.keys == KeyKind::Primary {
-        schema
-            .columns
-            .iter_mut()
-            .for_each(|column| column.nullable &= !column.is_key);
+        schema.columns.iter_mut().for_each(|column| column.nullable &= !column.is_key);
     }
     Ok(schema)
 }
@@ -95,16 +76,11 @@ fn column(parser: &mut Parser) -> Result<Option<Column>, String> {
     }
     let (name, type_name) = (parser.name()?, parser.word()?.to_ascii_uppercase());
     let number = |parser: &mut Parser| parser.literal()?.parse().or_else(|_| parser.unexpected());
-    let type_arguments = if parser.sees("(") {
-        parser.bracketed(number)?
-    } else {
-        Vec::new()
-    };
+    let type_arguments = if parser.sees("(") { parser.bracketed(number)? } else { Vec::new() };
     if parser.sees("<") {
         parser.skip("<", ">")?;
     }
-    let kind = Type::named(&type_name, &type_arguments)
-        .ok_or(format!("Syntax error: unknown type {type_name}"))?;
+    let kind = Type::named(&type_name, &type_arguments).ok_or(format!("Syntax error: unknown type {type_name}"))?;
     let mut column = Column {
         name,
         kind,
@@ -117,8 +93,7 @@ fn column(parser: &mut Parser) -> Result<Option<Column>, String> {
         comment: String::new(),
     };
     while !is_at_end(parser) {
-        if let Some((_, aggregation)) = Aggregation::NAMES.iter().find(|(name, _)| parser.eat(name))
-        {
+        if let Some((_, aggregation)) = Aggregation::NAMES.iter().find(|(name, _)| parser.eat(name)) {
             column.aggregation = Some(*aggregation);
         } else if parser.eat("NOT NULL") {
             column.nullable = false;
@@ -137,27 +112,15 @@ fn column(parser: &mut Parser) -> Result<Option<Column>, String> {
 fn partitions(parser: &mut Parser, schema: &mut Schema) -> Result<(), String> {
     let kind = schema.columns[schema.partition_column.expect("set by the caller")].kind;
     let value = |parser: &mut Parser| {
-        if parser.eat("MAXVALUE") {
-            Ok(None)
-        } else {
-            Ok(kind.cast(&parser.literal()?))
-        }
+        if parser.eat("MAXVALUE") { Ok(None) } else { Ok(kind.cast(&parser.literal()?)) }
     };
     let bound = |parser: &mut Parser| {
-        if parser.sees("(") {
-            Ok(parser.bracketed(value)?.into_iter().next().flatten())
-        } else {
-            value(parser)
-        }
+        if parser.sees("(") { Ok(parser.bracketed(value)?.into_iter().next().flatten()) } else { value(parser) }
     };
     let mut previous_end = None;
     schema.partitions = parser.bracketed(|parser| {
         let is_series = parser.eat("FROM") || parser.eat("START");
-        let name = if is_series {
-            String::new()
-        } else {
-            parser.expect("PARTITION").and_then(|()| parser.name())?
-        };
+        let name = if is_series { String::new() } else { parser.expect("PARTITION").and_then(|()| parser.name())? };
         let (from, below) = if is_series {
             let from = bound(parser)?;
             parser.word()?;
@@ -167,10 +130,7 @@ fn partitions(parser: &mut Parser, schema: &mut Schema) -> Result<(), String> {
             }
             (from, below)
         } else if parser.eat("VALUES IN") {
-            return Ok((
-                name,
-                Partition::List(parser.bracketed(bound)?.into_iter().flatten().collect()),
-            ));
+            return Ok((name, Partition::List(parser.bracketed(bound)?.into_iter().flatten().collect())));
         } else if parser.eat("VALUES LESS THAN") {
             (previous_end.take(), bound(parser)?)
         } else {
@@ -191,15 +151,8 @@ fn partitions(parser: &mut Parser, schema: &mut Schema) -> Result<(), String> {
 pub(super) fn create_statement(table: &str, schema: &Schema) -> String {
     let quoted = |name: &str| format!("`{}`", name.replace('`', "``"));
     let columns = schema.columns.iter().map(|column| {
-        let aggregation = column
-            .aggregation
-            .map(|aggregation| format!(" {}", aggregation.name()))
-            .unwrap_or_default();
-        let default = column
-            .default
-            .as_ref()
-            .map(|default| format!(" DEFAULT {default:?}"))
-            .unwrap_or_default();
+        let aggregation = column.aggregation.map(|aggregation| format!(" {}", aggregation.name())).unwrap_or_default();
+        let default = column.default.as_ref().map(|default| format!(" DEFAULT {default:?}")).unwrap_or_default();
         let not = if column.nullable { "" } else { " NOT" };
         format!(
             "  {} {}{aggregation}{not} NULL{default} COMMENT {:?}",
@@ -208,30 +161,16 @@ pub(super) fn create_statement(table: &str, schema: &Schema) -> String {
             column.comment
         )
     });
-    let mut keys: Vec<_> = schema
-        .columns
-        .iter()
-        .filter(|column| column.is_key)
-        .map(|column| quoted(&column.name))
-        .collect();
+    let mut keys: Vec<_> =
+        schema.columns.iter().filter(|column| column.is_key).map(|column| quoted(&column.name)).collect();
     if keys.is_empty() {
         keys.extend(schema.columns.first().map(|column| quoted(&column.name)));
     }
-    let (clause, _) = KEY_CLAUSES
-        .iter()
-        .find(|(_, keys)| *keys == schema.keys)
-        .expect("all are named");
-    let properties: Vec<_> = schema
-        .properties
-        .iter()
-        .map(|(key, value)| format!("{key:?} = {value:?}"))
-        .collect();
+    let (clause, _) = KEY_CLAUSES.iter().find(|(_, keys)| *keys == schema.keys).expect("all are named");
+    let properties: Vec<_> = schema.properties.iter().map(|(key, value)| format!("{key:?} = {value:?}")).collect();
     let (columns, keys) = (columns.collect::<Vec<_>>().join(",\n"), keys.join(", "));
-    let properties = if properties.is_empty() {
-        r#""replication_num" = "1""#.to_owned()
-    } else {
-        properties.join(",\n")
-    };
+    let properties =
+        if properties.is_empty() { r#""replication_num" = "1""#.to_owned() } else { properties.join(",\n") };
     format!(
         "CREATE TABLE {} (\n{columns}\n) ENGINE=OLAP \n{clause}({keys})\nDISTRIBUTED BY HASH({keys})\nPROPERTIES (\n{properties}\n);",
         quoted(table)

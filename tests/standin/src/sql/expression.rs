@@ -4,17 +4,10 @@ use super::parser::{Parser, Token};
 use crate::store::compare;
 
 /// Infix operators, from the loosest binding to the tightest.
-const LEVELS: [&[&str]; 5] = [
-    &["OR"],
-    &["AND"],
-    &["=", "!=", "<>", "<", "<=", ">", ">=", "LIKE"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
+const LEVELS: [&[&str]; 5] =
+    [&["OR"], &["AND"], &["=", "!=", "<>", "<", "<=", ">", ">=", "LIKE"], &["+", "-"], &["*", "/", "%"]];
 const COMPARISON: usize = 2;
-const FUNCTIONS: [&str; 7] = [
-    "CONCAT", "COALESCE", "IFNULL", "NULLIF", "LOWER", "UPPER", "TRIM",
-];
+const FUNCTIONS: [&str; 7] = ["CONCAT", "COALESCE", "IFNULL", "NULLIF", "LOWER", "UPPER", "TRIM"];
 
 #[derive(Clone, Debug)]
 pub(crate) enum Expression {
@@ -48,25 +41,18 @@ impl Parser {
             left = Expression::Apply(operator, vec![left, self.binary(level + 1)?]);
         }
         if level == COMPARISON {
-            if let Some(test) = ["IS NULL", "IS NOT NULL"]
-                .into_iter()
-                .find(|test| self.eat(test))
-            {
+            if let Some(test) = ["IS NULL", "IS NOT NULL"].into_iter().find(|test| self.eat(test)) {
                 left = Expression::Apply(test, vec![left]);
             } else if self.eat("IN") {
-                left = Expression::Apply(
-                    "IN",
-                    [vec![left], self.bracketed(Parser::expression)?].concat(),
-                );
+                left = Expression::Apply("IN", [vec![left], self.bracketed(Parser::expression)?].concat());
             }
         }
         Ok(left)
     }
 
     fn operand(&mut self) -> Result<Expression, String> {
-        if let Some((_, value)) = [("NULL", None), ("TRUE", Some("1")), ("FALSE", Some("0"))]
-            .iter()
-            .find(|(word, _)| self.eat(word))
+        if let Some((_, value)) =
+            [("NULL", None), ("TRUE", Some("1")), ("FALSE", Some("0"))].iter().find(|(word, _)| self.eat(word))
         {
             return Ok(Expression::Literal(value.map(String::from)));
         }
@@ -81,9 +67,7 @@ impl Parser {
         if !self.sees("(") {
             return Ok(Expression::Name(name));
         }
-        let function = FUNCTIONS
-            .iter()
-            .find(|function| function.eq_ignore_ascii_case(&name));
+        let function = FUNCTIONS.iter().find(|function| function.eq_ignore_ascii_case(&name));
         Ok(Expression::Apply(
             function.ok_or(format!("The stand-in lacks the function {name}"))?,
             self.bracketed(Parser::expression)?,
@@ -95,9 +79,7 @@ impl Expression {
     pub fn check_names(&self, is_known: &dyn Fn(&str) -> bool) -> Result<(), String> {
         match self {
             Expression::Name(name) if !is_known(name) => Err(format!("Unknown column '{name}'")),
-            Expression::Apply(_, operands) => operands
-                .iter()
-                .try_for_each(|operand| operand.check_names(is_known)),
+            Expression::Apply(_, operands) => operands.iter().try_for_each(|operand| operand.check_names(is_known)),
             _ => Ok(()),
         }
     }
@@ -110,13 +92,9 @@ impl Expression {
         match self {
             Expression::Literal(value) => value.clone(),
             Expression::Name(name) => lookup(name),
-            Expression::Apply(operator, operands) => apply(
-                operator,
-                &operands
-                    .iter()
-                    .map(|operand| operand.evaluate(lookup))
-                    .collect::<Vec<_>>(),
-            ),
+            Expression::Apply(operator, operands) => {
+                apply(operator, &operands.iter().map(|operand| operand.evaluate(lookup)).collect::<Vec<_>>())
+            }
         }
     }
 }
@@ -138,14 +116,9 @@ fn apply(operator: &str, values: &[Option<String>]) -> Option<String> {
         "NOT" => truth(!is_true(value(0)?)),
         "IS NULL" => truth(value(0).is_none()),
         "IS NOT NULL" => truth(value(0).is_some()),
-        "IN" => value(0).and_then(|sought| {
-            truth(
-                values[1..]
-                    .iter()
-                    .flatten()
-                    .any(|value| compare(sought, value).is_eq()),
-            )
-        }),
+        "IN" => {
+            value(0).and_then(|sought| truth(values[1..].iter().flatten().any(|value| compare(sought, value).is_eq())))
+        }
         "=" => truth(order()?.is_eq()),
         "!=" | "<>" => truth(order()?.is_ne()),
         "<" => truth(order()?.is_lt()),
@@ -160,9 +133,7 @@ fn apply(operator: &str, values: &[Option<String>]) -> Option<String> {
         "%" => finite(number(0)? % number(1)?),
         "CONCAT" => values.iter().cloned().collect(),
         "COALESCE" | "IFNULL" => values.iter().flatten().next().cloned(),
-        "NULLIF" => value(0)
-            .filter(|first| Some(*first) != value(1))
-            .map(String::from),
+        "NULLIF" => value(0).filter(|first| Some(*first) != value(1)).map(String::from),
         "LOWER" => value(0).map(str::to_lowercase),
         "UPPER" => value(0).map(str::to_uppercase),
         "TRIM" => value(0).map(|text| text.trim_matches(' ').to_owned()),
@@ -175,9 +146,7 @@ fn is_like(text: &[u8], pattern: &[u8]) -> bool {
         [] => text.is_empty(),
         [b'%', rest @ ..] => (0..=text.len()).any(|skipped| is_like(&text[skipped..], rest)),
         [wanted, rest @ ..] => {
-            text.first()
-                .is_some_and(|byte| byte == wanted || *wanted == b'_')
-                && is_like(&text[1..], rest)
+            text.first().is_some_and(|byte| byte == wanted || *wanted == b'_') && is_like(&text[1..], rest)
         }
     }
 }

@@ -37,22 +37,11 @@ impl Cluster {
 }
 
 impl Session<'_> {
-    fn new_job(
-        &mut self,
-        name: TableName,
-        table: String,
-        state: &'static str,
-    ) -> Result<Job, String> {
+    fn new_job(&mut self, name: TableName, table: String, state: &'static str) -> Result<Job, String> {
         let target = TableName::new(&name.db, &table);
         self.require(Privilege::Load, &target)?;
         self.state.table(&target)?;
-        Ok(Job {
-            id: self.state.next_id(),
-            name,
-            table,
-            state,
-            failure: None,
-        })
+        Ok(Job { id: self.state.next_id(), name, table, state, failure: None })
     }
 
     pub(super) fn start_broker_load(&mut self, parser: &mut Parser) -> Result<(), String> {
@@ -65,18 +54,11 @@ impl Session<'_> {
         parser.skip_rest()?;
         let job = self.new_job(name, table, "PENDING")?;
         let jobs = &mut self.state.jobs;
-        if jobs
-            .broker
-            .iter()
-            .any(|other| other.name == job.name && other.state != "CANCELLED")
-        {
+        if jobs.broker.iter().any(|other| other.name == job.name && other.state != "CANCELLED") {
             return Err(format!("Label [{}] has already been used.", job.name.table));
         }
         jobs.broker.push(Job {
-            failure: jobs
-                .next_broker_failure
-                .take()
-                .map(|why| format!("type:LOAD_RUN_FAIL; msg:{why}")),
+            failure: jobs.next_broker_failure.take().map(|why| format!("type:LOAD_RUN_FAIL; msg:{why}")),
             ..job
         });
         Ok(())
@@ -85,38 +67,13 @@ impl Session<'_> {
     pub(super) fn show_load(&mut self, parser: &mut Parser) -> Result<ResultSet, String> {
         let db = self.named_or_current_db(parser)?;
         let mut rows = Vec::new();
-        for job in self
-            .state
-            .jobs
-            .broker
-            .iter_mut()
-            .filter(|job| job.name.db == db)
-        {
-            let progress = if job.state == "FINISHED" {
-                "ETL:100%; LOAD:100%"
-            } else {
-                "ETL:100%; LOAD:0%"
-            };
-            let created = format!(
-                "2026-01-01 00:{:02}:{:02}",
-                rows.len() / 60,
-                rows.len() % 60
-            );
-            let mut row = texts([
-                &job.id.to_string(),
-                &job.name.table,
-                job.state,
-                progress,
-                "BROKER",
-                &created,
-            ]);
-            let counts = (job.state == "FINISHED")
-                .then(|| "unselected.rows=0; dpp.abnorm.ALL=0; dpp.norm.ALL=0".to_owned());
-            row.extend([
-                counts,
-                job.failure.clone().filter(|_| job.state == "CANCELLED"),
-                None,
-            ]);
+        for job in self.state.jobs.broker.iter_mut().filter(|job| job.name.db == db) {
+            let progress = if job.state == "FINISHED" { "ETL:100%; LOAD:100%" } else { "ETL:100%; LOAD:0%" };
+            let created = format!("2026-01-01 00:{:02}:{:02}", rows.len() / 60, rows.len() % 60);
+            let mut row = texts([&job.id.to_string(), &job.name.table, job.state, progress, "BROKER", &created]);
+            let counts =
+                (job.state == "FINISHED").then(|| "unselected.rows=0; dpp.abnorm.ALL=0; dpp.norm.ALL=0".to_owned());
+            row.extend([counts, job.failure.clone().filter(|_| job.state == "CANCELLED"), None]);
             rows.push(row);
             job.state = match job.state {
                 "PENDING" => "LOADING",
@@ -125,12 +82,9 @@ impl Session<'_> {
                 ended => ended,
             };
         }
-        ResultSet::of_text(
-            "JobId Label State Progress Type CreateTime EtlInfo ErrorMsg URL",
-            rows,
-        )
-        .filter_and_sort(parser)?
-        .limit(parser)
+        ResultSet::of_text("JobId Label State Progress Type CreateTime EtlInfo ErrorMsg URL", rows)
+            .filter_and_sort(parser)?
+            .limit(parser)
     }
 
     pub(super) fn cancel_broker_load(&mut self, parser: &mut Parser) -> Result<(), String> {
@@ -138,20 +92,11 @@ impl Session<'_> {
         parser.expect("WHERE LABEL =")?;
         let name = TableName::new(&db, &parser.literal()?);
         parser.end()?;
-        let job = self
-            .state
-            .jobs
-            .broker
-            .iter_mut()
-            .rfind(|job| job.name == name)
-            .ok_or("Load job does not exist")?;
+        let job = self.state.jobs.broker.iter_mut().rfind(|job| job.name == name).ok_or("Load job does not exist")?;
         if !job.is_loading() {
             return Err("There is no uncompleted job".to_owned());
         }
-        (job.state, job.failure) = (
-            "CANCELLED",
-            Some("type:USER_CANCEL; msg:user cancel".to_owned()),
-        );
+        (job.state, job.failure) = ("CANCELLED", Some("type:USER_CANCEL; msg:user cancel".to_owned()));
         Ok(())
     }
 
@@ -160,40 +105,19 @@ impl Session<'_> {
         parser.expect("ON")?;
         let table = parser.name()?;
         parser.skip_rest()?;
-        if self
-            .state
-            .jobs
-            .routine
-            .iter()
-            .any(|job| job.name == name && job.state != "STOPPED")
-        {
-            return Err(format!(
-                "Name {} already used in db {}",
-                name.table, name.db
-            ));
+        if self.state.jobs.routine.iter().any(|job| job.name == name && job.state != "STOPPED") {
+            return Err(format!("Name {} already used in db {}", name.table, name.db));
         }
         let job = self.new_job(name, table, "RUNNING")?;
         self.state.jobs.routine.push(job);
         Ok(())
     }
 
-    pub(super) fn move_routine_load(
-        &mut self,
-        parser: &mut Parser,
-        state: &'static str,
-    ) -> Result<(), String> {
+    pub(super) fn move_routine_load(&mut self, parser: &mut Parser, state: &'static str) -> Result<(), String> {
         let name = self.qualified_name(parser)?;
         parser.end()?;
-        let job = self
-            .state
-            .jobs
-            .routine
-            .iter_mut()
-            .find(|job| job.name == name && job.state != "STOPPED");
-        let job = job.ok_or(format!(
-            "There is not operable routine load job with name {}",
-            name.table
-        ))?;
+        let job = self.state.jobs.routine.iter_mut().find(|job| job.name == name && job.state != "STOPPED");
+        let job = job.ok_or(format!("There is not operable routine load job with name {}", name.table))?;
         if job.state == state {
             return Err(format!("Could not transform {state} to {state}"));
         }
@@ -201,37 +125,18 @@ impl Session<'_> {
         Ok(())
     }
 
-    pub(super) fn show_routine_load(
-        &mut self,
-        parser: &mut Parser,
-        shows_stopped: bool,
-    ) -> Result<ResultSet, String> {
-        let wanted = parser
-            .eat("FOR")
-            .then(|| self.qualified_name(parser))
-            .transpose()?;
-        let db = wanted.as_ref().map_or_else(
-            || self.named_or_current_db(parser),
-            |name| Ok(name.db.clone()),
-        )?;
-        let jobs = self.state.jobs.routine.iter().filter(|job| {
-            job.name.db == db && wanted.as_ref().is_none_or(|name| *name == job.name)
-        });
+    pub(super) fn show_routine_load(&mut self, parser: &mut Parser, shows_stopped: bool) -> Result<ResultSet, String> {
+        let wanted = parser.eat("FOR").then(|| self.qualified_name(parser)).transpose()?;
+        let db = wanted.as_ref().map_or_else(|| self.named_or_current_db(parser), |name| Ok(name.db.clone()))?;
+        let jobs = self
+            .state
+            .jobs
+            .routine
+            .iter()
+            .filter(|job| job.name.db == db && wanted.as_ref().is_none_or(|name| *name == job.name));
         let rows = jobs
             .filter(|job| shows_stopped || job.state != "STOPPED")
-            .map(|job| {
-                texts([
-                    &job.id.to_string(),
-                    &job.name.table,
-                    &db,
-                    &job.table,
-                    job.state,
-                    "KAFKA",
-                ])
-            });
-        Ok(ResultSet::of_text(
-            "Id Name DbName TableName State DataSourceType",
-            rows,
-        ))
+            .map(|job| texts([&job.id.to_string(), &job.name.table, &db, &job.table, job.state, "KAFKA"]));
+        Ok(ResultSet::of_text("Id Name DbName TableName State DataSourceType", rows))
     }
 }

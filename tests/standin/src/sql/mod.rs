@@ -38,12 +38,8 @@ impl<'a> Session<'a> {
             ("SHOW DATABASES", Session::show_databases),
             ("SHOW TABLES", Session::show_tables),
             ("SHOW LOAD", Session::show_load),
-            ("SHOW ROUTINE LOAD", |session, parser| {
-                session.show_routine_load(parser, false)
-            }),
-            ("SHOW ALL ROUTINE LOAD", |session, parser| {
-                session.show_routine_load(parser, true)
-            }),
+            ("SHOW ROUTINE LOAD", |session, parser| session.show_routine_load(parser, false)),
+            ("SHOW ALL ROUTINE LOAD", |session, parser| session.show_routine_load(parser, true)),
         ];
         let commands: [(&str, Command<'a>); 15] = [
             ("CREATE DATABASE", Session::create_database),
@@ -58,15 +54,9 @@ impl<'a> Session<'a> {
             ("LOAD LABEL", Session::start_broker_load),
             ("CANCEL LOAD", Session::cancel_broker_load),
             ("CREATE ROUTINE LOAD", Session::create_routine_load),
-            ("PAUSE ROUTINE LOAD FOR", |session, parser| {
-                session.move_routine_load(parser, "PAUSED")
-            }),
-            ("RESUME ROUTINE LOAD FOR", |session, parser| {
-                session.move_routine_load(parser, "RUNNING")
-            }),
-            ("STOP ROUTINE LOAD FOR", |session, parser| {
-                session.move_routine_load(parser, "STOPPED")
-            }),
+            ("PAUSE ROUTINE LOAD FOR", |session, parser| session.move_routine_load(parser, "PAUSED")),
+            ("RESUME ROUTINE LOAD FOR", |session, parser| session.move_routine_load(parser, "RUNNING")),
+            ("STOP ROUTINE LOAD FOR", |session, parser| session.move_routine_load(parser, "STOPPED")),
         ];
         let parser = &mut Parser::new(statement)?;
         if let Some((_, query)) = queries.iter().find(|(words, _)| parser.eat(words)) {
@@ -79,9 +69,7 @@ impl<'a> Session<'a> {
     }
 
     fn current_db(&self) -> Result<String, String> {
-        self.db
-            .map(String::from)
-            .ok_or("No database selected".to_owned())
+        self.db.map(String::from).ok_or("No database selected".to_owned())
     }
 
     /// Reads `name`, `db.name` or `catalog.db.name`.
@@ -90,21 +78,14 @@ impl<'a> Session<'a> {
         while parser.eat(".") {
             db = Some(std::mem::replace(&mut table, parser.name()?));
         }
-        Ok(TableName {
-            db: db.map_or_else(|| self.current_db(), Ok)?,
-            table,
-        })
+        Ok(TableName { db: db.map_or_else(|| self.current_db(), Ok)?, table })
     }
 
     fn require(&self, privilege: Privilege, on: &TableName) -> Result<(), String> {
         self.state.users.check(self.user, privilege, on)
     }
 
-    fn existing_table(
-        &self,
-        parser: &mut Parser,
-        privilege: Privilege,
-    ) -> Result<(TableName, Table), String> {
+    fn existing_table(&self, parser: &mut Parser, privilege: Privilege) -> Result<(TableName, Table), String> {
         let name = self.qualified_name(parser)?;
         self.require(privilege, &name)?;
         let table = self.state.table(&name)?.clone();
@@ -127,9 +108,7 @@ impl<'a> Session<'a> {
         self.state.tables.retain(|name, _| name.db != db);
         (self.state.databases.remove(&db) || may_be_missing)
             .then_some(())
-            .ok_or(format!(
-                "Can't drop database '{db}'; database doesn't exist"
-            ))
+            .ok_or(format!("Can't drop database '{db}'; database doesn't exist"))
     }
 
     fn create_table(&mut self, parser: &mut Parser) -> Result<(), String> {
@@ -143,10 +122,7 @@ impl<'a> Session<'a> {
         if self.state.tables.contains_key(&name) && !may_exist {
             return Err(format!("Table '{}' already exists", name.table));
         }
-        self.state.tables.entry(name).or_insert(Table {
-            schema,
-            batches: Vec::new(),
-        });
+        self.state.tables.entry(name).or_insert(Table { schema, batches: Vec::new() });
         Ok(())
     }
 
@@ -162,24 +138,14 @@ impl<'a> Session<'a> {
     fn truncate(&mut self, parser: &mut Parser) -> Result<(), String> {
         let (name, table) = self.existing_table(parser, Privilege::Load)?;
         parser.end()?;
-        self.state.tables.insert(
-            name,
-            Table {
-                batches: Vec::new(),
-                ..table
-            },
-        );
+        self.state.tables.insert(name, Table { batches: Vec::new(), ..table });
         Ok(())
     }
 
     fn create_user(&mut self, parser: &mut Parser) -> Result<(), String> {
         parser.eat("IF NOT EXISTS");
         let user = account(parser)?;
-        let password = if parser.eat("IDENTIFIED BY") {
-            parser.literal()?
-        } else {
-            String::new()
-        };
+        let password = if parser.eat("IDENTIFIED BY") { parser.literal()? } else { String::new() };
         parser.end()?;
         self.require(Privilege::Admin, &TableName::new("*", "*"))?;
         self.state.users.set_password(&user, &password);
@@ -187,26 +153,16 @@ impl<'a> Session<'a> {
     }
 
     fn grant(&mut self, parser: &mut Parser) -> Result<(), String> {
-        let privileges = parser.list(|parser| {
-            match parser
-                .word()?
-                .to_ascii_uppercase()
-                .trim_end_matches("_PRIV")
-            {
-                "LOAD" | "INSERT" => Ok(Privilege::Load),
-                "SELECT" => Ok(Privilege::Select),
-                "ALL" | "ADMIN" | "ALTER" | "CREATE" | "DROP" => Ok(Privilege::Admin),
-                other => Err(format!("Unknown privilege type {other}")),
-            }
+        let privileges = parser.list(|parser| match parser.word()?.to_ascii_uppercase().trim_end_matches("_PRIV") {
+            "LOAD" | "INSERT" => Ok(Privilege::Load),
+            "SELECT" => Ok(Privilege::Select),
+            "ALL" | "ADMIN" | "ALTER" | "CREATE" | "DROP" => Ok(Privilege::Admin),
+            other => Err(format!("Unknown privilege type {other}")),
         })?;
         parser.expect("ON")?;
         let mut parts = Vec::new();
         while parts.is_empty() || parser.eat(".") {
-            parts.push(if parser.eat("*") {
-                "*".to_owned()
-            } else {
-                parser.name()?
-            });
+            parts.push(if parser.eat("*") { "*".to_owned() } else { parser.name()? });
         }
         let on = match &parts[..] {
             [.., db, table] => TableName::new(db, table),
@@ -216,25 +172,15 @@ impl<'a> Session<'a> {
         let user = account(parser)?;
         parser.end()?;
         self.require(Privilege::Admin, &on)?;
-        privileges
-            .into_iter()
-            .try_for_each(|privilege| self.state.users.grant(&user, privilege, on.clone()))
+        privileges.into_iter().try_for_each(|privilege| self.state.users.grant(&user, privilege, on.clone()))
     }
 
     fn insert(&mut self, parser: &mut Parser) -> Result<(), String> {
         let (name, Table { schema, .. }) = self.existing_table(parser, Privilege::Load)?;
         let position = |parser: &mut Parser| {
-            parser.name().and_then(|name| {
-                schema
-                    .position(&name)
-                    .ok_or(format!("Unknown column '{name}'"))
-            })
+            parser.name().and_then(|name| schema.position(&name).ok_or(format!("Unknown column '{name}'")))
         };
-        let targets = if parser.sees("(") {
-            parser.bracketed(position)?
-        } else {
-            (0..schema.columns.len()).collect()
-        };
+        let targets = if parser.sees("(") { parser.bracketed(position)? } else { (0..schema.columns.len()).collect() };
         parser.expect("VALUES")?;
         let rows = parser.list(|parser| {
             let values = parser.bracketed(Parser::expression)?;
@@ -242,10 +188,8 @@ impl<'a> Session<'a> {
                 return Err("Column count doesn't match value count".to_owned());
             }
             let row = schema.columns.iter().enumerate().map(|(at, column)| {
-                let given = targets
-                    .iter()
-                    .position(|target| *target == at)
-                    .map(|index| values[index].evaluate(&|_| None));
+                let given =
+                    targets.iter().position(|target| *target == at).map(|index| values[index].evaluate(&|_| None));
                 match given.unwrap_or(column.default.clone()) {
                     Some(text) => column.kind.cast(&text).map(Some),
                     None => column.nullable.then_some(None),
@@ -257,14 +201,7 @@ impl<'a> Session<'a> {
         })?;
         parser.end()?;
         let label = format!("insert_{}", self.state.next_uuid());
-        self.state.append(
-            label,
-            name,
-            Arc::new(Batch {
-                rows,
-                ..Batch::default()
-            }),
-        )
+        self.state.append(label, name, Arc::new(Batch { rows, ..Batch::default() }))
     }
 }
 

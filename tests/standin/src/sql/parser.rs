@@ -29,27 +29,16 @@ fn tokens(mut rest: &str) -> Result<Vec<Token>, String> {
         } else if rest.starts_with("/*") {
             rest.find("*/").ok_or("Syntax error: unclosed comment")? + 2
         } else if matches!(first, '`' | '\'' | '"') {
-            let (text, length) =
-                quoted(rest, first).ok_or(format!("Syntax error: unclosed {first}"))?;
-            tokens.push(if first == '`' {
-                Token::Backticked(text)
-            } else {
-                Token::Text(text)
-            });
+            let (text, length) = quoted(rest, first).ok_or(format!("Syntax error: unclosed {first}"))?;
+            tokens.push(if first == '`' { Token::Backticked(text) } else { Token::Text(text) });
             length
         } else if first.is_ascii_digit() && run(|c| c.is_ascii_digit()) == run(is_name_character) {
             let length = run(|c| c.is_ascii_digit() || c == '.');
             tokens.push(Token::Number(rest[..length].to_owned()));
             length
         } else {
-            let is_pair = ["<=", ">=", "<>", "!="]
-                .iter()
-                .any(|pair| rest.starts_with(pair));
-            let length = if is_pair {
-                2
-            } else {
-                run(is_name_character).max(1)
-            };
+            let is_pair = ["<=", ">=", "<>", "!="].iter().any(|pair| rest.starts_with(pair));
+            let length = if is_pair { 2 } else { run(is_name_character).max(1) };
             tokens.push(Token::Word(rest[..length].to_owned()));
             length
         };
@@ -66,18 +55,13 @@ fn quoted(source: &str, quote: char) -> Option<(String, usize)> {
         if c == quote && characters.next_if(|(_, next)| *next == quote).is_none() {
             return Some((text, at + 1));
         }
-        text.push(
-            match (c == '\\' && quote != '`')
-                .then(|| characters.next())
-                .flatten()
-            {
-                Some((_, 'n')) => '\n',
-                Some((_, 'r')) => '\r',
-                Some((_, 't')) => '\t',
-                Some((_, escaped)) => escaped,
-                None => c,
-            },
-        );
+        text.push(match (c == '\\' && quote != '`').then(|| characters.next()).flatten() {
+            Some((_, 'n')) => '\n',
+            Some((_, 'r')) => '\r',
+            Some((_, 't')) => '\t',
+            Some((_, escaped)) => escaped,
+            None => c,
+        });
     }
 }
 
@@ -96,10 +80,7 @@ pub(crate) struct Parser {
 
 impl Parser {
     pub fn new(text: &str) -> Result<Parser, String> {
-        Ok(Parser {
-            tokens: tokens(text)?,
-            at: 0,
-        })
+        Ok(Parser { tokens: tokens(text)?, at: 0 })
     }
 
     pub(super) fn peek(&self) -> Option<&Token> {
@@ -108,12 +89,9 @@ impl Parser {
 
     pub fn unexpected<T>(&self) -> Result<T, String> {
         Err(match self.peek() {
-            Some(
-                Token::Word(text)
-                | Token::Backticked(text)
-                | Token::Text(text)
-                | Token::Number(text),
-            ) => format!("Syntax error near '{text}'"),
+            Some(Token::Word(text) | Token::Backticked(text) | Token::Text(text) | Token::Number(text)) => {
+                format!("Syntax error near '{text}'")
+            }
             None => "Syntax error at the end of the statement".to_owned(),
         })
     }
@@ -133,27 +111,16 @@ impl Parser {
     }
 
     pub fn expect(&mut self, words: &str) -> Result<(), String> {
-        if self.eat(words) {
-            Ok(())
-        } else {
-            self.unexpected()
-        }
+        if self.eat(words) { Ok(()) } else { self.unexpected() }
     }
 
     /// Checks that nothing but a semicolon is left.
     pub fn end(&mut self) -> Result<(), String> {
         self.eat(";");
-        if self.peek().is_none() {
-            Ok(())
-        } else {
-            self.unexpected()
-        }
+        if self.peek().is_none() { Ok(()) } else { self.unexpected() }
     }
 
-    pub(super) fn take(
-        &mut self,
-        accept: impl Fn(&Token) -> Option<&String>,
-    ) -> Result<String, String> {
+    pub(super) fn take(&mut self, accept: impl Fn(&Token) -> Option<&String>) -> Result<String, String> {
         let Some(text) = self.peek().and_then(accept).cloned() else {
             return self.unexpected();
         };
@@ -173,9 +140,7 @@ impl Parser {
         self.take(|token| match token {
             Token::Word(word)
                 if word.starts_with(is_name_character)
-                    && !RESERVED
-                        .split(' ')
-                        .any(|reserved| word.eq_ignore_ascii_case(reserved)) =>
+                    && !RESERVED.split(' ').any(|reserved| word.eq_ignore_ascii_case(reserved)) =>
             {
                 Some(word)
             }
@@ -194,10 +159,7 @@ impl Parser {
         Ok(format!("{sign}{text}"))
     }
 
-    pub fn list<T>(
-        &mut self,
-        mut item: impl FnMut(&mut Parser) -> Result<T, String>,
-    ) -> Result<Vec<T>, String> {
+    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Parser) -> Result<T, String>) -> Result<Vec<T>, String> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
             items.push(item(self)?);
@@ -205,16 +167,9 @@ impl Parser {
         Ok(items)
     }
 
-    pub fn bracketed<T>(
-        &mut self,
-        item: impl FnMut(&mut Parser) -> Result<T, String>,
-    ) -> Result<Vec<T>, String> {
+    pub fn bracketed<T>(&mut self, item: impl FnMut(&mut Parser) -> Result<T, String>) -> Result<Vec<T>, String> {
         self.expect("(")?;
-        let items = if self.sees(")") {
-            Vec::new()
-        } else {
-            self.list(item)?
-        };
+        let items = if self.sees(")") { Vec::new() } else { self.list(item)? };
         self.expect(")")?;
         Ok(items)
     }

@@ -26,10 +26,7 @@ pub(crate) struct TableName {
 
 impl TableName {
     pub fn new(db: &str, table: &str) -> TableName {
-        TableName {
-            db: db.to_owned(),
-            table: table.to_owned(),
-        }
+        TableName { db: db.to_owned(), table: table.to_owned() }
     }
 
     #[track_caller]
@@ -97,10 +94,7 @@ impl State {
     }
 
     pub fn check_database(&self, db: &str) -> Result<(), String> {
-        self.databases
-            .contains(db)
-            .then_some(())
-            .ok_or_else(|| format!("unknown database, database={db}"))
+        self.databases.contains(db).then_some(()).ok_or_else(|| format!("unknown database, database={db}"))
     }
 
     pub fn table(&self, name: &TableName) -> Result<&Table, String> {

@@ -34,11 +34,7 @@ impl Aggregation {
     ];
 
     pub fn name(self) -> &'static str {
-        Aggregation::NAMES
-            .iter()
-            .find(|(_, kind)| *kind == self)
-            .expect("all are named")
-            .0
+        Aggregation::NAMES.iter().find(|(_, kind)| *kind == self).expect("all are named").0
     }
 }
 
@@ -60,21 +56,14 @@ impl Column {
     pub fn full_type(&self) -> String {
         let arguments: Vec<_> = self.type_arguments.iter().map(u32::to_string).collect();
         let name = self.type_name.to_lowercase();
-        if arguments.is_empty() {
-            name
-        } else {
-            format!("{name}({})", arguments.join(", "))
-        }
+        if arguments.is_empty() { name } else { format!("{name}({})", arguments.join(", ")) }
     }
 }
 
 /// The values of the first partition column that a partition takes.
 #[derive(Clone, Debug)]
 pub(crate) enum Partition {
-    Range {
-        from: Option<String>,
-        below: Option<String>,
-    },
+    Range { from: Option<String>, below: Option<String> },
     List(Vec<String>),
 }
 
@@ -90,16 +79,11 @@ pub(crate) struct Schema {
 
 impl Schema {
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.columns
-            .iter()
-            .position(|column| column.name.eq_ignore_ascii_case(name))
+        self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))
     }
 
     pub fn property(&self, name: &str) -> Option<&str> {
-        self.properties
-            .iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+        self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
     /// Whether a partition takes the row: any, or one of `allowed` if that is not empty.
@@ -108,18 +92,14 @@ impl Schema {
             return true;
         };
         let (value, kind) = (&row[column], self.columns[column].kind);
-        self.partitions
-            .iter()
-            .filter(|(name, _)| allowed.is_empty() || allowed.contains(name))
-            .any(|(_, partition)| match partition {
+        self.partitions.iter().filter(|(name, _)| allowed.is_empty() || allowed.contains(name)).any(|(_, partition)| {
+            match partition {
                 Partition::Range { from, below } => {
-                    kind.order(value, from).is_ge()
-                        && (below.is_none() || kind.order(value, below).is_lt())
+                    kind.order(value, from).is_ge() && (below.is_none() || kind.order(value, below).is_lt())
                 }
-                Partition::List(values) => {
-                    value.as_ref().is_some_and(|value| values.contains(value))
-                }
-            })
+                Partition::List(values) => value.as_ref().is_some_and(|value| values.contains(value)),
+            }
+        })
     }
 }
 
@@ -146,11 +126,7 @@ pub(crate) struct Table {
 impl Table {
     pub fn rows(&self) -> Vec<Row> {
         if self.schema.keys == KeyKind::Duplicate {
-            return self
-                .batches
-                .iter()
-                .flat_map(|batch| batch.rows.iter().cloned())
-                .collect();
+            return self.batches.iter().flat_map(|batch| batch.rows.iter().cloned()).collect();
         }
         let mut slots: Vec<Option<Row>> = Vec::new();
         let mut slot_of_key = HashMap::new();
@@ -167,12 +143,9 @@ impl Table {
                     slots.len() - 1
                 });
                 let is_older = |stored: &Row| {
-                    batch.sequence_column.is_some_and(|at| {
-                        self.schema.columns[at]
-                            .kind
-                            .order(&row[at], &stored[at])
-                            .is_lt()
-                    })
+                    batch
+                        .sequence_column
+                        .is_some_and(|at| self.schema.columns[at].kind.order(&row[at], &stored[at]).is_lt())
                 };
                 match &mut slots[slot] {
                     Some(stored) if is_older(stored) => {}
@@ -187,19 +160,11 @@ impl Table {
 
     fn merge(&self, stored: &mut Row, row: &Row, batch: &Batch) {
         for (at, column) in self.schema.columns.iter().enumerate() {
-            if batch
-                .updated_columns
-                .as_ref()
-                .is_some_and(|updated| !updated.contains(&at))
-            {
+            if batch.updated_columns.as_ref().is_some_and(|updated| !updated.contains(&at)) {
                 continue;
             }
             let order = || column.kind.order(&row[at], &stored[at]);
-            stored[at] = match (
-                column.aggregation.unwrap_or(Aggregation::Replace),
-                &stored[at],
-                &row[at],
-            ) {
+            stored[at] = match (column.aggregation.unwrap_or(Aggregation::Replace), &stored[at], &row[at]) {
                 (Aggregation::Replace, _, new) => new.clone(),
                 (_, _, None) => continue,
                 (Aggregation::Sum, Some(old), Some(new)) => column.kind.sum(old, new),

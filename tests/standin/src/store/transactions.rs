@@ -53,46 +53,21 @@ pub(crate) struct Begin<'a> {
 }
 
 pub(crate) enum Refusal {
-    LabelInUse {
-        message: String,
-        job_status: &'static str,
-    },
+    LabelInUse { message: String, job_status: &'static str },
     Other(String),
 }
 
 impl State {
-    pub fn begin(
-        &mut self,
-        Begin {
-            table,
-            label,
-            backend,
-            timeout,
-        }: Begin,
-    ) -> Result<u64, Refusal> {
+    pub fn begin(&mut self, Begin { table, label, backend, timeout }: Begin) -> Result<u64, Refusal> {
         let flavour = self.config.flavour;
-        let refuse = |text: String| {
-            Err(Refusal::Other(
-                flavour.frontend_error("ANALYSIS_ERROR", &text),
-            ))
-        };
-        let is_allowed = |c: char| {
-            c.is_ascii_alphanumeric() || c == '-' || c == '_' || (c == ':' && flavour.is_doris())
-        };
+        let refuse = |text: String| Err(Refusal::Other(flavour.frontend_error("ANALYSIS_ERROR", &text)));
+        let is_allowed =
+            |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_' || (c == ':' && flavour.is_doris());
         if !(1..=128).contains(&label.len()) || !label.chars().all(is_allowed) {
-            let pattern = if flavour.is_doris() {
-                "^[-_A-Za-z0-9:]{1,128}$"
-            } else {
-                r"^[-\w]{1,128}$"
-            };
-            return refuse(format!(
-                "Label format error. regex: {pattern}, label: {label}"
-            ));
+            let pattern = if flavour.is_doris() { "^[-_A-Za-z0-9:]{1,128}$" } else { r"^[-\w]{1,128}$" };
+            return refuse(format!("Label format error. regex: {pattern}, label: {label}"));
         }
-        if let Some(holder) = self
-            .newest(&table.db, label)
-            .filter(|holder| holder.state != LabelState::Aborted)
-        {
+        if let Some(holder) = self.newest(&table.db, label).filter(|holder| holder.state != LabelState::Aborted) {
             let job_status = match holder.state {
                 LabelState::Committed | LabelState::Visible => "FINISHED",
                 LabelState::Precommitted if flavour.is_doris() => "PRECOMMITTED",
@@ -104,25 +79,14 @@ impl State {
                 format!(", relate to txn [{id}]"),
                 ".".into(),
             );
-            let message = flavour.frontend_error(
-                "LABEL_ALREADY_EXISTS",
-                &format!("Label [{label}] has already been used{detail}"),
-            );
-            return Err(Refusal::LabelInUse {
-                message,
-                job_status,
-            });
+            let message = flavour
+                .frontend_error("LABEL_ALREADY_EXISTS", &format!("Label [{label}] has already been used{detail}"));
+            return Err(Refusal::LabelInUse { message, job_status });
         }
-        let running = self
-            .open
-            .iter()
-            .filter(|id| self.transactions[id].table.db == table.db)
-            .count();
+        let running = self.open.iter().filter(|id| self.transactions[id].table.db == table.db).count();
         let limit = self.config.running_transactions_max;
         if running >= limit {
-            return refuse(format!(
-                "current running txns on db 10001 is {running}, larger than limit {limit}"
-            ));
+            return refuse(format!("current running txns on db 10001 is {running}, larger than limit {limit}"));
         }
         let id = self.next_id();
         self.open.insert(id);
@@ -146,23 +110,16 @@ impl State {
 
     /// Labels are scoped to the database, whatever the table.
     pub fn newest(&self, db: &str, label: &str) -> Option<&Transaction> {
-        self.transactions
-            .values()
-            .rev()
-            .find(|transaction| transaction.label == label && transaction.table.db == db)
+        self.transactions.values().rev().find(|transaction| transaction.label == label && transaction.table.db == db)
     }
 
     fn open_transaction(&mut self, id: u64) -> Result<&mut Transaction, String> {
-        let transaction = self
-            .transactions
-            .get_mut(&id)
-            .ok_or(format!("transaction [{id}] not found"))?;
+        let transaction = self.transactions.get_mut(&id).ok_or(format!("transaction [{id}] not found"))?;
         match transaction.state {
             LabelState::Prepare | LabelState::Precommitted => Ok(transaction),
-            LabelState::Aborted => Err(format!(
-                "transaction [{id}] is already aborted. abort reason: {}",
-                transaction.abort_reason
-            )),
+            LabelState::Aborted => {
+                Err(format!("transaction [{id}] is already aborted. abort reason: {}", transaction.abort_reason))
+            }
             _ => Err(format!("transaction [{id}] is already visible")),
         }
     }
@@ -179,37 +136,16 @@ impl State {
     /// Commits what was precommitted. Unpublished rows show at once too: only the state differs.
     pub fn commit(&mut self, id: u64, published: bool) -> Result<(), String> {
         let transaction = self.open_transaction(id)?;
-        let (label, table, batch) = (
-            transaction.label.clone(),
-            transaction.table.clone(),
-            transaction.batch.clone(),
-        );
+        let (label, table, batch) = (transaction.label.clone(), transaction.table.clone(), transaction.batch.clone());
         self.append(label, table, batch)?;
-        self.finish(
-            id,
-            if published {
-                LabelState::Visible
-            } else {
-                LabelState::Committed
-            },
-            "",
-        );
+        self.finish(id, if published { LabelState::Visible } else { LabelState::Committed }, "");
         Ok(())
     }
 
     /// Stores rows without a transaction of the client's own, as group commit does.
-    pub fn append(
-        &mut self,
-        label: String,
-        table: TableName,
-        batch: Arc<Batch>,
-    ) -> Result<(), String> {
+    pub fn append(&mut self, label: String, table: TableName, batch: Arc<Batch>) -> Result<(), String> {
         self.table(&table)?;
-        self.tables
-            .get_mut(&table)
-            .expect("just checked")
-            .batches
-            .push(batch.clone());
+        self.tables.get_mut(&table).expect("just checked").batches.push(batch.clone());
         self.commit_log.push((label, table, batch));
         Ok(())
     }
@@ -231,10 +167,7 @@ impl State {
         if !self.open.remove(&id) {
             return;
         }
-        let transaction = self
-            .transactions
-            .get_mut(&id)
-            .expect("open transactions are kept");
+        let transaction = self.transactions.get_mut(&id).expect("open transactions are kept");
         transaction.state = state;
         transaction.abort_reason = reason.to_owned();
         transaction.batch = Arc::default();
@@ -242,29 +175,16 @@ impl State {
         let db = transaction.table.db.clone();
         self.finished.push_back(id);
         if self.finished.len() > self.config.labels_kept_max {
-            let in_db = self
-                .finished
-                .iter()
-                .rev()
-                .filter(|id| self.transactions[id].table.db == db);
-            for id in in_db
-                .skip(self.config.labels_kept_max)
-                .copied()
-                .collect::<Vec<_>>()
-            {
+            let in_db = self.finished.iter().rev().filter(|id| self.transactions[id].table.db == db);
+            for id in in_db.skip(self.config.labels_kept_max).copied().collect::<Vec<_>>() {
                 self.transactions.remove(&id);
             }
-            self.finished
-                .retain(|id| self.transactions.contains_key(id));
+            self.finished.retain(|id| self.transactions.contains_key(id));
         }
     }
 
     fn open_where(&self, test: impl Fn(&Transaction) -> bool) -> Vec<u64> {
-        self.open
-            .iter()
-            .copied()
-            .filter(|id| test(&self.transactions[id]))
-            .collect()
+        self.open.iter().copied().filter(|id| test(&self.transactions[id])).collect()
     }
 
     fn abort_where(&mut self, reason: &str, test: impl Fn(&Transaction) -> bool) {
@@ -275,22 +195,16 @@ impl State {
 
     pub fn abort_overdue(&mut self) {
         let now = Instant::now();
-        self.abort_where("sender is gone", |transaction| {
-            transaction.rollback_at.is_some_and(|due| due <= now)
-        });
+        self.abort_where("sender is gone", |transaction| transaction.rollback_at.is_some_and(|due| due <= now));
         self.abort_where(TIMED_OUT, |transaction| transaction.deadline <= now);
     }
 
     pub fn finish_rollbacks(&mut self) {
-        self.abort_where("sender is gone", |transaction| {
-            transaction.rollback_at.is_some()
-        });
+        self.abort_where("sender is gone", |transaction| transaction.rollback_at.is_some());
     }
 
     pub fn expire_precommits(&mut self) {
-        self.abort_where(TIMED_OUT, |transaction| {
-            transaction.state == LabelState::Precommitted
-        });
+        self.abort_where(TIMED_OUT, |transaction| transaction.state == LabelState::Precommitted);
     }
 
     pub fn abort_loads_on(&mut self, node: Node) {

@@ -22,36 +22,24 @@ impl Type {
             "INT" | "INTEGER" => Type::Integer { bits: 32 },
             "BIGINT" => Type::Integer { bits: 64 },
             "LARGEINT" => Type::Integer { bits: 128 },
-            "DECIMAL" | "DECIMALV3" => Type::Decimal {
-                precision: argument(0, 10).min(38),
-                scale: argument(1, 0).min(38),
-            },
+            "DECIMAL" | "DECIMALV3" => {
+                Type::Decimal { precision: argument(0, 10).min(38), scale: argument(1, 0).min(38) }
+            }
             "FLOAT" | "DOUBLE" => Type::Double,
             "BOOLEAN" => Type::Boolean,
             "DATE" | "DATEV2" => Type::Date,
-            "DATETIME" | "DATETIMEV2" => Type::DateTime {
-                scale: argument(0, 0),
-            },
-            "CHAR" => Type::Text {
-                bytes_max: argument(0, 1) as usize,
-            },
-            "VARCHAR" => Type::Text {
-                bytes_max: argument(0, 65533) as usize,
-            },
+            "DATETIME" | "DATETIMEV2" => Type::DateTime { scale: argument(0, 0) },
+            "CHAR" => Type::Text { bytes_max: argument(0, 1) as usize },
+            "VARCHAR" => Type::Text { bytes_max: argument(0, 65533) as usize },
             "STRING" | "TEXT" | "JSON" | "JSONB" | "VARIANT" | "ARRAY" | "MAP" | "STRUCT" => {
-                Type::Text {
-                    bytes_max: usize::MAX,
-                }
+                Type::Text { bytes_max: usize::MAX }
             }
             _ => return None,
         })
     }
 
     pub fn is_numeric(self) -> bool {
-        matches!(
-            self,
-            Type::Integer { .. } | Type::Decimal { .. } | Type::Double | Type::Boolean
-        )
+        matches!(self, Type::Integer { .. } | Type::Decimal { .. } | Type::Double | Type::Boolean)
     }
 
     /// `None` if the text is no value of this type. Lengths are left to the caller.
@@ -75,9 +63,7 @@ impl Type {
                 _ => None,
             },
             Type::Date => date_and_time(trimmed, 0).map(|(date, _)| date),
-            Type::DateTime { scale } => {
-                date_and_time(trimmed, scale).map(|(date, time)| format!("{date} {time}"))
-            }
+            Type::DateTime { scale } => date_and_time(trimmed, scale).map(|(date, time)| format!("{date} {time}")),
         }
     }
 
@@ -89,10 +75,7 @@ impl Type {
             Type::Decimal { scale, .. } => scale,
             _ => 0,
         };
-        Some(decimal_text(
-            decimal_units(a, scale)?.checked_add(decimal_units(b, scale)?)?,
-            scale,
-        ))
+        Some(decimal_text(decimal_units(a, scale)?.checked_add(decimal_units(b, scale)?)?, scale))
     }
 
     /// Orders stored values, NULL first.
@@ -131,13 +114,7 @@ fn decimal_units(text: &str, scale: u32) -> Option<i128> {
     }
     let scale = scale as usize;
     let units: i128 = format!("0{whole}{fraction:0<scale$.scale$}").parse().ok()?;
-    let units = units.checked_add(
-        fraction
-            .as_bytes()
-            .get(scale)
-            .is_some_and(|&digit| digit >= b'5')
-            .into(),
-    )?;
+    let units = units.checked_add(fraction.as_bytes().get(scale).is_some_and(|&digit| digit >= b'5').into())?;
     Some(if text.starts_with('-') { -units } else { units })
 }
 
@@ -145,16 +122,8 @@ fn decimal_text(units: i128, scale: u32) -> String {
     if scale == 0 {
         return units.to_string();
     }
-    let (sign, one, width) = (
-        if units < 0 { "-" } else { "" },
-        10u128.pow(scale),
-        scale as usize,
-    );
-    format!(
-        "{sign}{}.{:0width$}",
-        units.unsigned_abs() / one,
-        units.unsigned_abs() % one
-    )
+    let (sign, one, width) = (if units < 0 { "-" } else { "" }, 10u128.pow(scale), scale as usize);
+    format!("{sign}{}.{:0width$}", units.unsigned_abs() / one, units.unsigned_abs() % one)
 }
 
 /// Reads year, month and day in that order, with any punctuation or none, and an optional time.
@@ -162,45 +131,19 @@ fn date_and_time(text: &str, scale: u32) -> Option<(String, String)> {
     let text = text.strip_suffix('Z').unwrap_or(text);
     let parts: Vec<&str> = match text.len() {
         8 if is_digits(text) => vec![&text[..4], &text[4..6], &text[6..]],
-        14 if is_digits(text) => vec![
-            &text[..4],
-            &text[4..6],
-            &text[6..8],
-            &text[8..10],
-            &text[10..12],
-            &text[12..],
-        ],
-        _ => text
-            .split(|c: char| c.is_ascii_punctuation() || c == ' ' || c == 'T')
-            .collect(),
+        14 if is_digits(text) => vec![&text[..4], &text[4..6], &text[6..8], &text[8..10], &text[10..12], &text[12..]],
+        _ => text.split(|c: char| c.is_ascii_punctuation() || c == ' ' || c == 'T').collect(),
     };
     if parts.len() < 3 || !parts.iter().all(|part| !part.is_empty() && is_digits(part)) {
         return None;
     }
-    let number = |index: usize| {
-        parts
-            .get(index)
-            .map_or(Some(0), |part| part.parse::<u32>().ok())
-    };
+    let number = |index: usize| parts.get(index).map_or(Some(0), |part| part.parse::<u32>().ok());
     let (mut year, month, day) = (number(0)?, number(1)?, number(2)?);
     if parts[0].len() == 2 {
         year += if year < 70 { 2000 } else { 1900 };
     }
     let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let days = [
-        31,
-        28 + u32::from(is_leap),
-        31,
-        30,
-        31,
-        30,
-        31,
-        31,
-        30,
-        31,
-        30,
-        31,
-    ];
+    let days = [31, 28 + u32::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
     let (hour, minute, second) = (number(3)?, number(4)?, number(5)?);
     if year > 9999
         || day == 0
@@ -213,10 +156,7 @@ fn date_and_time(text: &str, scale: u32) -> Option<(String, String)> {
     }
     let mut time = format!("{hour:02}:{minute:02}:{second:02}");
     if scale > 0 {
-        let (fraction, scale) = (
-            parts.get(6).filter(|_| text.contains('.')).unwrap_or(&""),
-            scale as usize,
-        );
+        let (fraction, scale) = (parts.get(6).filter(|_| text.contains('.')).unwrap_or(&""), scale as usize);
         time += &format!(".{fraction:0<scale$.scale$}");
     }
     Some((format!("{year:04}-{month:02}-{day:02}"), time))
@@ -228,10 +168,7 @@ mod tests {
 
     #[test]
     fn casts_give_the_stored_form_or_nothing() {
-        let money = Type::Decimal {
-            precision: 5,
-            scale: 2,
-        };
+        let money = Type::Decimal { precision: 5, scale: 2 };
         for (kind, text, expected) in [
             (Type::Integer { bits: 8 }, " -128", Some("-128")),
             (Type::Integer { bits: 8 }, "128", None),
@@ -244,11 +181,7 @@ mod tests {
             (Type::Date, "2024/2/29", Some("2024-02-29")),
             (Type::Date, "2023-02-29", None),
             (Type::Date, "31/12/2024", None),
-            (
-                Type::DateTime { scale: 3 },
-                "2024-01-02T03:04:05.6",
-                Some("2024-01-02 03:04:05.600"),
-            ),
+            (Type::DateTime { scale: 3 }, "2024-01-02T03:04:05.6", Some("2024-01-02 03:04:05.600")),
         ] {
             assert_eq!(kind.cast(text).as_deref(), expected, "{text:?} as {kind:?}");
         }

@@ -22,10 +22,7 @@ pub(crate) struct Users(BTreeMap<String, User>);
 
 impl Users {
     pub fn with_root() -> Users {
-        let root = User {
-            password: String::new(),
-            grants: vec![(Privilege::Admin, TableName::new("*", "*"))],
-        };
+        let root = User { password: String::new(), grants: vec![(Privilege::Admin, TableName::new("*", "*"))] };
         Users(BTreeMap::from([("root".to_owned(), root)]))
     }
 
@@ -34,10 +31,7 @@ impl Users {
     }
 
     pub fn grant(&mut self, user: &str, privilege: Privilege, on: TableName) -> Result<(), String> {
-        let account = self
-            .0
-            .get_mut(user)
-            .ok_or_else(|| format!("user {user} does not exist"))?;
+        let account = self.0.get_mut(user).ok_or_else(|| format!("user {user} does not exist"))?;
         account.grants.push((privilege, on));
         Ok(())
     }
@@ -66,8 +60,6 @@ impl Users {
             return Ok(());
         }
         let name = format!("{privilege:?}").to_uppercase();
-        Err(format!(
-            "Access denied; you need (at least one of) the ({name}) privilege(s) for this operation"
-        ))
+        Err(format!("Access denied; you need (at least one of) the ({name}) privilege(s) for this operation"))
     }
 }
