@@ -13,3 +13,6 @@ pub use pipe::Interrupt;
 pub use source::{Origin, Source, Stamp};
 pub use stream::{Decoding, Stream};
 pub use view::View;
+
+#[cfg(test)]
+mod tests;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-use super::codec::Codec;
+use super::codec::{Codec, is_skippable_frame, skip_exactly};
 
 const MAGIC_BYTES: u64 = 8;
 const TRANSCODE_BYTES: usize = 64 << 10;
@@ -32,8 +32,21 @@ pub struct Stream<'a> {
 impl<'a> Stream<'a> {
     pub fn new(raw: Box<dyn Read + 'a>, decoding: Decoding) -> io::Result<Stream<'a>> {
         let raw_bytes = Rc::new(Cell::new(0));
-        let (mut head, mut reader) = peek(Box::new(Counted(raw, raw_bytes.clone())))?;
+        let mut raw: Box<dyn Read + 'a> = Box::new(Counted(raw, raw_bytes.clone()));
+        let mut head = read_head(&mut raw)?;
+        // Only the frame after skippable ones tells LZ4 from zstd.
+        let is_framed = decoding.codec.is_none() && decoding.infer && is_skippable_frame(&head);
+        while is_framed && is_skippable_frame(&head) {
+            let length = head[4..].try_into().map_err(|_| io::ErrorKind::UnexpectedEof)?;
+            skip_exactly(&mut raw, u32::from_le_bytes(length).into())?;
+            head = read_head(&mut raw)?;
+        }
+        let mut reader = prepend(head.clone(), raw);
         let codec = match decoding.codec {
+            None if is_framed && head.is_empty() => {
+                return Ok(Stream { reader, codec: Some(Codec::Zstd), encoding: None, raw_bytes });
+            }
+            None if is_framed => Codec::by_magic(&head).filter(|&codec| codec == Codec::Lz4).or(Some(Codec::Zstd)),
             _ if head.is_empty() => None,
             // Doris's `gz` also covers zlib.
             Some(Codec::Gz) if head[0] == 0x78 => Some(Codec::Deflate),
@@ -44,7 +57,9 @@ impl<'a> Stream<'a> {
             if !codec.is_decoded_here() {
                 return Ok(Stream { reader, codec: Some(codec), encoding: None, raw_bytes });
             }
-            (head, reader) = peek(codec.decode(reader)?)?;
+            reader = codec.decode(reader)?;
+            head = read_head(&mut reader)?;
+            reader = prepend(head.clone(), reader);
         }
         let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
         let encoding = marked.or(decoding.encoding).filter(|encoding| *encoding != UTF_8);
@@ -75,7 +90,7 @@ impl<'a> Stream<'a> {
 
     /// Puts bytes that were read back in front.
     pub fn unread(mut self, bytes: Vec<u8>) -> Stream<'a> {
-        self.reader = Box::new(Cursor::new(bytes).chain(self.reader));
+        self.reader = prepend(bytes, self.reader);
         self
     }
 }
@@ -86,10 +101,14 @@ impl Read for Stream<'_> {
     }
 }
 
-fn peek<'a>(mut reader: Box<dyn Read + 'a>) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
+fn read_head(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
-    Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
+    reader.take(MAGIC_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn prepend<'a>(bytes: Vec<u8>, reader: Box<dyn Read + 'a>) -> Box<dyn Read + 'a> {
+    Box::new(Cursor::new(bytes).chain(reader))
 }
 
 struct Counted<R>(R, Rc<Cell<u64>>);
