@@ -51,6 +51,11 @@ pub fn find_header(
         (None, Some(true)) => &rows[0],
         (None, _) => return check_is_data(&rows, columns, text).map(|()| Some(positional(start))),
     };
+    // A quote left open there would take the records after it along.
+    let mut skipped_faults = rows.iter().filter(|above| above.next <= row.next).filter_map(|row| row.fault.as_ref());
+    if let Some(fault) = skipped_faults.find(|fault| !fault.flaw.is_rejectable()) {
+        return Err(fault.clone());
+    }
     if columns.are_stated() {
         return Ok(Some(positional(row.next)));
     }

@@ -21,7 +21,7 @@ pub struct Row {
     pub next: usize,
     pub values: Vec<String>,
     pub has_quotes: bool,
-    pub is_flawed: bool,
+    pub fault: Option<Fault>,
 }
 
 impl Row {
@@ -60,8 +60,14 @@ pub fn read_rows(text: &Text, sample: &Sample<'_>, mut start: usize) -> Vec<Row>
             let _ = write_value(&literal, sample.bytes, field, &mut value);
             String::from_utf8(value).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
         });
-        let (has_quotes, is_flawed) = (fields.iter().any(|field| field.quoted), record.fault.is_some());
-        rows.push(Row { span: record.span, next: record.next, values: values.collect(), has_quotes, is_flawed });
+        let has_quotes = fields.iter().any(|field| field.quoted);
+        rows.push(Row {
+            span: record.span,
+            next: record.next,
+            values: values.collect(),
+            has_quotes,
+            fault: record.fault,
+        });
     }
     rows
 }
@@ -97,7 +103,7 @@ enum Fit {
 
 fn fit(rows: &[Row], columns: &Columns) -> Fit {
     let most = |test: &dyn Fn(&Row) -> bool| {
-        2 * rows.iter().filter(|row| !row.is_flawed && test(row)).count() >= rows.len().max(1)
+        2 * rows.iter().filter(|row| row.fault.is_none() && test(row)).count() >= rows.len().max(1)
     };
     let width = columns.positional.len();
     let usual = rows.last().map_or(0, |row| row.values.len());
@@ -107,7 +113,7 @@ fn fit(rows: &[Row], columns: &Columns) -> Fit {
         Fit::Width
     } else if usual > 1 && most(&|row| row.values.len() == usual) {
         Fit::Even
-    } else if rows.iter().any(|row| row.values.len() > 1 || row.is_flawed) {
+    } else if rows.iter().any(|row| row.values.len() > 1 || row.fault.is_some()) {
         Fit::Splits
     } else {
         Fit::None
@@ -183,7 +189,7 @@ fn check_quotes_are_data(
     }
     let rows = read_rows(&Text { quote: Some(b'"'), ..text.clone() }, sample, start);
     match rows.iter().find(|row| row.has_quotes) {
-        Some(row) if rows.iter().all(|row| !row.is_flawed) && fit(&rows, columns) >= Fit::Even => {
+        Some(row) if rows.iter().all(|row| row.fault.is_none()) && fit(&rows, columns) >= Fit::Even => {
             let what = "a field stands in double quotes, which may be syntax or data; \
                         pass -H 'enclose:\"' to remove them, or -H enclose: to load them";
             Err(Flaw::Unclear(what.to_owned()).at(row.span.start))

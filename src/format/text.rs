@@ -13,7 +13,7 @@ use super::bits::{self, LANE_BYTES};
 use super::fault::{Fault, Flaw};
 
 /// Quote state is first sought within this many bytes of a cut.
-const RESYNC_BYTES: usize = 4096;
+pub const RESYNC_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {
@@ -69,9 +69,12 @@ impl Text {
                 fields.push(Field { span: lead + 1..closing, quoted: true, escaped });
                 let after = self.skip_blanks(data, closing + 1..line.content_end);
                 let (end, _) = self.plain_end(data, after, &mut line);
-                if end > after {
-                    let spans_lines = closing > first_line_end;
-                    flaw = flaw.or(Some((if spans_lines { Flaw::RunawayQuote } else { Flaw::TextAfterQuote }, lead)));
+                // A runaway quote may have swallowed records, so it outranks a flaw that can be set aside.
+                if end > after && !matches!(flaw, Some((Flaw::RunawayQuote, _))) {
+                    flaw = match closing > first_line_end {
+                        true => Some((Flaw::RunawayQuote, lead)),
+                        false => flaw.or(Some((Flaw::TextAfterQuote, lead))),
+                    };
                 }
                 end
             } else {
@@ -155,8 +158,9 @@ impl Text {
         let mut fields = Vec::new();
         let mut end = self.quick_boundary(&data[..goal]).unwrap_or(0);
         loop {
-            let record = self.scan(data, end, &mut fields);
-            if !record.terminated || (record.next > goal && end > 0) {
+            // Only the first record may pass the goal, so no later one is followed beyond it.
+            let record = self.scan(if end == 0 { data } else { &data[..goal.max(end)] }, end, &mut fields);
+            if !record.terminated {
                 return (end > 0).then_some(end);
             }
             end = record.next;
