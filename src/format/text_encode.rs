@@ -4,7 +4,7 @@ use super::bits;
 use super::encode::{BLOCK_BYTES, Block, Checks, Depth, Halt, Reject, set_aside};
 use super::fault::{Flaw, RECORD_BYTES_MAX};
 use super::text::{Field, Record, Text};
-use super::transcribe::{self, Census, Marks, Transcriber};
+use super::transcribe::{self, Marks, Transcriber};
 use super::wire::Wire;
 
 const NULL: &[u8] = br"\N";
@@ -65,7 +65,7 @@ impl<'a> TextEncoder<'a> {
         }
         let block = &window[..=bits::rfind_byte(window, delimiter)?];
         let marks = Marks { separator: text.separator[0], delimiter };
-        let records = self.approve(block, marks, transcribe::census(block, marks, [text.quote, text.escape]))?;
+        let records = self.approve(block, marks, [text.quote, text.escape], self.checks.depth)?;
         Some((block.len(), Block { records, verbatim: true }))
     }
 
@@ -80,15 +80,17 @@ impl<'a> TextEncoder<'a> {
         if !self.transcriber.run(block, from, text.quote, to) {
             return None;
         }
-        let output = self.transcriber.output();
-        let records = self.approve(output, to, transcribe::census(output, to, [None, None]))?;
+        // Without its quotes, an empty last value looks like a trailing separator.
+        let depth = if text.trailing_separator { Depth::Records } else { self.checks.depth };
+        let records = self.approve(self.transcriber.output(), to, [None, None], depth)?;
         Some((block.len(), Block { records, verbatim: false }))
     }
 
-    /// The number of records in a block that is fit for the wire.
-    fn approve(&self, block: &[u8], marks: Marks, census: Census) -> Option<u64> {
+    /// The number of records in a block that is fit for the wire and holds no `forbidden` byte.
+    fn approve(&self, block: &[u8], marks: Marks, forbidden: [Option<u8>; 2], depth: Depth) -> Option<u64> {
+        let census = transcribe::census(block, marks, forbidden);
         let trailing = self.text.trailing_separator;
-        let counts_fields = self.checks.depth != Depth::Quick && self.width > 0;
+        let counts_fields = depth != Depth::Quick && self.width > 0;
         let fit = !census.irregular
             && (!trailing || census.ending_in_separator == census.records)
             && (census.ascii || !self.checks.utf8 || str::from_utf8(block).is_ok())
@@ -128,7 +130,7 @@ impl<'a> TextEncoder<'a> {
         let (text, wire, output) = (self.text, self.wire, &mut self.output);
         let fields = match record.fault.clone() {
             Some(fault) => return Err(Halt::Fault(fault)),
-            None => without_padding(text, self.width, &self.fields).map_err(flawed)?,
+            None => without_padding(text, data, self.width, &self.fields).map_err(flawed)?,
         };
         let record_start = output.len();
         let mut collides = false;
@@ -155,14 +157,14 @@ impl<'a> TextEncoder<'a> {
         if written.is_empty() && self.width == 0 {
             return Err(flawed(Flaw::EmptyValueAlone));
         }
-        // Longer separators of the file's own can combine with whatever is added after them.
-        let is_extended = !record.terminated || (text.trailing_separator && fields.len() == self.fields.len());
-        let is_unsafe_to_extend = wire.level == 0 && is_extended && wire.single_bytes().is_none();
-        if collides
-            || written.is_empty()
-            || (is_unsafe_to_extend
-                && !ends_cleanly(written, wire, fields.len() + usize::from(text.trailing_separator)))
-        {
+        // Doris drops a CR before an LF delimiter, and both servers skip a blank line.
+        let loses_its_end = written.is_empty() || (wire.delimiter == b"\n" && written.ends_with(b"\r"));
+        // Longer separators of the file's own can combine with whatever newly stands next to them.
+        let may_merge = wire.level == 0
+            && wire.single_bytes().is_none()
+            && !(record.terminated && written == &data[record.span.clone()]);
+        let width = fields.len() + usize::from(text.trailing_separator);
+        if collides || loses_its_end || (may_merge && !ends_cleanly(written, wire, width)) {
             return Err(Halt::Collision);
         }
         append_mark(output, &wire.delimiter);
@@ -188,18 +190,16 @@ fn append_mark(output: &mut Vec<u8>, mark: &[u8]) {
 }
 
 /// The fields that feed columns. In a file with trailing separators a record may lack its own.
-fn without_padding<'f>(text: &Text, width: usize, fields: &'f [Field]) -> Result<&'f [Field], Flaw> {
+fn without_padding<'f>(text: &Text, data: &[u8], width: usize, fields: &'f [Field]) -> Result<&'f [Field], Flaw> {
     match fields.split_last() {
         _ if width == 0 => Ok(fields),
         Some((last, rest)) if text.trailing_separator && rest.len() == width => {
-            if last.span.is_empty() {
-                Ok(rest)
-            } else {
-                Err(Flaw::TrailingValue { expected: width })
-            }
+            if content(text, data, last).is_empty() { Ok(rest) } else { Err(Flaw::TrailingValue { expected: width }) }
         }
         // With its trailing separator taken for one, this record is a field short.
-        Some((last, rest)) if text.trailing_separator && last.span.is_empty() && !last.quoted => {
+        Some((last, rest))
+            if text.trailing_separator && !last.quoted && without_spaces(text, &data[last.span.clone()]).is_empty() =>
+        {
             Err(Flaw::FieldCount { expected: width, found: rest.len() })
         }
         _ if fields.len() == width => Ok(fields),
@@ -207,18 +207,40 @@ fn without_padding<'f>(text: &Text, width: usize, fields: &'f [Field]) -> Result
     }
 }
 
+/// A field as written, less what the dialect trims.
+#[inline(always)]
+fn content<'d>(text: &Text, data: &'d [u8], field: &Field) -> &'d [u8] {
+    let raw = &data[field.span.clone()];
+    if field.quoted {
+        return raw;
+    }
+    match without_spaces(text, raw) {
+        [b'"', inner @ .., b'"'] if text.trim_quotes && !escapes_next(text, inner) => inner,
+        bare => bare,
+    }
+}
+
+#[inline(always)]
+fn without_spaces<'d>(text: &Text, mut raw: &'d [u8]) -> &'d [u8] {
+    if !text.trim_space {
+        return raw;
+    }
+    while let [b' ', rest @ ..] = raw {
+        raw = rest;
+    }
+    let end = raw.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
+    &raw[..end + usize::from(end < raw.len() && escapes_next(text, &raw[..end]))]
+}
+
+/// Whether the byte that follows `written` is protected.
+fn escapes_next(text: &Text, written: &[u8]) -> bool {
+    written.iter().rev().take_while(|&&byte| Some(byte) == text.escape).count() % 2 == 1
+}
+
 /// Appends a field's value, and says whether that differs from how the field is written.
 #[inline(always)]
 pub fn write_value(text: &Text, data: &[u8], field: &Field, output: &mut Vec<u8>) -> Result<bool, Flaw> {
-    let mut raw = &data[field.span.clone()];
-    if text.trim_space && !field.quoted {
-        while let [b' ', rest @ ..] | [rest @ .., b' '] = raw {
-            raw = rest;
-        }
-    }
-    if let (true, [b'"', inner @ .., b'"']) = (text.trim_quotes && !field.quoted, raw) {
-        raw = inner;
-    }
+    let raw = content(text, data, field);
     let start = output.len();
     if field.escaped && raw != NULL {
         let doubled = text.quote.filter(|_| field.quoted);

@@ -51,11 +51,7 @@ impl Wire {
     pub fn carries(&self, value: &[u8], rewritten: bool) -> bool {
         match self.single_bytes() {
             _ if self.level == 0 && !rewritten => true,
-            // Doris drops a CR before an LF delimiter.
-            Some((separator, delimiter)) => {
-                bits::find_any(value, [separator, delimiter]).is_none()
-                    && !(delimiter == b'\n' && value.ends_with(b"\r"))
-            }
+            Some((separator, delimiter)) => bits::find_any(value, [separator, delimiter]).is_none(),
             None => {
                 self.level > 0 && bits::find(value, &self.separator).or(bits::find(value, &self.delimiter)).is_none()
             }
