@@ -1,6 +1,7 @@
 //! Encoding JSON of any layout as one checked object a line.
 
 use std::ops::{ControlFlow, Range};
+use std::str::Utf8Chunk;
 
 use serde::de::IgnoredAny;
 
@@ -133,7 +134,8 @@ impl<'a> JsonEncoder<'a> {
             None if self.checks_utf8 => return Err(Flaw::Encoding.of(record)),
             None => {
                 // The bytes are passed on as they are, so the parser sees stand-ins of equal length.
-                masked = bytes.iter().map(|&byte| if byte.is_ascii() { char::from(byte) } else { '?' }).collect();
+                let mask = |chunk: Utf8Chunk<'_>| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
+                masked = bytes.utf8_chunks().map(mask).collect();
                 &masked
             }
         };
