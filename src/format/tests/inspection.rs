@@ -1,0 +1,117 @@
+//! `Inspector::inspect` has a sound answer for any bytes.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::drive::{THOROUGH, send_pieces};
+use super::json_files::json_file;
+use super::text_files::text_file;
+use super::{Bytes, MANY, check, damage, plain_reader};
+use crate::format::fault::Flaw;
+use crate::format::{Checks, Fault, Inspection, Inspector, Sample, Stated, Syntax};
+use crate::server::{Column, Options};
+
+const HEADS: &[&[u8]] = &[
+    b"",
+    b"",
+    b"",
+    b"\xef\xbb\xbf",
+    b"id,name\n",
+    b"Title\n\nname;id\r\n",
+    b"id\n",
+    b"id,",
+    b"\"",
+    b"PAR1",
+    b"ORC",
+    b"[",
+];
+const HEADERS: &[(&str, &str)] = &[
+    ("format", "json"),
+    ("format", "csv_with_names"),
+    ("column_separator", ","),
+    ("column_separator", "||"),
+    ("line_delimiter", r"\r\n"),
+    ("line_delimiter", r"\t"),
+    ("line_delimiter", "\"\""),
+    ("enclose", "'"),
+    ("enclose", ","),
+    ("enclose", ""),
+    ("escape", "\\"),
+    ("escape", ";"),
+    ("skip_lines", "2"),
+    ("trim_space", "true"),
+    ("trim_double_quotes", "true"),
+    ("empty_field_as_null", "true"),
+    ("columns", "name,x,id=x+1"),
+    ("columns", "id=1"),
+    ("json_root", "$.id[0]"),
+    ("strip_outer_array", "true"),
+];
+
+fn table() -> [Column; 3] {
+    [Column::new("id", "INT"), Column::new("name", "VARCHAR"), Column::new("day", "DATE")]
+}
+
+/// `None` if the headers are refused.
+fn stated(headers: &[(&str, &str)]) -> Option<Stated> {
+    let headers: Vec<_> = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+    Stated::take_from(&mut Options::parse(&headers).ok()?).ok()
+}
+
+fn sample(bytes: &[u8]) -> Sample<'_> {
+    Sample { name: "data.csv", bytes, is_complete: true, codec: None, rows_max: 24 }
+}
+
+fn any_bytes() -> impl Strategy<Value = Bytes> {
+    let words = select(&["id", "name", "day", "1", "2024-02-30", "-9e99", ",", "\t", ";", "\n", "\r", "\"", " "][..]);
+    let body = prop_oneof![
+        vec(any::<u8>(), 0..300),
+        vec(words, 0..30).prop_map(|words| words.concat().into_bytes()),
+        text_file().prop_map(|file| file.data.0),
+        json_file(0).prop_map(|file| file.data.0),
+    ];
+    (select(HEADS), body, damage()).prop_map(|(head, body, damage)| damage.done_to([head, &body].concat()))
+}
+
+fn assert_is_sound(inspection: &Inspection, sample: &Sample<'_>, checks_utf8: bool) {
+    let (skipped, records) = sample.bytes.split_at(inspection.start);
+    if let Syntax::Text(text) = &inspection.shape.syntax {
+        let skipped = plain_reader::read(text, skipped.strip_prefix(b"\xef\xbb\xbf").unwrap_or(skipped));
+        let is_swallowed = |flaw: &Flaw| matches!(flaw, Flaw::UnclosedQuote | Flaw::RunawayQuote);
+        assert!(!skipped.iter().filter_map(|record| record.flaw.as_ref()).any(is_swallowed), "records were skipped");
+    }
+    if sample.is_complete {
+        let checks = Checks { utf8: checks_utf8, ..THOROUGH };
+        assert_eq!(send_pieces(&inspection.shape, records, &[], checks, inspection.wire_level).stop, None);
+    }
+}
+
+#[test]
+fn any_bytes_get_a_sound_answer() {
+    let choices = (vec(select(HEADERS), 0..3), any::<Option<bool>>(), 0..=3_usize, any::<[bool; 3]>());
+    check(2.0 * MANY, (any_bytes(), choices, prop::bool::weighted(0.9)), |(data, choices, infer)| {
+        let (headers, header_row, width, [is_complete, checks_utf8, tolerates]) = choices;
+        let Some(stated) = stated(&headers).map(|stated| Stated { header_row, infer, ..stated }) else { return };
+        let sample = Sample { is_complete, ..sample(&data.0) };
+        match Inspector::new(&stated, &table()[..width], None, checks_utf8, tolerates).inspect(&sample) {
+            Ok(Some(inspection)) => assert_is_sound(&inspection, &sample, checks_utf8),
+            Ok(None) => assert!(!is_complete, "there is no longer sample to ask for"),
+            Err(fault) => assert!(fault.at <= data.0.len()),
+        }
+    });
+}
+
+fn fault_in(data: &[u8], header_row: Option<bool>) -> Option<Fault> {
+    let stated = Stated { infer: true, header_row, ..Stated::default() };
+    Inspector::new(&stated, &table()[..2], None, true, false).inspect(&sample(data)).err()
+}
+
+#[test]
+fn an_unclosed_quote_does_not_turn_the_file_into_its_header_row() {
+    for header_row in [None, Some(true)] {
+        for data in ["\"1,a\n2,b\n", "id,\"name\n1,a\n2,b\n"] {
+            assert_eq!(fault_in(data.as_bytes(), header_row).map(|fault| fault.flaw), Some(Flaw::UnclosedQuote));
+        }
+    }
+}
