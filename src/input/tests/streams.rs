@@ -5,9 +5,9 @@ use std::io::{self, Read, Write};
 use encoding_rs::{Encoding, GBK, SHIFT_JIS, WINDOWS_1252};
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
-use lz4_flex::frame::{FrameEncoder, FrameInfo};
+use lz4_flex::frame::{BlockMode, BlockSize, FrameEncoder, FrameInfo};
 
-use super::{Codec, Decoding, Stream};
+use crate::input::{Codec, Decoding, Stream};
 
 const CODECS: [Codec; 4] = [Codec::Gz, Codec::Deflate, Codec::Lz4, Codec::Zstd];
 const INFERRED: Decoding = Decoding { codec: None, encoding: None, infer: true };
@@ -144,4 +144,16 @@ fn a_character_cut_short_is_never_valid_utf8() {
     let read = |length: usize| String::from_utf8(unpack(&raw[..length], INFERRED).unwrap()).ok();
     let expected = [Some(""), None, Some("a"), None, None, None, Some("a\u{1f600}")];
     assert_eq!((2..=8).map(read).collect::<Vec<_>>(), expected.map(|text| text.map(str::to_owned)));
+}
+
+#[test]
+fn lz4_frames_of_different_kinds_may_follow_each_other() {
+    let data = rows(15_000);
+    let frame = |(mode, size)| {
+        let mut encoder = FrameEncoder::with_frame_info(FrameInfo::new().block_mode(mode).block_size(size), Vec::new());
+        encoder.write_all(&data).unwrap();
+        encoder.finish().unwrap()
+    };
+    let (linked, independent) = ((BlockMode::Linked, BlockSize::Max64KB), (BlockMode::Independent, BlockSize::Max1MB));
+    assert!(unpack(&[linked, independent, linked].map(frame).concat(), INFERRED) == Some(data.repeat(3)));
 }
