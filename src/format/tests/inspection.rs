@@ -102,16 +102,54 @@ fn any_bytes_get_a_sound_answer() {
     });
 }
 
-fn fault_in(data: &[u8], header_row: Option<bool>) -> Option<Fault> {
+fn inspect(data: &str, header_row: Option<bool>) -> Result<Inspection, Fault> {
     let stated = Stated { infer: true, header_row, ..Stated::default() };
-    Inspector::new(&stated, &table()[..2], None, true, false).inspect(&sample(data)).err()
+    Inspector::new(&stated, &table()[..2], None, true, false).inspect(&sample(data.as_bytes())).map(Option::unwrap)
 }
 
 #[test]
 fn an_unclosed_quote_does_not_turn_the_file_into_its_header_row() {
     for header_row in [None, Some(true)] {
         for data in ["\"1,a\n2,b\n", "id,\"name\n1,a\n2,b\n"] {
-            assert_eq!(fault_in(data.as_bytes(), header_row).map(|fault| fault.flaw), Some(Flaw::UnclosedQuote));
+            assert_eq!(inspect(data, header_row).err().map(|fault| fault.flaw), Some(Flaw::UnclosedQuote));
         }
+    }
+}
+
+#[test]
+fn ordinary_files_need_no_settings() {
+    let cases = [
+        ("1\t\"a\"\n2\tb,c\n", "1\t\"a\"\n2\tb,c\n", None),
+        ("\u{feff}ID, Name\r\n1,\"a\"\r\n", "1,a\n", None),
+        ("Report\n\nname;id\na;1\n", "a;1\n", Some("`name`,`id`")),
+        ("1|a|\n2|b|\n", "1|a|\n2|b|\n", Some("`id`,`name`,__streamloader_unused")),
+        ("id,name\r1,a\r2,b", "1,a\r2,b\r", None),
+        ("1,\"a,b\"\n", "1\x1fa,b\x1e", None),
+        ("id,name\n", "", None),
+        ("", "", None),
+        ("\u{feff}{\"ID\":1}\n{\"id\":2}", "{\"id\":1}\n{\"id\":2}\n", None),
+        ("{\n\"id\":1\n}{\"id\":2}", "{ \"id\":1 }\n{\"id\":2}\n", None),
+        (" [{\"id\":1},\n{\"id\":2}]\n", "{\"id\":1}\n{\"id\":2}\n", None),
+    ];
+    for (data, body, columns) in cases {
+        let Inspection { shape, start, wire_level, .. } = inspect(data, None).unwrap();
+        let sent = send_pieces(&shape, &data.as_bytes()[start..], &[], THOROUGH, wire_level);
+        assert_eq!(str::from_utf8(&sent.body), Ok(body), "{data:?}");
+        assert_eq!(shape.columns_header(&sent.wire).as_deref(), columns, "{data:?}");
+    }
+}
+
+#[test]
+fn doubtful_files_stop_with_the_setting_that_settles_them() {
+    let cases = [
+        ("id,title\n1,a\n", "--header-row"),
+        ("key,title\n1,a\n", "--header-row"),
+        ("1,a;b\n2,c;d\n", "column_separator"),
+        ("1|\"a\"\n2|\"b\"\n", "enclose"),
+        ("1\0,\0a\0\n\0", "--encoding utf-16le"),
+    ];
+    for (data, setting) in cases {
+        let message = inspect(data, None).err().map(|fault| fault.flaw.to_string()).unwrap_or_default();
+        assert!(message.contains(setting), "{data:?}: {message}");
     }
 }
