@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 
 pub const RECORD_BYTES_MAX: usize = 256 << 20;
+/// Far more than any table has. It bounds the memory that a file with the wrong delimiter takes.
+pub const FIELDS_MAX: usize = 1 << 18;
 /// Both servers' parser stops at 1024.
 pub const JSON_DEPTH_MAX: usize = 1000;
 
@@ -13,6 +15,7 @@ pub enum Flaw {
         expected: usize,
         found: usize,
     },
+    TooManyFields,
     Encoding,
     TextAfterQuote,
     /// The field that a trailing separator should leave empty is not.
@@ -66,6 +69,7 @@ impl Flaw {
         matches!(
             self,
             FieldCount { .. }
+                | TooManyFields
                 | Encoding
                 | TextAfterQuote
                 | TrailingValue { .. }
@@ -83,6 +87,7 @@ impl Flaw {
             FieldCount { .. } | TrailingValue { .. } => {
                 "mend the record, or check the headers column_separator, enclose and columns"
             }
+            TooManyFields => "check the headers line_delimiter and column_separator",
             Encoding => "name the file's encoding with --encoding (such as gbk, windows-1252 or utf-16le)",
             TextAfterQuote => "double the quotes inside the value; if a backslash escapes them, pass -H 'escape:\\'",
             UnclosedQuote | RunawayQuote => "close it; if quotes are plain data in this file, pass -H enclose:",
@@ -109,6 +114,7 @@ impl fmt::Display for Flaw {
             FieldCount { expected: 1, found } => write!(f, "{found} fields where 1 is expected"),
             FieldCount { expected, found } => write!(f, "{found} fields where {expected} are expected"),
             TrailingValue { expected } => write!(f, "{} fields where {expected} are expected", expected + 1),
+            TooManyFields => write!(f, "the record that starts here has more than {FIELDS_MAX} fields"),
             Encoding => f.write_str("bytes that are not valid in the file's encoding (UTF-8 unless stated)"),
             TextAfterQuote => f.write_str("text follows the closing quote of a field"),
             UnclosedQuote => f.write_str("the quote that opens here never closes"),

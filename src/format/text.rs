@@ -10,7 +10,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::bits::{self, LANE_BYTES};
-use super::fault::{Fault, Flaw};
+use super::fault::{FIELDS_MAX, Fault, Flaw};
 
 /// Quote state is first sought within this many bytes of a cut.
 pub const RESYNC_BYTES: usize = 4096;
@@ -82,6 +82,10 @@ impl Text {
                 fields.push(Field { span: at..end, quoted: false, escaped });
                 end
             };
+            if fields.len() > FIELDS_MAX {
+                fields.pop();
+                flaw = flaw.or(Some((Flaw::TooManyFields, start)));
+            }
             if end >= line.content_end {
                 let terminated = line.end < data.len();
                 let next = if terminated { line.end + self.delimiter.len() } else { data.len() };

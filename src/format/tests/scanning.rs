@@ -7,7 +7,7 @@ use proptest::sample::select;
 
 use super::text_files::{TextFile, rfc_4180, text_file};
 use super::{MANY, SOME, check, plain_reader};
-use crate::format::fault::Flaw;
+use crate::format::fault::{FIELDS_MAX, Flaw};
 use crate::format::text_encode::write_value;
 
 #[test]
@@ -60,4 +60,12 @@ fn well_formed_csv_reads_as_the_csv_crate_reads_it() {
 fn a_flaw_that_can_be_set_aside_does_not_hide_a_runaway_quote() {
     let record = rfc_4180().scan(b"\"a\"x,\"open\n1,2\n3,\"c\"\n", 0, &mut Vec::new());
     assert_eq!(record.fault.map(|fault| (fault.flaw, fault.at)), Some((Flaw::RunawayQuote, 5)));
+}
+
+#[test]
+fn a_record_of_endless_fields_takes_bounded_memory() {
+    let (data, mut fields) = (",".repeat(2 * FIELDS_MAX) + "\n1\n", Vec::new());
+    let record = rfc_4180().scan(data.as_bytes(), 0, &mut fields);
+    assert_eq!((fields.len(), record.next), (FIELDS_MAX, data.len() - 2));
+    assert_eq!(record.fault.map(|fault| fault.flaw), Some(Flaw::TooManyFields));
 }
