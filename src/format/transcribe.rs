@@ -141,13 +141,10 @@ impl Transcriber {
             let follows_closing = closing << 1 | after_closing;
             let mut returns = 0;
             if has_returns {
-                returns = bits::mask(&lane, |byte| byte == b'\r');
-                let follows_return = (returns & !inside) << 1 | after_return;
-                let is_lone = bits::positions(follows_return).any(|at| lane[at] != b'\n');
-                if is_lone || (keeps_marks && returns & inside != 0) {
+                returns = bits::mask(&lane, |byte| byte == b'\r') & !inside;
+                if bits::positions(returns << 1 | after_return).any(|at| lane[at] != b'\n') {
                     return false;
                 }
-                returns &= !inside;
             }
             let misplaced = (opening & !(marks << 1 | after_mark | follows_closing))
                 | (follows_closing & !(marks | returns | quotes));

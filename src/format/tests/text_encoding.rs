@@ -59,8 +59,10 @@ fn quick(text: Text, width: usize, data: &[u8]) -> Sent {
 #[test]
 fn marks_keep_their_meaning_at_every_place_in_a_lane() {
     for shift in 0..130 {
-        let data = Bytes(["x".repeat(shift).as_bytes(), b",\"a\"\"b\"\r\n\"\",\"c,\r\n\"\r\n"].concat());
-        assert_arrives_intact_at_both_depths((TextFile { text: rfc_4180(), width: 2, data }, true, 0));
+        for rest in [",\"a\"\"b\"\r\n\"\",\"c,\r\n\"\r\n", ",a\rb\n", ",\"a\r\"\n", ",\"a\"b\n", ",a\"b\"\n"] {
+            let data = Bytes(("x".repeat(shift) + rest).into_bytes());
+            assert_arrives_intact_at_both_depths((TextFile { text: rfc_4180(), width: 2, data }, true, 0));
+        }
     }
 }
 
