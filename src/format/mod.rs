@@ -21,7 +21,7 @@ mod wire;
 pub use bits::count_byte;
 pub use cast::Casts;
 pub use encode::{BLOCK_BYTES, Checks, Depth, Encoder, Halt, Position};
-pub use fault::{Fault, RECORD_BYTES_MAX};
+pub use fault::{Fault, Flaw, RECORD_BYTES_MAX};
 pub use inspect::{Inspection, Inspector, Sample};
 pub use json::Layout;
 pub use shape::{Shape, Syntax};

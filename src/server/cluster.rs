@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::http::{Network, Response};
 use super::url::{Url, encode};
+use crate::sync::Locked;
 
 /// The product at the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +22,13 @@ pub enum Server {
     Doris,
     /// StarRocks.
     StarRocks,
+}
+
+impl Server {
+    /// StarRocks holds a JSON body whole in memory.
+    pub(crate) fn json_bytes_max(self) -> u64 {
+        if self == Server::StarRocks { 90 << 20 } else { u64::MAX }
+    }
 }
 
 impl fmt::Display for Server {
@@ -92,17 +100,21 @@ impl Cluster {
         self.endpoints.iter().any(|endpoint| endpoint.role.get() != Some(&Role::Backend))
     }
 
+    pub fn has_answered(&self) -> bool {
+        self.server.get().is_some()
+    }
+
     pub fn has_reached_a_backend(&self) -> bool {
-        !self.backends_reached.lock().expect("no panic holds this lock").is_empty()
+        !self.backends_reached.locked().is_empty()
     }
 
     pub(super) fn note_backend(&self, url: &Url) {
-        self.backends_reached.lock().expect("no panic holds this lock").insert(url.address());
+        self.backends_reached.locked().insert(url.address());
     }
 
     /// Whether this address has been given our credentials already.
     pub(super) fn is_trusted(&self, url: &Url) -> bool {
-        self.backends_reached.lock().expect("no panic holds this lock").contains(&url.address())
+        self.backends_reached.locked().contains(&url.address())
     }
 
     pub(super) fn authorization(&self) -> (String, String) {

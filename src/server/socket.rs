@@ -15,6 +15,8 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, Transport,
 };
 
+use crate::sync::Locked;
+
 const WAIT_STEP: Duration = Duration::from_millis(50);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -51,7 +53,7 @@ impl Line {
     }
 
     pub fn exchange(&self) -> MutexGuard<'_, Exchange> {
-        self.0.lock().expect("no panic holds this lock")
+        self.0.locked()
     }
 
     /// Sleeps, unless the work at hand is abandoned first.

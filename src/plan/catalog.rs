@@ -1,0 +1,113 @@
+//! The sources of a load, how each is read, and where their lines are.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::range::{Place, Span};
+use crate::format::{Fault, Shape, Wire};
+use crate::input::Source;
+use crate::problem::{Cause, Problem, printable};
+use crate::sync::Locked;
+
+const CHECKPOINT_BYTES: u64 = 1 << 20;
+
+/// A shape, and the wire that has carried it so far.
+pub struct Dialect {
+    pub shape: Shape,
+    wire_level: AtomicU32,
+}
+
+impl Dialect {
+    pub fn new(shape: Shape) -> Arc<Dialect> {
+        Arc::new(Dialect { shape, wire_level: AtomicU32::new(0) })
+    }
+
+    pub fn wire(&self) -> Wire {
+        Wire::new(&self.shape, self.wire_level.load(Relaxed))
+    }
+
+    /// What collided in one range is likely to in the next, so all of them move up.
+    pub fn raise_wire(&self, level: u32) {
+        self.wire_level.fetch_max(level, Relaxed);
+    }
+}
+
+pub struct Reading {
+    pub dialect: Arc<Dialect>,
+    /// Where the records start, past any byte-order mark, title and header row.
+    pub start: u64,
+    /// Whether it is read from front to back into memory, rather than mapped.
+    pub streamed: bool,
+}
+
+pub struct Catalog<'a> {
+    pub sources: Vec<Source<'a>>,
+    /// That of a pipe is known only once the pipe is reached.
+    pub readings: Vec<OnceLock<Reading>>,
+    /// For each mapped source, the lines before every checkpoint counted so far.
+    checkpoints: Mutex<HashMap<usize, Vec<u64>>>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(sources: Vec<Source<'a>>) -> Catalog<'a> {
+        let readings = sources.iter().map(|_| OnceLock::new()).collect();
+        Catalog { sources, readings, checkpoints: Mutex::default() }
+    }
+
+    /// `None` if there is a pipe among the sources.
+    pub fn total_bytes(&self) -> Option<u64> {
+        self.sources.iter().map(Source::size).sum()
+    }
+
+    pub fn check_unchanged(&self) -> Result<(), Problem> {
+        self.sources.iter().try_for_each(Source::check_unchanged)
+    }
+
+    /// Counts from 1. `None` if the file can no longer be read as it was.
+    pub fn line_at(&self, source: usize, offset: u64) -> Option<u64> {
+        let shape = &self.readings[source].get()?.dialect.shape;
+        let count = |start: u64, end: u64| {
+            let mut view = self.sources[source].view(start..end).ok()?;
+            view.focus(0..view.len()).ok()?;
+            Some(shape.count_lines(&view))
+        };
+        let nearest = offset / CHECKPOINT_BYTES;
+        let mut all = self.checkpoints.locked();
+        let checkpoints = all.entry(source).or_insert_with(|| vec![0]);
+        for next in checkpoints.len() as u64..=nearest {
+            let lines = count((next - 1) * CHECKPOINT_BYTES, next * CHECKPOINT_BYTES)?;
+            checkpoints.push(checkpoints[checkpoints.len() - 1] + lines);
+        }
+        let before = checkpoints[nearest as usize];
+        drop(all);
+        Some(1 + before + count(nearest * CHECKPOINT_BYTES, offset)?)
+    }
+
+    /// Names a stretch by its files and lines.
+    pub fn describe(&self, span: Span) -> String {
+        let name = |place: Place| printable(&self.sources[place.source].name);
+        if self.readings[span.first.source].get().is_some_and(|reading| reading.dialect.shape.is_whole()) {
+            return name(span.first).into_owned();
+        }
+        let line = |place: Place| place.line.or_else(|| self.line_at(place.source, place.offset));
+        let (unit, first, last) = match (line(span.first), line(span.last)) {
+            (Some(first), Some(last)) => ("line", first, last),
+            _ => ("byte", span.first.offset + 1, span.last.offset + 1),
+        };
+        match span.first.source == span.last.source {
+            true if first == last => format!("{} {unit} {first}", name(span.first)),
+            true => format!("{} {unit}s {first}-{last}", name(span.first)),
+            false => format!("{} {unit} {first} to {} {unit} {last}", name(span.first), name(span.last)),
+        }
+    }
+
+    /// A fault as users read it. A file that has changed explains any fault in it.
+    pub fn problem(&self, source: usize, line: u64, fault: &Fault) -> Problem {
+        let source = &self.sources[source];
+        let remedy = fault.flaw.remedy();
+        let separator = if remedy.is_empty() { "" } else { "; " };
+        let message = format!("{} line {line}: {}{separator}{remedy}", printable(&source.name), fault.flaw);
+        source.check_unchanged().err().unwrap_or_else(|| Cause::Data.says(message))
+    }
+}

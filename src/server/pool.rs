@@ -1,0 +1,90 @@
+//! What outlives a load: open connections, and what is known about the table.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::cluster::Cluster;
+use super::reply::Failure;
+use super::session::Session;
+use super::socket::Abandon;
+use super::table::{Column, Table};
+use crate::sync::Locked;
+
+/// Short, because a header row is mapped by the columns known here.
+const TABLE_KEPT_FOR: Duration = Duration::from_secs(30);
+
+pub struct Pool {
+    pub cluster: Arc<Cluster>,
+    idle: Mutex<Vec<Session>>,
+    table: Mutex<Option<(Arc<KnownTable>, Instant)>>,
+}
+
+pub struct KnownTable {
+    table: Option<Table>,
+    last_row_wins: OnceLock<Option<bool>>,
+}
+
+impl KnownTable {
+    /// Empty if they cannot be learned.
+    pub fn columns(&self) -> &[Column] {
+        self.table.as_ref().map_or(&[], |table| &table.columns)
+    }
+
+    /// Asked only when needed, since it costs StarRocks a statement.
+    pub fn last_row_wins(&self, session: &mut Session) -> Option<bool> {
+        *self.last_row_wins.get_or_init(|| session.last_row_wins(self.table.as_ref()))
+    }
+}
+
+impl Pool {
+    pub fn new(cluster: Cluster) -> Pool {
+        Pool { cluster: Arc::new(cluster), idle: Mutex::default(), table: Mutex::default() }
+    }
+
+    pub fn lend(&self, abandon: Abandon) -> Lent<'_> {
+        let mut session = self.idle.locked().pop().unwrap_or_else(|| Session::new(self.cluster.clone()));
+        session.abandon_when(abandon);
+        Lent { pool: self, session: Some(session) }
+    }
+
+    pub fn table(&self, session: &mut Session) -> Result<Arc<KnownTable>, Failure> {
+        if let Some((known, _)) = self.table.locked().as_ref().filter(|(_, since)| since.elapsed() < TABLE_KEPT_FOR) {
+            return Ok(known.clone());
+        }
+        let known = Arc::new(KnownTable { table: session.table()?, last_row_wins: OnceLock::new() });
+        *self.table.locked() = Some((known.clone(), Instant::now()));
+        Ok(known)
+    }
+
+    /// After a failure, whose remedy may be to alter the table.
+    pub fn forget_table(&self) {
+        *self.table.locked() = None;
+    }
+}
+
+/// A session that goes back to its pool when dropped.
+pub struct Lent<'a> {
+    pool: &'a Pool,
+    session: Option<Session>,
+}
+
+impl Deref for Lent<'_> {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        self.session.as_ref().expect("held until dropped")
+    }
+}
+
+impl DerefMut for Lent<'_> {
+    fn deref_mut(&mut self) -> &mut Session {
+        self.session.as_mut().expect("held until dropped")
+    }
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        self.pool.idle.locked().extend(self.session.take());
+    }
+}
