@@ -23,7 +23,7 @@ pub use cast::Casts;
 pub use encode::{BLOCK_BYTES, Checks, Depth, Encoder, Halt, Position};
 pub use fault::{Fault, Flaw, RECORD_BYTES_MAX};
 pub use inspect::{Inspection, Inspector, Sample};
-pub use json::Layout;
+pub use json::{Json, Layout};
 pub use shape::{Shape, Syntax};
 pub use stated::Stated;
 pub use wire::Wire;

@@ -64,6 +64,14 @@ impl Shape {
         matches!(self.syntax, Syntax::Whole(_))
     }
 
+    /// The compression that the server has to undo.
+    pub fn codec_name(&self) -> Option<&'static str> {
+        match &self.syntax {
+            Syntax::Whole(whole) => whole.codec.map(Codec::name),
+            _ => None,
+        }
+    }
+
     pub fn delimiter(&self) -> &[u8] {
         match &self.syntax {
             Syntax::Text(text) => &text.delimiter,

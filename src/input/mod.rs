@@ -10,7 +10,7 @@ mod view;
 pub use codec::Codec;
 pub use find::find;
 pub use pipe::Interrupt;
-pub use source::{Origin, Source, Stamp};
+pub use source::{Origin, Source, Stamp, inode};
 pub use stream::{Decoding, Stream};
 pub use view::View;
 

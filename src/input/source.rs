@@ -121,11 +121,11 @@ impl<'a> Source<'a> {
 }
 
 #[cfg(unix)]
-fn inode(metadata: &Metadata) -> u64 {
+pub fn inode(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::ino(metadata)
 }
 
 #[cfg(not(unix))]
-fn inode(_: &Metadata) -> u64 {
+pub fn inode(_: &Metadata) -> u64 {
     0
 }

@@ -1,0 +1,116 @@
+//! Walking through a range, one encoded block at a time.
+
+use std::ops;
+
+use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Wire};
+use crate::input::View;
+use crate::plan::{Catalog, Piece, Range};
+use crate::problem::Problem;
+
+pub enum Snag {
+    /// The dialect's wire has been raised, and the range has to start over on it.
+    Collision,
+    Problem(Problem),
+}
+
+pub struct BadRecord<'a> {
+    pub source: usize,
+    pub line: u64,
+    pub flaw: &'a Flaw,
+    pub bytes: &'a [u8],
+}
+
+/// What becomes of a record that can be set aside.
+pub enum OnBad<'a> {
+    Stop,
+    Skip,
+    Report(&'a mut dyn FnMut(BadRecord<'_>)),
+}
+
+struct Open<'a> {
+    piece: &'a Piece,
+    view: View<'a>,
+    position: Position,
+    /// The last offset whose line is known, and that line.
+    counted: Option<(usize, u64)>,
+}
+
+pub struct Blocks<'a> {
+    range: &'a Range,
+    catalog: &'a Catalog<'a>,
+    wire_level: u32,
+    encoder: Encoder<'a>,
+    unopened: &'a [Piece],
+    open: Option<Open<'a>>,
+    /// The current block, unless it is the encoder's output.
+    verbatim: Option<ops::Range<usize>>,
+    pub records: u64,
+    pub bytes_read: u64,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(range: &'a Range, catalog: &'a Catalog<'a>, wire: &'a Wire, checks: Checks<'a>) -> Blocks<'a> {
+        Blocks {
+            range,
+            catalog,
+            wire_level: wire.level,
+            encoder: Encoder::new(&range.dialect.shape, wire, checks),
+            unopened: &range.pieces,
+            open: None,
+            verbatim: None,
+            records: 0,
+            bytes_read: 0,
+        }
+    }
+
+    pub fn current(&self) -> &[u8] {
+        match (&self.open, &self.verbatim) {
+            (Some(open), Some(block)) => &open.view[block.clone()],
+            (Some(_), None) => self.encoder.output(),
+            (None, _) => &[],
+        }
+    }
+
+    /// Moves to the next block, which may be empty. Returns false after the last.
+    pub fn advance(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, Snag> {
+        if self.open.as_ref().is_none_or(|open| open.position.offset == open.view.len()) {
+            self.open = None;
+            let Some(piece) = self.unopened.split_off_first() else { return Ok(false) };
+            let view = self.range.view(piece, self.catalog).map_err(Snag::Problem)?;
+            let position = Position { offset: 0, starts_source: piece.starts_source, ends_source: piece.ends_source };
+            self.open = Some(Open { piece, view, position, counted: piece.span.first.line.map(|line| (0, line)) });
+        }
+        let Open { piece, view, position, counted } = self.open.as_mut().expect("opened above");
+        let (catalog, shape, source) = (self.catalog, &self.range.dialect.shape, piece.source());
+        let start = position.offset;
+        view.focus(start..start + BLOCK_BYTES).map_err(|error| Snag::Problem(catalog.sources[source].unreadable(&error)))?;
+
+        let mut line_at = |at: usize| {
+            // Counting from far back would bring released pages of a map in again.
+            let line = match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < BLOCK_BYTES)) {
+                Some((from, line)) => line + shape.count_lines(&view[from..at]),
+                None => catalog.line_at(source, piece.span.first.offset + at as u64).unwrap_or(0),
+            };
+            *counted = Some((at, line));
+            line
+        };
+        let encoded = self.encoder.encode(view, position, &mut |fault: &Fault| {
+            if let OnBad::Report(report) = on_bad {
+                let bytes = &view[fault.record.clone()];
+                report(BadRecord { source, line: line_at(fault.at), flaw: &fault.flaw, bytes });
+            }
+            !matches!(on_bad, OnBad::Stop)
+        });
+        let block = encoded.map_err(|halt| match halt {
+            Halt::Collision => {
+                self.range.dialect.raise_wire(self.wire_level + 1);
+                Snag::Collision
+            }
+            Halt::Fault(fault) => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault)),
+        })?;
+        self.verbatim = block.verbatim.then_some(start..position.offset);
+        self.records += block.records;
+        self.bytes_read += (position.offset - start) as u64;
+        Ok(true)
+    }
+}

@@ -1,0 +1,142 @@
+//! Who may upload, and whose turn it is to commit.
+//!
+//! Ranges are opened, and handed to workers, in order. So the lowest open range always has a
+//! worker, and since it waits for nothing here, the load cannot deadlock.
+
+use std::collections::BTreeSet;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::stop::Stop;
+use crate::sync::Locked;
+
+/// A cancellation hook has to be polled.
+const WAIT_STEP: Duration = Duration::from_millis(50);
+
+/// Why an upload has to be dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recall {
+    Halted,
+    /// The range that all others wait for was refused for overload, and needs their room.
+    MakeWay,
+}
+
+#[derive(Default)]
+struct State {
+    open: BTreeSet<u64>,
+    uploading: usize,
+    uploads_max: usize,
+    keeps_order: bool,
+    /// Under a chosen label, the first commit shows that the label was free.
+    awaits_first_commit: bool,
+    recalls: u64,
+    last_commit: Option<Instant>,
+}
+
+impl State {
+    fn is_lowest(&self, range: u64) -> bool {
+        self.open.first() == Some(&range)
+    }
+
+    fn takes_turns(&self) -> bool {
+        self.keeps_order || self.awaits_first_commit
+    }
+}
+
+pub struct Board<'a> {
+    state: Mutex<State>,
+    changed: Condvar,
+    stop: &'a Stop,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(stop: &'a Stop, workers: usize, awaits_first_commit: bool) -> Board<'a> {
+        let state = Mutex::new(State { uploads_max: workers, awaits_first_commit, ..State::default() });
+        Board { state, changed: Condvar::new(), stop }
+    }
+
+    pub fn keep_order(&self) {
+        self.state.locked().keeps_order = true;
+    }
+
+    pub fn keeps_order(&self) -> bool {
+        self.state.locked().keeps_order
+    }
+
+    pub fn last_commit(&self) -> Option<Instant> {
+        self.state.locked().last_commit
+    }
+
+    pub fn open(&self, range: u64) {
+        self.state.locked().open.insert(range);
+    }
+
+    /// `stored` is false for a range that needed no commit.
+    pub fn close(&self, range: u64, stored: bool) {
+        let mut state = self.state.locked();
+        state.open.remove(&range);
+        state.uploads_max = state.uploads_max.saturating_add(1);
+        if stored {
+            (state.awaits_first_commit, state.last_commit) = (false, Some(Instant::now()));
+        }
+        self.changed.notify_all();
+    }
+
+    pub fn note_overload(&self, range: u64) {
+        let mut state = self.state.locked();
+        state.uploads_max = state.uploads_max.min(state.uploading + 1).div_ceil(2);
+        if state.takes_turns() && state.is_lowest(range) {
+            (state.uploads_max, state.recalls) = (0, state.recalls + 1);
+            self.changed.notify_all();
+        }
+    }
+
+    /// Waits for room to upload.
+    pub fn enter(&self, range: u64) -> Result<Ticket<'_>, Recall> {
+        let mut state = self.wait(|state| Ok(state.is_lowest(range) || state.uploading < state.uploads_max))?;
+        state.uploading += 1;
+        Ok(Ticket { board: self, range, recalls: state.recalls })
+    }
+
+    fn wait(&self, is_ready: impl Fn(&State) -> Result<bool, Recall>) -> Result<MutexGuard<'_, State>, Recall> {
+        loop {
+            if self.stop.is_halted() {
+                return Err(Recall::Halted);
+            }
+            let state = self.state.locked();
+            if is_ready(&state)? {
+                return Ok(state);
+            }
+            drop(self.changed.wait_timeout(state, WAIT_STEP).unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+}
+
+/// The right to upload, given back when dropped.
+pub struct Ticket<'a> {
+    board: &'a Board<'a>,
+    range: u64,
+    recalls: u64,
+}
+
+impl Ticket<'_> {
+    pub fn check(&self) -> Result<(), Recall> {
+        self.wait(|_| true)
+    }
+
+    pub fn await_turn(&self) -> Result<(), Recall> {
+        self.wait(|state| !state.takes_turns() || state.is_lowest(self.range))
+    }
+
+    fn wait(&self, is_ready: impl Fn(&State) -> bool) -> Result<(), Recall> {
+        let is_recalled = |state: &State| state.recalls != self.recalls && !state.is_lowest(self.range);
+        self.board.wait(|state| if is_recalled(state) { Err(Recall::MakeWay) } else { Ok(is_ready(state)) }).map(drop)
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        self.board.state.locked().uploading -= 1;
+        self.board.changed.notify_all();
+    }
+}

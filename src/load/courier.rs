@@ -1,0 +1,346 @@
+//! Delivering one range: attempt after attempt under one label, until it is in or cannot be.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::blocks::Snag;
+use super::board::Recall;
+use super::body::{Body, Breakoff};
+use super::diagnosis::Diagnosis;
+use super::job::Job;
+use super::ledger::{Moment, Standing, Tally};
+use super::outcome::{Expected, Outcome, judge};
+use super::report::Request;
+use super::retry::Attempts;
+use super::screen::{Screening, filtered_max};
+use super::settle::{Fate, ONLY_BACKENDS, RESEND_SETTLES_FOR, Settler, Vigil, range_label};
+use crate::format::Wire;
+use crate::plan::Range;
+use crate::problem::{Cause, Problem};
+use crate::server::{Failure, FailureKind, LoadRequest, Reply, Session, Stage};
+use crate::sync::Locked;
+
+/// Doris aborts a precommitted load after an hour.
+pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
+const RESEND_PAUSE_MAX: Duration = Duration::from_secs(2);
+
+enum Next {
+    Done,
+    /// At once, and not counted as a retry.
+    Again,
+    AwaitLabel,
+    Retry(Failure),
+}
+
+/// What was sent in one attempt, and what came back.
+struct Exchange<'a> {
+    wire: Wire,
+    expected: Expected<'a>,
+    sent: Result<Reply, Failure>,
+    was_compressed: bool,
+    was_unsettled: bool,
+}
+
+pub struct Courier<'a> {
+    job: &'a Job<'a>,
+    session: &'a mut Session,
+    range: &'a Range,
+    screening: Option<&'a Screening>,
+    label: &'a str,
+    /// Starts each line that is logged.
+    who: &'a str,
+    attempts: Attempts,
+    /// Whether a load that is running under the label would be ours.
+    has_held_label: bool,
+    /// Whether a load that has finished under the label would be ours.
+    may_have_committed: bool,
+    was_refused_before: bool,
+}
+
+impl<'a> Courier<'a> {
+    pub fn deliver(job: &Job<'_>, session: &mut Session, range: &Range, screening: Option<&Screening>, who: &str) -> Result<(), Problem> {
+        let earlier = job.ledger.history().ranges.get(&range.number).map(|known| known.standing.clone());
+        let is_random = job.settings.config.label.is_none();
+        let is_unsure = matches!(earlier, Some(Standing::Intended(_) | Standing::NotCommitted { may_arrive: true }));
+        let mut courier = Courier {
+            job,
+            session,
+            range,
+            screening,
+            label: &range_label(&job.ledger.header.id, range.number),
+            who,
+            attempts: Attempts::new(job.settings.config.retry),
+            has_held_label: is_random || is_unsure,
+            may_have_committed: is_random || is_unsure,
+            was_refused_before: false,
+        };
+        let mut vigil = None;
+        loop {
+            match courier.attempt()? {
+                Next::Done => return Ok(()),
+                Next::Again => {}
+                Next::AwaitLabel => {
+                    let vigil = vigil.get_or_insert_with(|| Vigil::new(&job.settings.config.retry, 0));
+                    courier.session.enter(Stage::Preparing);
+                    vigil.wait(courier.session, job.stop, courier.label, courier.has_held_label)?;
+                }
+                Next::Retry(failure) => {
+                    vigil = None;
+                    courier.back_off(failure)?;
+                }
+            }
+        }
+    }
+
+    fn attempt(&mut self) -> Result<Next, Problem> {
+        let (job, range) = (self.job, self.range);
+        let (config, shape) = (&job.settings.config, &range.dialect.shape);
+        let unsettled_since = self.unsettled_since();
+        if unsettled_since.is_some_and(|since| !since.is_within(RESEND_SETTLES_FOR)) {
+            return Err(Cause::Server.says(ONLY_BACKENDS));
+        }
+        let ticket = job.board.enter(range.number).map_err(|_| Problem::cancelled())?;
+        let wire = range.dialect.wire();
+        let compresses = job.compresses.load(Relaxed) && !shape.is_whole();
+        let mut body = Body::new(job, range, &wire, ticket, self.screening, unsettled_since, compresses);
+        match body.has_records() {
+            Ok(true) => {}
+            Ok(false) => return self.complete(Standing::Passed(Tally { estimated: false, ..body.tally() })),
+            Err(breakoff) => return after(breakoff),
+        }
+        if config.atomic {
+            job.ledger.promise(range.number, range.span(), Standing::Staging)?;
+        }
+        let request = LoadRequest {
+            label: Some(self.label).filter(|_| !job.settings.is_grouped()),
+            compression: if compresses { Some("lz4") } else { shape.codec_name() },
+            max_filter_ratio: self.server_ratio(),
+            input_bytes: range.bytes,
+            ..job.settings.request(shape, &wire)
+        };
+        log::debug!("{}: sending {} bytes as {}", self.who, range.bytes, self.label);
+        let sent = self.session.load(&request, &mut body);
+        let expected = Expected {
+            ours: body.tally(),
+            counts_rows: !shape.is_whole() && job.settings.stated.json_root.is_none(),
+            is_released: body.is_released,
+            label: request.label,
+            max_filter_ratio: request.max_filter_ratio,
+        };
+        let breakoff = body.breakoff.take();
+        drop(body);
+        self.note_request(sent.as_ref().ok());
+        let Some(breakoff) = breakoff else {
+            let was_unsettled = unsettled_since.is_some();
+            return self.respond(Exchange { wire, expected, sent, was_compressed: compresses, was_unsettled });
+        };
+        self.has_held_label = true;
+        self.unstage()?;
+        match after(breakoff) {
+            // Part of a group commit cannot be sent again.
+            Ok(_) if expected.is_released => Err(Cause::Server.says("a group commit was broken off")),
+            next => next,
+        }
+    }
+
+    fn unsettled_since(&self) -> Option<Moment> {
+        let history = self.job.ledger.history();
+        history.ranges.get(&self.range.number).filter(|known| matches!(known.standing, Standing::Intended(_))).map(|known| known.at)
+    }
+
+    /// What is left of `max_filter_ratio` after the records that were set aside here.
+    fn server_ratio(&self) -> f64 {
+        let ratio = self.job.settings.max_filter_ratio;
+        match self.screening {
+            // An atomic load judges the whole input afterwards.
+            _ if self.job.settings.config.atomic && ratio > 0.0 => 1.0,
+            Some(screening) if screening.bad > 0 => match filtered_max(ratio, screening.records()).saturating_sub(screening.bad) {
+                0 => 0.0,
+                left => ((left as f64 + 0.5) / screening.good as f64).min(1.0),
+            },
+            _ => ratio,
+        }
+    }
+
+    fn note_request(&self, reply: Option<&Reply>) {
+        let request = Request {
+            range: self.range.number,
+            label: reply.and_then(|reply| reply.label.clone()).unwrap_or_else(|| self.label.to_owned()),
+            transaction: reply.and_then(|reply| reply.transaction),
+            attempts: self.attempts.failures + 1,
+            timings: reply.map(|reply| reply.timings).unwrap_or_default(),
+            error_url: reply.and_then(|reply| reply.error_url.clone()),
+        };
+        self.job.findings.locked().requests.insert(self.range.number, request);
+    }
+
+    fn respond(&mut self, exchange: Exchange<'_>) -> Result<Next, Problem> {
+        let is_atomic = self.job.settings.config.atomic;
+        let is_released = exchange.expected.is_released;
+        let outcome = judge(&exchange.sent, is_released);
+        log::debug!("{}: {outcome:?}", self.who);
+        let is_clash = matches!(outcome, Outcome::LabelFinished | Outcome::LabelBusy);
+        self.has_held_label |= !is_clash && (is_atomic || exchange.expected.ours.bytes > 0);
+        match outcome {
+            Outcome::Committed => self.accept(exchange, false),
+            Outcome::Staged if is_atomic => self.accept(exchange, true),
+            Outcome::Staged => self.settle(FailureKind::Refused.says("the server staged a load that was to commit"), &exchange),
+            Outcome::LabelFinished if self.may_have_committed => self.complete(Standing::Committed(self.own_tally()?)),
+            // Behind a proxy that retries, the running load may be this very attempt.
+            Outcome::LabelBusy if is_released && self.may_have_committed && !is_atomic => {
+                self.settle(FailureKind::Transient.says("the label was busy"), &exchange)
+            }
+            Outcome::LabelFinished | Outcome::LabelBusy => {
+                if !exchange.was_unsettled && (is_released || (is_atomic && !self.has_held_label)) {
+                    self.note(Standing::NotCommitted { may_arrive: false })?;
+                }
+                match outcome {
+                    Outcome::LabelBusy => Ok(Next::AwaitLabel),
+                    _ => Err(Cause::Server.says(format!(
+                        "the label {} has already been loaded, and not by this load; choose another --label",
+                        self.label
+                    ))),
+                }
+            }
+            Outcome::Unclear(failure) if !is_atomic => self.settle(failure, &exchange),
+            Outcome::Unclear(failure) | Outcome::RolledBack(failure) => self.rolled_back(failure, exchange),
+        }
+    }
+
+    fn accept(&mut self, exchange: Exchange<'_>, is_staged: bool) -> Result<Next, Problem> {
+        let reply = exchange.sent.as_ref().expect("only a reply is a success");
+        let mut tally = exchange.expected.reconcile(reply);
+        if self.job.settings.config.atomic && !is_staged {
+            tally.discrepancy = Some("the server committed at once, though it was asked only to stage".to_owned());
+        }
+        let transaction = reply.transaction;
+        let next = self.complete(if is_staged { Standing::Staged { tally, transaction } } else { Standing::Committed(tally) });
+        self.diagnosis(&exchange.wire, reply).report_filtered().and(next)
+    }
+
+    fn rolled_back(&mut self, failure: Failure, exchange: Exchange<'_>) -> Result<Next, Problem> {
+        let Exchange { wire, expected, sent, was_compressed, .. } = exchange;
+        if expected.is_released && !self.job.settings.config.atomic {
+            self.note(Standing::NotCommitted { may_arrive: false })?;
+        }
+        self.unstage()?;
+        match (failure.kind, &sent) {
+            (FailureKind::NothingToStore, Ok(reply)) => {
+                let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some()) else {
+                    return Ok(Next::Retry(failure));
+                };
+                self.diagnosis(&wire, reply).report_filtered()?;
+                self.complete(Standing::Passed(tally))
+            }
+            (FailureKind::CompressionUnsupported, _) if was_compressed => {
+                if self.job.compresses.swap(false, Relaxed) {
+                    log::warn!("{}: {}; sending uncompressed", self.who, failure.message);
+                }
+                Ok(Next::Again)
+            }
+            (FailureKind::BadData, Ok(reply)) => Err(self.diagnosis(&wire, reply).explain(&failure)),
+            _ => Ok(Next::Retry(failure)),
+        }
+    }
+
+    fn settle(&mut self, failure: Failure, exchange: &Exchange<'_>) -> Result<Next, Problem> {
+        log::warn!("{}: {}; finding out whether it committed", self.who, failure.message);
+        self.may_have_committed = true;
+        let (number, failures) = (self.range.number, self.attempts.failures);
+        let unclear = Cause::Server.says(&failure.message);
+        let fate = self.settler().settle(number, failures, false);
+        match fate.map_err(|problem| if problem.cause == Cause::Server { unclear.clone().and(problem.message) } else { problem })? {
+            Fate::Committed => {
+                self.job.meter.add(self.range.weight, exchange.expected.ours.counts.loaded);
+                self.job.board.close(number, true);
+                self.job.ledger.sync().map(|()| Next::Done)
+            }
+            Fate::NotCommitted { .. } => Ok(Next::Retry(failure)),
+            // The same refusal twice, by the backend itself, is no broken commit call.
+            Fate::Unknowable(ONLY_BACKENDS) if failure.kind == FailureKind::Refused && exchange.sent.is_ok() => {
+                if !std::mem::replace(&mut self.was_refused_before, true) {
+                    return Ok(Next::Again);
+                }
+                self.note(Standing::NotCommitted { may_arrive: false }).map(|()| Next::Retry(failure))
+            }
+            Fate::Unknowable(ONLY_BACKENDS) => Ok(Next::Retry(failure)),
+            Fate::Unknowable(why) => Err(unclear.and(why)),
+        }
+    }
+
+    fn back_off(&mut self, failure: Failure) -> Result<(), Problem> {
+        let Job { board, catalog, .. } = self.job;
+        if failure.kind == FailureKind::Overloaded {
+            board.note_overload(self.range.number);
+        }
+        let is_reached = failure.kind != FailureKind::Unreachable || self.session.cluster.has_reached_a_backend();
+        let Some(mut pause) = self.attempts.fail(is_reached, board.last_commit()).filter(|_| failure.kind.is_worth_retrying()) else {
+            let tries = match self.attempts.failures {
+                1 => String::new(),
+                failures => format!(", after {failures} attempts"),
+            };
+            let place = catalog.describe(self.range.span());
+            return Err(failure.kind.says(format!("{place}{tries}: {}", failure.message)).into());
+        };
+        if self.unsettled_since().is_some() {
+            pause = pause.min(RESEND_PAUSE_MAX);
+        }
+        log::warn!("{}: {}; trying again in {pause:.1?}", self.who, failure.message);
+        self.session.enter(Stage::Preparing);
+        self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
+    }
+
+    /// The counts of a range that an earlier attempt committed.
+    fn own_tally(&self) -> Result<Tally, Problem> {
+        let screening = self.job.screen().read(self.range, None, &mut |_| {});
+        let tally = Tally::estimate(screening.good, screening.bad, self.range.bytes);
+        screening.problem.map_or(Ok(tally), Err)
+    }
+
+    fn complete(&mut self, standing: Standing) -> Result<Next, Problem> {
+        let (Standing::Committed(tally) | Standing::Passed(tally) | Standing::Staged { tally, .. }) = standing.clone() else {
+            unreachable!("a range is completed with a tally")
+        };
+        let Job { board, stop, ledger, meter, catalog, findings, .. } = self.job;
+        findings.locked().records.insert(self.range.number, tally.counts.total);
+        self.note(standing.clone())?;
+        if let Some(discrepancy) = tally.discrepancy {
+            ledger.sync()?;
+            return Err(Cause::Server.says(format!("{}: {discrepancy}", catalog.describe(self.range.span()))));
+        }
+        if matches!(standing, Standing::Staged { .. }) {
+            stop.halt_after(STAGING_TIME_MAX);
+        }
+        // The next range may commit while this waits for the disk.
+        board.close(self.range.number, !matches!(standing, Standing::Passed(_)));
+        meter.add(self.range.weight, tally.counts.loaded);
+        ledger.sync().map(|()| Next::Done)
+    }
+
+    fn note(&self, standing: Standing) -> Result<(), Problem> {
+        self.job.ledger.note(self.range.number, self.range.span(), standing)
+    }
+
+    /// The bytes of a broken upload stay in a StarRocks transaction, so it has to go before a retry.
+    fn unstage(&mut self) -> Result<(), Problem> {
+        let (number, span) = (self.range.number, self.range.span());
+        if self.job.settings.config.atomic { self.settler().unstage(number, span) } else { Ok(()) }
+    }
+
+    fn settler(&mut self) -> Settler<'_> {
+        Settler { ledger: self.job.ledger, retry: self.job.settings.config.retry, stop: self.job.stop, session: self.session }
+    }
+
+    fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {
+        Diagnosis { job: self.job, session: self.session, range: self.range, wire, reply, who: self.who }
+    }
+}
+
+fn after(breakoff: Breakoff) -> Result<Next, Problem> {
+    match breakoff {
+        Breakoff::Snag(Snag::Collision) | Breakoff::Recall(Recall::MakeWay) => Ok(Next::Again),
+        Breakoff::Snag(Snag::Problem(problem)) => Err(problem),
+        Breakoff::Recall(Recall::Halted) => Err(Problem::cancelled()),
+        Breakoff::TooLateToSettle => Err(Cause::Server.says(ONLY_BACKENDS)),
+    }
+}

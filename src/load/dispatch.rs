@@ -1,0 +1,150 @@
+//! The thread pool: the caller's thread cuts ranges, and workers take them from a channel.
+
+use std::thread;
+
+use super::blocks::BadRecord;
+use super::courier::Courier;
+use super::diagnosis::ratio_advice;
+use super::dry_run;
+use super::job::Job;
+use super::screen::{Screening, filtered_max};
+use super::stop::Stop;
+use crate::format::Casts;
+use crate::plan::{Planner, Range};
+use crate::problem::{Cause, Problem};
+use crate::server::Session;
+use crate::sync::Locked;
+
+const QUEUE_SIZE_MAX: usize = 1024;
+
+/// A panic in a caller's hook must not leave other threads waiting for this one's range.
+struct HaltOnPanic<'a>(&'a Stop);
+
+impl Drop for HaltOnPanic<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.halt();
+        }
+    }
+}
+
+/// Works through the plan. `before_threads` runs once it is clear that there are several ranges.
+/// With `reads_on`, the input is read to its end even after a failure, for its totals and rejects.
+pub fn dispatch(job: &Job<'_>, mut planner: Planner<'_>, reads_on: bool, before_threads: impl FnOnce()) {
+    let Some(first) = next_range(job, &mut planner, reads_on) else { return };
+    if planner.is_exhausted() {
+        return work(job, 0, [first], reads_on);
+    }
+    before_threads();
+    let config = &job.settings.config;
+    thread::scope(|scope| {
+        let _guard = HaltOnPanic(job.stop);
+        let (sender, receiver) = crossbeam_channel::bounded(config.queue_size.min(QUEUE_SIZE_MAX));
+        let mut receiver = Some(receiver);
+        let mut next = Some(first);
+        let mut workers = 0;
+        while let Some(range) = next {
+            if let Some(ranges) = receiver.clone() {
+                let worker = move || work(job, workers, ranges, reads_on);
+                if let Err(error) = thread::Builder::new().spawn_scoped(scope, worker) {
+                    return job.fail(range.number, Cause::Input.says(format!("cannot start a thread: {error}; lower --workers")));
+                }
+                workers += 1;
+                receiver = receiver.filter(|_| workers < config.workers);
+            }
+            next = sender.send(range).ok().and_then(|()| next_range(job, &mut planner, reads_on));
+        }
+    });
+}
+
+/// The next range that this run has to deal with.
+fn next_range(job: &Job<'_>, planner: &mut Planner<'_>, reads_on: bool) -> Option<Range> {
+    while !job.stop.is_cancelled() && (reads_on || !job.stop.is_halted()) {
+        let range = planner.next_range().map_err(|problem| job.fail(u64::MAX, problem)).ok()??;
+        let history = job.ledger.history();
+        if !history.admits(range.number, range.span()) {
+            let what = "the input no longer splits into the ranges that the ledger records; check the table, and pass --restart";
+            job.fail(range.number, Cause::Ledger.says(what));
+            return None;
+        }
+        let is_ours = job.settings.owns_range(range.number) && !history.is_complete(range.number);
+        drop(history);
+        if is_ours {
+            job.board.open(range.number);
+            return Some(range);
+        }
+        job.meter.skip(range.weight);
+    }
+    if !planner.is_exhausted() {
+        job.fail(u64::MAX, Problem::cancelled());
+    }
+    None
+}
+
+fn work(job: &Job<'_>, worker: usize, ranges: impl IntoIterator<Item = Range>, reads_on: bool) {
+    let _guard = HaltOnPanic(job.stop);
+    let mut session = job.pool.lend(job.stop.abandon());
+    for range in ranges {
+        let handled = match job.settings.config.dry_run {
+            true => dry_run::check(job, &range),
+            false => load(job, &mut session, &range, &format!("worker {worker} range {}", range.number), reads_on),
+        };
+        if let Err(problem) = handled {
+            job.fail(range.number, problem);
+        }
+    }
+}
+
+fn load(job: &Job<'_>, session: &mut Session, range: &Range, who: &str, reads_on: bool) -> Result<(), Problem> {
+    let settings = job.settings;
+    if job.stop.is_halted() && !reads_on {
+        return Err(Problem::cancelled());
+    }
+    // The server has to be told up front how many more rows it may filter, and a group commit
+    // cannot be taken back once it has begun.
+    let is_screened = (settings.sets_aside() || settings.is_grouped()) && !range.dialect.shape.is_whole();
+    let screening = is_screened.then(|| screen(job, range, None, &mut |_| {})).transpose()?;
+    if let Some(screening) = &screening {
+        admit(job, range, screening, who)?;
+    }
+    let Err(problem) = Courier::deliver(job, session, range, screening.as_ref(), who) else { return Ok(()) };
+    if !reads_on || is_screened || job.ledger.history().is_complete(range.number) {
+        return Err(problem);
+    }
+    // The others stop sending now, not once this range has been counted.
+    job.fail(range.number, problem);
+    let screening = screen(job, range, None, &mut |_| {})?;
+    admit(job, range, &screening, who)
+}
+
+/// Counts a range's records, and writes the bad ones to the rejects file.
+pub fn screen(
+    job: &Job<'_>,
+    range: &Range,
+    casts: Option<&Casts>,
+    is_set_aside: &mut dyn FnMut(&BadRecord<'_>),
+) -> Result<Screening, Problem> {
+    let mut batch = job.rejects.as_ref().map(|rejects| rejects.batch(range.number));
+    let mut screening = job.screen().read(range, casts, &mut |bad| {
+        is_set_aside(bad);
+        if let Some(batch) = &mut batch {
+            batch.add(Some(&job.catalog.sources[bad.source].name), Some(bad.line), &bad.flaw.to_string(), bad.bytes);
+        }
+    });
+    job.findings.locked().records.insert(range.number, screening.records());
+    batch.map_or(Ok(()), |batch| batch.finish())?;
+    screening.problem.take().map_or(Ok(screening), Err)
+}
+
+/// Refuses a range with more bad records than it may have.
+fn admit(job: &Job<'_>, range: &Range, screening: &Screening, who: &str) -> Result<(), Problem> {
+    let (settings, bad) = (job.settings, screening.bad);
+    let Some(first) = screening.first_faults.first() else { return Ok(()) };
+    let is_judged_later = settings.config.atomic && settings.max_filter_ratio > 0.0;
+    if is_judged_later || bad <= filtered_max(settings.max_filter_ratio, screening.records()) {
+        log::warn!("{who}: setting {bad} bad records aside, the first at {first}");
+        return Ok(());
+    }
+    let (faults, place) = (screening.first_faults.join("\n"), job.catalog.describe(range.span()));
+    Err(Cause::Data.says(format!("{faults}\nbad records: {bad} of {} in {place}; {}", screening.records(), ratio_advice(job))))
+}

@@ -1,0 +1,119 @@
+//! Deciding whether to try again, and when.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use super::config::Retry;
+use crate::problem::Problem;
+use crate::server::{Failure, Session};
+
+/// A server that was never reached is most likely misnamed, and waiting will not mend that.
+const UNREACHED_ATTEMPTS_MAX: u32 = 4;
+const UNREACHED_PATIENCE: Duration = Duration::from_secs(6);
+const UNREACHED_PAUSE: Duration = Duration::from_millis(250);
+
+pub fn random() -> u64 {
+    RandomState::new().hash_one(Instant::now())
+}
+
+/// How things stand after a failure.
+#[derive(Clone, Copy)]
+struct Setback {
+    failures: u32,
+    /// Since the first failure or the last commit, whichever is later.
+    fruitless_for: Duration,
+    /// Since the first attempt began, if no server has answered yet.
+    unreached_for: Option<Duration>,
+}
+
+/// `None` gives up. `jitter`, from 0 to 1, keeps workers from coming back all at once.
+fn pause_after(policy: &Retry, setback: Setback, jitter: f64) -> Option<Duration> {
+    if let (None, Some(unreached_for)) = (policy.attempts, setback.unreached_for) {
+        let goes_on = setback.failures < UNREACHED_ATTEMPTS_MAX && unreached_for < UNREACHED_PATIENCE;
+        return goes_on.then_some(UNREACHED_PAUSE.min(policy.interval));
+    }
+    let left = policy.give_up_after.checked_sub(setback.fruitless_for)?;
+    if policy.attempts.is_some_and(|attempts| setback.failures >= attempts) {
+        return None;
+    }
+    let doubled = policy.interval.saturating_mul(1 << (setback.failures - 1).min(20));
+    let jittered = doubled.saturating_add(doubled.mul_f64(jitter / 4.0));
+    Some(jittered.min(policy.interval_max.max(policy.interval)).min(left))
+}
+
+pub struct Attempts {
+    policy: Retry,
+    pub failures: u32,
+    began: Instant,
+    first_failure: Option<Instant>,
+}
+
+impl Attempts {
+    pub fn new(policy: Retry) -> Attempts {
+        Attempts { policy, failures: 0, began: Instant::now(), first_failure: None }
+    }
+
+    /// Counts a failure, and gives the pause before the next attempt if there is to be one.
+    pub fn fail(&mut self, is_reached: bool, last_commit: Option<Instant>) -> Option<Duration> {
+        self.failures += 1;
+        let first_failure = *self.first_failure.get_or_insert_with(Instant::now);
+        let setback = Setback {
+            failures: self.failures,
+            fruitless_for: last_commit.map_or(first_failure, |commit| commit.max(first_failure)).elapsed(),
+            unreached_for: (!is_reached).then(|| self.began.elapsed()),
+        };
+        pause_after(&self.policy, setback, random() as f64 / u64::MAX as f64)
+    }
+}
+
+/// Repeats a call that is harmless to repeat, for as long as the policy allows.
+pub fn connect<T>(
+    session: &mut Session,
+    policy: Retry,
+    mut call: impl FnMut(&mut Session) -> Result<T, Failure>,
+) -> Result<T, Problem> {
+    let mut attempts = Attempts::new(policy);
+    loop {
+        let failure = match call(session) {
+            Ok(value) => return Ok(value),
+            Err(failure) => failure,
+        };
+        let is_reached = session.cluster.has_answered();
+        let Some(pause) = attempts.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
+            let problem = Problem::from(failure);
+            return Err(if is_reached { problem } else { problem.and("check --url, and that the server is up") });
+        };
+        let level = if is_reached || policy.attempts.is_some() { log::Level::Warn } else { log::Level::Debug };
+        log::log!(level, "{}; trying again in {pause:.1?}", failure.message);
+        if !session.pause(pause) {
+            return Err(Problem::cancelled());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pause(policy: Retry, failures: u32, fruitless_for: u64, unreached_for: Option<u64>) -> Option<u128> {
+        let (fruitless_for, unreached_for) = (Duration::from_secs(fruitless_for), unreached_for.map(Duration::from_secs));
+        pause_after(&policy, Setback { failures, fruitless_for, unreached_for }, 0.0).map(|pause| pause.as_millis())
+    }
+
+    #[test]
+    fn pauses_double_from_a_second_to_a_minute_and_end_after_five_minutes() {
+        let pauses = [1, 2, 3, 7, 1000].map(|failures| pause(Retry::default(), failures, 0, None));
+        assert_eq!(pauses, [1000, 2000, 4000, 60_000, 60_000].map(Some));
+        assert_eq!(pause(Retry::default(), 9, 290, None), Some(10_000));
+        assert_eq!(pause(Retry::default(), 9, 301, None), None);
+    }
+
+    #[test]
+    fn a_server_never_reached_is_given_up_soon_unless_attempts_are_stated() {
+        assert_eq!(pause(Retry::default(), 1, 0, Some(0)), Some(250));
+        assert_eq!(pause(Retry::default(), 4, 0, Some(0)), None);
+        assert_eq!(pause(Retry::default(), 2, 4, Some(8)), None);
+        assert_eq!(pause(Retry { attempts: Some(9), ..Retry::default() }, 5, 20, Some(20)), Some(16_000));
+        assert_eq!(pause(Retry::none(), 1, 0, None), None);
+    }
+}

@@ -1,0 +1,309 @@
+//! One load, from its sources to its report.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use super::board::Board;
+use super::config::{Order, Rerun};
+use super::conclusion::conclude;
+use super::courier::STAGING_TIME_MAX;
+use super::dispatch::dispatch;
+use super::dry_run;
+use super::job::{Context, Findings, Input, Job};
+use super::ledger::{Header, History, Ledger, Standing, Store};
+use super::meter::Meter;
+use super::rejects::Rejects;
+use super::report::{Error, Report};
+use super::retry::connect;
+use super::screen::filtered_max;
+use super::settle::{Settler, range_label};
+use super::start::{self, Start};
+use super::stop::Stop;
+use crate::input::{self, Interrupt, Origin, Source};
+use crate::plan::{Catalog, Planner};
+use crate::problem::{Cause, Problem};
+use crate::server::{KnownTable, Server};
+use crate::sync::Locked;
+
+/// A failed load of up to this size is still read to its end, so that its totals are whole.
+const READ_ON_BYTES_MAX: u64 = 256 << 20;
+
+/// As much of a load as has come about. Its report is made from this, however far it got.
+#[derive(Default)]
+pub struct Remains<'a> {
+    pub catalog: Option<Catalog<'a>>,
+    pub ledger: Option<Ledger>,
+    pub findings: Mutex<Findings>,
+    /// Set if an earlier run may have loaded anything, but its ledger cannot tell.
+    pub is_ledger_lost: bool,
+    /// Set once every range has been dealt with.
+    pub is_through: bool,
+}
+
+pub fn run(context: Context<'_>, input: Input<'_>) -> Result<Report, Error> {
+    let started = Instant::now();
+    let mut remains = Remains::default();
+    let result = Run { context, stop: Stop::new(context.cancel_when.cloned()) }.go(input, &mut remains);
+    if result.is_err() {
+        context.pool.forget_table();
+    }
+    conclude(context.settings, remains, result, started.elapsed())
+}
+
+struct Run<'a> {
+    context: Context<'a>,
+    stop: Arc<Stop>,
+}
+
+impl Run<'_> {
+    fn go<'s>(&self, input: Input<'s>, remains: &mut Remains<'s>) -> Result<(), Problem> {
+        let config = &self.context.settings.config;
+        if config.database.is_empty() || config.table.is_empty() {
+            return Err(Cause::Settings.says("a load needs a database and a table; give --db and --table"));
+        }
+        let unnamed = |origin: Origin<'s>| Ok(vec![Source { name: "input".to_owned(), origin }]);
+        let (found, arguments, reader) = match input {
+            Input::Paths(arguments) => (input::find(&arguments), Some(arguments), None),
+            Input::Bytes(bytes) => (unnamed(Origin::Memory(bytes)), None, None),
+            Input::Reader(reader) => (unnamed(Origin::Reader), None, Some(reader)),
+        };
+        let has_pipe = found.iter().flatten().any(|source| source.size().is_none());
+        if has_pipe && config.shard.is_some() {
+            return Err(Cause::Settings.says("--shard needs files, which every shard can read; a pipe cannot be shared"));
+        }
+        let arguments: Option<Vec<PathBuf>> = arguments.filter(|_| !has_pipe && !config.dry_run);
+        let store = arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose()?.flatten();
+        let earlier = match store.as_ref().map(Store::read).transpose() {
+            Err(_) if config.rerun == Rerun::Restart => None,
+            read => read.inspect_err(|_| remains.is_ledger_lost = true)?.flatten(),
+        };
+        let rerun = if config.dry_run { Rerun::Restart } else { config.rerun };
+        let start = start::decide(rerun, earlier.as_ref().map(|(_, history)| history), config.label.is_some());
+        let (store, earlier) = match (start, store, earlier) {
+            (Start::New, store, earlier) => (store, earlier),
+            (start, Some(store), Some((header, history))) => {
+                let recorded = start::recorded_catalog(&header, self.context.settings, &self.context.pool.cluster);
+                let is_blank = !history.has_effect() && !history.is_finished;
+                // With nothing loaded, going on with a mended file is as safe as starting anew.
+                if start == Start::Continue && recorded.is_err() && is_blank {
+                    (Some(store), Some((header, history)))
+                } else {
+                    let writable = if history.is_finished { Ok(()) } else { store.check_writable() };
+                    let is_past = history.is_finished && (start != Start::Continue || recorded.is_err());
+                    remains.ledger = (!is_past).then(|| Ledger::reopen(header, history, store));
+                    let recorded = recorded.map(|catalog| remains.catalog = Some(catalog));
+                    if let Start::Refuse(why) = start {
+                        return Err(Cause::Ledger.says(why));
+                    }
+                    return recorded.and(writable).and_then(|()| self.resume(&found.unwrap_or_default(), remains));
+                }
+            }
+            _ => return Err(Cause::Ledger.says(start::NO_LEDGER)),
+        };
+        self.begin(found?, reader, store, earlier, remains)
+    }
+
+    fn begin<'s>(
+        &self,
+        mut sources: Vec<Source<'s>>,
+        reader: Option<Box<dyn Read + 's>>,
+        store: Option<Store>,
+        earlier: Option<(Header, History)>,
+        remains: &mut Remains<'s>,
+    ) -> Result<(), Problem> {
+        let Context { settings, pool, .. } = self.context;
+        remains.catalog = Some(Catalog::new(sources.clone()));
+        let (server, table) = self.connect()?;
+        // Where the last row wins, `full.csv changes.csv` must load in the order it was typed.
+        if !sources.is_sorted_by_key(|source| &source.name) && !self.keeps_order(&table) {
+            sources.sort_by(|a, b| a.name.cmp(&b.name));
+        }
+        if settings.config.shard.is_some() && self.keeps_order(&table) {
+            return Err(Cause::Server.says(
+                "--shard cannot keep the order of rows, which matters in this table or may; \
+                 if no key occurs twice, pass --order any",
+            ));
+        }
+        let catalog = &*remains.catalog.insert(Catalog::new(sources));
+        let mut surveyor = settings.surveyor(table.columns(), self.interrupt(catalog));
+        surveyor.survey_files(catalog)?;
+        for dialect in &surveyor.dialects {
+            settings.request(&dialect.shape, &dialect.wire()).headers(server)?;
+        }
+        let rejects = self.open_rejects(catalog, None)?;
+        if let Some((header, history)) = earlier.filter(|(header, _)| start::is_same_cluster(header, &pool.cluster)) {
+            self.abort_leftovers(&header, &history);
+        }
+        let header = start::new_header(settings, &pool.cluster, server, catalog, &surveyor.dialects);
+        let ledger = &*remains.ledger.insert(Ledger::begin(header, store));
+        let planner = Planner::new(catalog, surveyor, reader.map(|reader| reader as _), ledger.header.sizes, settings.config.memory_max);
+        let job = self.job(catalog, ledger, &table, rejects, &remains.findings);
+        self.load(&job, planner, &table, &mut remains.is_through)
+    }
+
+    fn resume(&self, found: &[Source<'_>], remains: &mut Remains<'_>) -> Result<(), Problem> {
+        let Context { settings, pool, .. } = self.context;
+        let (Some(catalog), Some(ledger)) = (&remains.catalog, &remains.ledger) else { unreachable!("set by the caller") };
+        start::name_new_matches(found, catalog);
+        if ledger.history().is_finished {
+            log::info!("this load is already complete");
+            return Ok(());
+        }
+        let (server, table) = self.connect()?;
+        if server != ledger.header.server {
+            return Err(Cause::Ledger.says(format!("this load began on {}, but the server is now {server}", ledger.header.server)));
+        }
+        let (retry, session) = (settings.config.retry, &mut pool.lend(self.stop.abandon()));
+        Settler { ledger, retry, stop: &self.stop, session }.close_all(true, settings.config.in_doubt)?;
+        log::info!("resuming {}: {} ranges are already in", ledger.header.id, ledger.history().complete().count());
+
+        let rejects = self.open_rejects(catalog, Some(&|range| ledger.history().is_complete(range)))?;
+        let surveyor = settings.surveyor(table.columns(), self.interrupt(catalog));
+        let planner = Planner::new(catalog, surveyor, None, ledger.header.sizes, settings.config.memory_max);
+        let job = self.job(catalog, ledger, &table, rejects, &remains.findings);
+        self.load(&job, planner, &table, &mut remains.is_through)
+    }
+
+    fn connect(&self) -> Result<(Server, Arc<KnownTable>), Problem> {
+        let Context { settings, pool, .. } = self.context;
+        let session = &mut pool.lend(self.stop.abandon());
+        let (server, table) = connect(session, settings.config.retry, |session| Ok((session.server()?, pool.table(session)?)))?;
+        settings.options.for_server(server)?;
+        if table.columns().is_empty() {
+            log::info!("the table's columns cannot be learned (that takes a frontend and SELECT), so less is checked here");
+        }
+        Ok((server, table))
+    }
+
+    fn keeps_order(&self, table: &KnownTable) -> bool {
+        match self.context.settings.config.order {
+            Order::Auto => table.last_row_wins(&mut self.context.pool.lend(self.stop.abandon())).unwrap_or(true),
+            stated => stated == Order::File,
+        }
+    }
+
+    fn reads_on(&self, catalog: &Catalog<'_>) -> bool {
+        let config = &self.context.settings.config;
+        config.dry_run || config.rejects.is_some() || catalog.total_bytes().is_some_and(|total| total <= READ_ON_BYTES_MAX)
+    }
+
+    fn interrupt(&self, catalog: &Catalog<'_>) -> Interrupt {
+        let (stop, reads_on) = (self.stop.clone(), self.reads_on(catalog));
+        Arc::new(move || if reads_on { stop.is_cancelled() } else { stop.is_halted() })
+    }
+
+    fn open_rejects(&self, catalog: &Catalog<'_>, is_kept: Option<&dyn Fn(u64) -> bool>) -> Result<Option<Rejects>, Problem> {
+        let Some(path) = &self.context.settings.config.rejects else { return Ok(None) };
+        start::check_is_no_source(path, catalog)?;
+        Rejects::open(path, is_kept).map(Some)
+    }
+
+    /// What a crashed atomic load staged would hold its labels until it expires.
+    fn abort_leftovers(&self, header: &Header, history: &History) {
+        let mut session = self.context.pool.lend(self.stop.abandon());
+        for (&number, known) in &history.ranges {
+            if matches!(known.standing, Standing::Staging | Standing::Staged { .. } | Standing::Intended(_))
+                && let Err(failure) = session.abort(&range_label(&header.id, number))
+            {
+                log::debug!("cannot roll back range {number} of the earlier run: {}", failure.message);
+            }
+        }
+    }
+
+    fn job<'j>(
+        &'j self,
+        catalog: &'j Catalog<'j>,
+        ledger: &'j Ledger,
+        table: &KnownTable,
+        rejects: Option<Rejects>,
+        findings: &'j Mutex<Findings>,
+    ) -> Job<'j> {
+        let Context { settings, pool, on_progress, .. } = self.context;
+        let config = &settings.config;
+        let awaits_first_commit = config.label.is_some() && !config.atomic && ledger.history().witness.is_none();
+        Job {
+            settings,
+            pool,
+            inspector: settings.inspector(table.columns()),
+            catalog,
+            ledger,
+            stop: &self.stop,
+            board: Board::new(&self.stop, config.workers, awaits_first_commit),
+            meter: Meter::new(on_progress.cloned(), catalog.total_bytes(), config.rate_max),
+            rejects,
+            compresses: AtomicBool::new(config.compress),
+            findings,
+        }
+    }
+
+    fn load(&self, job: &Job<'_>, planner: Planner<'_>, table: &KnownTable, is_through: &mut bool) -> Result<(), Problem> {
+        let config = &job.settings.config;
+        dispatch(job, planner, self.reads_on(job.catalog), || {
+            if !config.atomic && !config.dry_run && self.keeps_order(table) {
+                log::debug!("committing in the order of the input");
+                job.board.keep_order();
+            }
+        });
+        job.rejects.iter().for_each(Rejects::put_in_order);
+        let problem = job.findings.locked().problem();
+        let mut result = problem.map_or_else(|| job.catalog.check_unchanged(), Err);
+        if config.dry_run {
+            result = result.and_then(|()| dry_run::verdict(job));
+        } else if config.atomic {
+            result = commit_all_or_none(job, result);
+        }
+        job.meter.finish(result.is_ok());
+        result?;
+        *is_through = true;
+        if job.ledger.history().complete().any(|(_, _, tally)| tally.discrepancy.is_some()) {
+            return Err(Cause::Server.says("every range has been sent, but the server's account of some differs from ours"));
+        }
+        // Every outcome is on disk, so the load is complete even if this is not.
+        let _ = job.ledger.finish().inspect_err(|problem| log::warn!("{problem}"));
+        Ok(())
+    }
+}
+
+fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), Problem> {
+    let Job { ledger, stop, settings, .. } = *job;
+    let session = &mut job.pool.lend(stop.abandon());
+    let mut settler = Settler { ledger, retry: settings.config.retry, stop, session };
+    let decided = match staged {
+        _ if stop.is_overdue() => Err(Cause::Server.says(format!(
+            "staging took over {} minutes, and the server would soon drop the first range; load less at a time",
+            STAGING_TIME_MAX.as_secs() / 60
+        ))),
+        Ok(()) if stop.is_cancelled() => Err(Problem::cancelled()),
+        staged => staged.and_then(|()| check_ratio(job)).and_then(|()| ledger.decide_to_commit()),
+    };
+    if let Err(problem) = decided {
+        let _ = settler.close_all(false, None).inspect_err(|why| log::warn!("staged ranges are left to expire: {why}"));
+        return Err(problem);
+    }
+    settler.close_all(true, None)?;
+    match ledger.history().is_decided {
+        true => Ok(()),
+        false => Err(Cause::Server.says("the server dropped a staged range before its commit, so the later ones were rolled back")),
+    }
+}
+
+fn check_ratio(job: &Job<'_>) -> Result<(), Problem> {
+    let (mut filtered, mut selected) = (0, 0);
+    for known in job.ledger.history().ranges.values() {
+        if let Standing::Staged { tally, .. } | Standing::Committed(tally) | Standing::Passed(tally) = &known.standing {
+            filtered += tally.counts.filtered;
+            selected += tally.counts.total.saturating_sub(tally.counts.unselected);
+        }
+    }
+    let ratio = job.settings.max_filter_ratio;
+    match filtered <= filtered_max(ratio, selected) {
+        true => Ok(()),
+        false => Err(Cause::Data.says(format!(
+            "too many filtered rows: {filtered} of {selected} are bad, more than max_filter_ratio {ratio} allows; \
+             --rejects FILE lists them"
+        ))),
+    }
+}

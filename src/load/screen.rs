@@ -1,0 +1,82 @@
+//! Reading a range through without sending it, to count its records and find the bad ones.
+
+use super::blocks::{BadRecord, Blocks, OnBad, Snag};
+use super::stop::Stop;
+use crate::format::{Casts, Checks, Depth};
+use crate::plan::{Catalog, Range};
+use crate::problem::{Problem, printable};
+
+/// How many faults a message lists.
+pub const FAULTS_SHOWN: usize = 5;
+
+#[derive(Default)]
+pub struct Screening {
+    pub good: u64,
+    pub bad: u64,
+    /// The first bad records, each as a line for the user.
+    pub first_faults: Vec<String>,
+    /// What ended the reading early.
+    pub problem: Option<Problem>,
+}
+
+impl Screening {
+    pub fn records(&self) -> u64 {
+        self.good + self.bad
+    }
+}
+
+pub struct Screen<'a> {
+    pub catalog: &'a Catalog<'a>,
+    pub stop: &'a Stop,
+    pub checks_utf8: bool,
+}
+
+impl Screen<'_> {
+    /// `report` hears of each bad record once.
+    pub fn read(&self, range: &Range, casts: Option<&Casts>, report: &mut dyn FnMut(&BadRecord<'_>)) -> Screening {
+        let checks = Checks { depth: Depth::Records, utf8: self.checks_utf8, casts };
+        let mut screening = Screening::default();
+        loop {
+            let mut found = 0;
+            let mut note = |bad: BadRecord<'_>| {
+                found += 1;
+                // After a collision the same records come by again.
+                if found > screening.bad {
+                    screening.bad = found;
+                    if screening.first_faults.len() < FAULTS_SHOWN {
+                        screening.first_faults.push(self.describe(&bad));
+                    }
+                    report(&bad);
+                }
+            };
+            let wire = range.dialect.wire();
+            let mut blocks = Blocks::new(range, self.catalog, &wire, checks);
+            let snag = loop {
+                match blocks.advance(&mut OnBad::Report(&mut note)) {
+                    Ok(true) if self.stop.is_cancelled() => break Some(Snag::Problem(Problem::cancelled())),
+                    Ok(true) => {}
+                    ended => break ended.err(),
+                }
+            };
+            screening.good = blocks.records;
+            screening.problem = match snag {
+                Some(Snag::Collision) => continue,
+                Some(Snag::Problem(problem)) => Some(problem),
+                None if screening.bad > 0 => range.check_unchanged(self.catalog).err(),
+                None => None,
+            };
+            return screening;
+        }
+    }
+
+    pub fn describe(&self, bad: &BadRecord<'_>) -> String {
+        let name = printable(&self.catalog.sources[bad.source].name);
+        format!("{name} line {}: {}; {}", bad.line, bad.flaw, bad.flaw.remedy())
+    }
+}
+
+/// How many of `records` a ratio lets be filtered.
+pub fn filtered_max(ratio: f64, records: u64) -> u64 {
+    // The nudge keeps 0.29 of 100 from being 28.
+    (ratio * records as f64 * (1.0 + 1e-12)) as u64
+}

@@ -1,0 +1,180 @@
+//! A `Config`, checked, with the headers that the loader applies itself taken out and understood.
+
+use std::time::Duration;
+
+use encoding_rs::{Encoding, REPLACEMENT};
+
+use super::config::{Config, Format, Order};
+use crate::format::{Inspector, Shape, Stated, Wire};
+use crate::input::{Decoding, Interrupt};
+use crate::plan::Surveyor;
+use crate::problem::{Cause, Problem};
+use crate::server::{Access, Cluster, Column, GroupCommit, LoadRequest, Network, Options, Url, check_label};
+
+#[derive(Clone)]
+pub struct Settings {
+    /// With `label`, `timeout` and `group_commit` as the headers override them.
+    pub config: Config,
+    /// The headers that pass through.
+    pub options: Options,
+    pub stated: Stated,
+    pub decoding: Decoding,
+    pub max_filter_ratio: f64,
+    strict_mode: Option<bool>,
+}
+
+fn refuse<T>(message: impl AsRef<str>) -> Result<T, Problem> {
+    Err(Cause::Settings.says(message))
+}
+
+impl Settings {
+    pub fn new(mut config: Config) -> Result<Settings, Problem> {
+        let mut options = Options::parse(&[format_headers(&config.format), config.options.clone()].concat())?;
+        take_load_headers(&mut options, &mut config)?;
+        let ratio = |value: &str| value.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
+        let max_filter_ratio = options.take_parsed("max_filter_ratio", "a number from 0 to 1", ratio)?.unwrap_or(0.0);
+        let strict_mode = options.boolean("strict_mode")?;
+
+        let encoding = config.encoding.as_deref().map(encoding_named).transpose()?;
+        let mut stated = Stated::take_from(&mut options)?;
+        stated.header_row = config.header_row;
+        stated.null.extend(config.nulls.iter().cloned());
+        stated.encoding = encoding.map(|encoding| encoding.name().to_owned());
+        stated.infer = config.infer;
+        let decoding = Decoding { codec: stated.compress_type, encoding, infer: config.infer };
+
+        check_combinations(&config)?;
+        let label = config.label.take();
+        Settings { config, options, stated, decoding, max_filter_ratio, strict_mode }.with_label(label)
+    }
+
+    pub fn with_label(mut self, label: Option<String>) -> Result<Settings, Problem> {
+        label.as_deref().map_or(Ok(()), check_label)?;
+        if self.is_grouped() && label.is_some() {
+            log::warn!("dropping the label: group commit has none, so nothing keeps this load from running twice");
+        }
+        self.config.label = label.filter(|_| !self.is_grouped());
+        Ok(self)
+    }
+
+    /// For rows that the library serialises itself, whatever was said about other input.
+    pub fn for_json_lines(&self) -> Settings {
+        let Stated { columns, jsonpaths, json_root, hidden_columns, .. } = self.stated.clone();
+        let format = Some("json".to_owned());
+        let stated = Stated { format, columns, jsonpaths, json_root, hidden_columns, ..Stated::default() };
+        Settings { stated, decoding: Decoding { codec: None, encoding: None, infer: false }, ..self.clone() }
+    }
+
+    pub fn is_grouped(&self) -> bool {
+        self.config.group_commit != GroupCommit::Off
+    }
+
+    /// Whether a bad record is set aside and counted, rather than being the end of the load.
+    pub fn sets_aside(&self) -> bool {
+        self.max_filter_ratio > 0.0 || self.config.rejects.is_some()
+    }
+
+    pub fn owns_range(&self, number: u64) -> bool {
+        self.config.shard.is_none_or(|shard| number % shard.count == shard.index)
+    }
+
+    /// A request for this shape, before anything particular to a range is filled in.
+    pub fn request<'a>(&'a self, shape: &'a Shape, wire: &'a Wire) -> LoadRequest<'a> {
+        LoadRequest {
+            label: None,
+            format: shape.body_format(wire),
+            compression: shape.codec_name(),
+            columns: shape.columns_header(wire),
+            max_filter_ratio: self.max_filter_ratio,
+            timeout: self.config.timeout,
+            staged: self.config.atomic,
+            group_commit: self.config.group_commit,
+            options: &self.options,
+            input_bytes: 0,
+        }
+    }
+
+    pub fn inspector(&self, columns: &[Column]) -> Inspector<'_> {
+        let tolerant = self.sets_aside() || self.config.dry_run;
+        Inspector::new(&self.stated, columns, self.strict_mode, self.config.check_utf8, tolerant)
+    }
+
+    pub fn surveyor(&self, columns: &[Column], interrupt: Interrupt) -> Surveyor<'_> {
+        Surveyor::new(self.inspector(columns), self.decoding, interrupt)
+    }
+}
+
+fn format_headers(format: &Format) -> Vec<(String, String)> {
+    let hex = |text: &str| text.bytes().fold(r"\x".to_owned(), |hex, byte| format!("{hex}{byte:02x}"));
+    let headers = match format {
+        Format::Auto => vec![],
+        Format::Csv { separator, delimiter } => {
+            vec![("format", "csv".to_owned()), ("column_separator", hex(separator)), ("line_delimiter", hex(delimiter))]
+        }
+        Format::JsonLines | Format::JsonArray => vec![("format", "json".to_owned())],
+    };
+    headers.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+fn take_load_headers(options: &mut Options, config: &mut Config) -> Result<(), Problem> {
+    if options.take_boolean("two_phase_commit")? == Some(true) {
+        return refuse("the header 'two_phase_commit' would leave the load uncommitted; use --atomic");
+    }
+    config.label = config.label.take().or(options.take("label"));
+    let seconds = |value: &str| value.parse().ok().filter(|&seconds| seconds > 0).map(Duration::from_secs);
+    config.timeout = options.take_parsed("timeout", "a number of seconds", seconds)?.unwrap_or(config.timeout);
+
+    let mode = |value: &str| match value.to_ascii_lowercase().as_str() {
+        "off_mode" => Some(GroupCommit::Off),
+        "sync_mode" => Some(GroupCommit::Sync),
+        "async_mode" => Some(GroupCommit::Async),
+        _ => None,
+    };
+    let grouped = options.take_parsed("group_commit", "off_mode, sync_mode or async_mode", mode)?;
+    let merges_async = options.take_boolean("merge_commit_async")? == Some(true);
+    let merges = options.take_boolean("enable_merge_commit")? == Some(true);
+    let merged = merges.then_some(if merges_async { GroupCommit::Async } else { GroupCommit::Sync });
+    config.group_commit = grouped.or(merged).unwrap_or(config.group_commit);
+    Ok(())
+}
+
+fn encoding_named(label: &str) -> Result<&'static Encoding, Problem> {
+    match Encoding::for_label(label.as_bytes()) {
+        Some(encoding) if encoding != REPLACEMENT => Ok(encoding),
+        _ => refuse(format!("'{label}' is no known encoding; try gbk, big5, shift_jis, windows-1252 or utf-16le")),
+    }
+}
+
+fn check_combinations(config: &Config) -> Result<(), Problem> {
+    config.label_prefix.as_deref().map_or(Ok(()), check_label)?;
+    let counts = [config.workers as u64, config.range_bytes_max, config.memory_max, config.rate_max.unwrap_or(1)];
+    let is_sharded = config.shard.is_some();
+    let refusals = [
+        (counts.contains(&0), "the workers, the range size, the memory and the rate must be above 0"),
+        (config.stall_timeout.is_zero(), "--stall-timeout must be above 0"),
+        (config.shard.is_some_and(|shard| shard.index >= shard.count), "--shard I/N counts I from 0 to N-1"),
+        (is_sharded && config.atomic, "--shard cannot be --atomic, since each shard commits by itself"),
+        (is_sharded && config.order == Order::File, "--shard cannot keep --order file, since shards commit side by side"),
+        (config.atomic && config.group_commit != GroupCommit::Off, "--atomic cannot be used with group commit"),
+    ];
+    refusals.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, message)| refuse(message))
+}
+
+pub fn cluster_of(config: &Config) -> Result<Cluster, Problem> {
+    let endpoints: Vec<_> = config.endpoints.iter().map(|text| Url::endpoint(text)).collect::<Result<_, _>>()?;
+    let (urls, logins): (Vec<Url>, Vec<_>) = endpoints.into_iter().unzip();
+    let Some(first) = urls.first() else { return refuse("no server is named; give --url, as in http://fe:8030") };
+    if let Some((from, to)) = config.host_map.iter().find(|(from, to)| from.is_empty() || first.moved_to(to).is_none()) {
+        return refuse(format!("--map-host {from}={} is not HOST[:PORT]=HOST[:PORT]", crate::without_credentials(to)));
+    }
+    let (user, password) = logins.into_iter().flatten().next().unwrap_or(("root".to_owned(), String::new()));
+    let access = Access {
+        user: config.user.clone().unwrap_or(user),
+        password: config.password.clone().unwrap_or(password),
+        database: config.database.clone(),
+        table: config.table.clone(),
+        host_map: config.host_map.clone(),
+        allow_http_redirect: config.allow_http_redirect,
+    };
+    Ok(Cluster::new(urls, access, Network::new(config.ca_file.as_deref(), config.stall_timeout)?, config.server))
+}

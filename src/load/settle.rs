@@ -1,0 +1,207 @@
+//! Finding out what became of ranges that may have committed, and finishing staged ones.
+
+use std::time::{Duration, Instant};
+
+use super::config::{InDoubt, Retry};
+use super::ledger::{Intent, Ledger, Moment, Standing, Via};
+use super::retry::Attempts;
+use super::stop::Stop;
+use crate::plan::Span;
+use crate::problem::{Cause, Problem};
+use crate::server::{Failure, FailureKind, LabelState, Session, Stage};
+
+/// No server forgets a label this soon.
+pub const LABEL_TRUSTED_FOR: Duration = Duration::from_secs(60);
+/// Leaves a resend the time to reach the backend within that minute.
+pub const RESEND_SETTLES_FOR: Duration = Duration::from_secs(50);
+const POLL_MIN: Duration = Duration::from_millis(20);
+const POLL_MAX: Duration = Duration::from_secs(2);
+/// Asking is harmless, so even a policy of no retries asks this often.
+const ASKS_MIN: u32 = 3;
+const ASK_INTERVAL_MAX: Duration = Duration::from_secs(10);
+
+pub fn range_label(id: &str, range: u64) -> String {
+    format!("{id}_{range}")
+}
+
+/// Waiting for a transaction that holds a label to end.
+pub struct Vigil {
+    began: Instant,
+    cancel_after: Duration,
+    give_up_after: Duration,
+}
+
+impl Vigil {
+    /// Each attempt gets longer, lest a slow commit be cancelled every time.
+    pub fn new(retry: &Retry, earlier_attempts: u32) -> Vigil {
+        let cancel_after = Duration::from_secs(1 << (2 * earlier_attempts.min(4)));
+        let give_up_after = retry.give_up_after.clamp(Duration::from_secs(10), Retry::default().give_up_after);
+        Vigil { began: Instant::now(), cancel_after, give_up_after }
+    }
+
+    /// Waits a little. A transaction that is ours is cancelled once it looks stale.
+    pub fn wait(&mut self, session: &mut Session, stop: &Stop, label: &str, is_ours: bool) -> Result<(), Problem> {
+        let waited = self.began.elapsed();
+        if waited > self.give_up_after {
+            return Err(Cause::Server.says(format!(
+                "the label {label} is still held by a running load; `streamloader cancel {label}` frees it"
+            )));
+        }
+        if is_ours && (waited >= self.cancel_after || stop.is_cancelled()) {
+            log::debug!("cancelling the stale load under {label}");
+            self.cancel_after = waited + POLL_MAX;
+            // It may be committing just now, which the next look shows.
+            let _ = session.abort(label).inspect_err(|failure| log::debug!("{label}: {}", failure.message));
+        }
+        session.pause((waited / 4).clamp(POLL_MIN, POLL_MAX)).then_some(()).ok_or_else(Problem::cancelled)
+    }
+}
+
+pub enum Fate {
+    Committed,
+    NotCommitted { may_arrive: bool },
+    /// Nobody can say, for this reason.
+    Unknowable(&'static str),
+}
+
+pub const NO_LABEL: &str = "group commit has no label to ask about";
+pub const ONLY_BACKENDS: &str = "a backend cannot be asked about a label; with a frontend in --url it can be";
+const FORGOTTEN: &str = "the server no longer knows the label";
+
+pub struct Settler<'a> {
+    pub ledger: &'a Ledger,
+    pub retry: Retry,
+    pub stop: &'a Stop,
+    pub session: &'a mut Session,
+}
+
+impl Settler<'_> {
+    /// Learns the fate of an intent and records it. A staged range is committed if `may_commit`.
+    pub fn settle(&mut self, number: u64, earlier_attempts: u32, may_commit: bool) -> Result<Fate, Problem> {
+        let known = self.ledger.history().ranges[&number].clone();
+        let Standing::Intended(intent) = known.standing else { unreachable!("only an intent is settled") };
+        self.session.enter(Stage::Settling);
+        let label = range_label(&self.ledger.header.id, number);
+        let mut asks = Attempts::new(self.asking_policy());
+        let mut vigil = Vigil::new(&self.retry, earlier_attempts);
+        let fate = loop {
+            match self.ask(&label, &intent, known.at, may_commit) {
+                Ok(Some(fate)) => break fate,
+                Ok(None) => vigil.wait(self.session, self.stop, &label, true)?,
+                Err(failure) => self.pause_after(failure, &mut asks)?,
+            }
+        };
+        match fate {
+            Fate::Committed => self.ledger.note(number, known.span, Standing::Committed(intent.tally))?,
+            Fate::NotCommitted { may_arrive } => self.ledger.note(number, known.span, Standing::NotCommitted { may_arrive })?,
+            Fate::Unknowable(_) => {}
+        }
+        Ok(fate)
+    }
+
+    fn asking_policy(&self) -> Retry {
+        Retry {
+            attempts: self.retry.attempts.map(|attempts| attempts.max(ASKS_MIN)),
+            // A long pause would let the minute pass in which an unknown label means something.
+            interval: self.retry.interval.min(ASK_INTERVAL_MAX),
+            interval_max: self.retry.interval_max.min(ASK_INTERVAL_MAX),
+            ..self.retry
+        }
+    }
+
+    fn pause_after(&mut self, failure: Failure, asks: &mut Attempts) -> Result<(), Problem> {
+        let is_reached = self.session.cluster.has_answered();
+        let Some(pause) = asks.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
+            return Err(failure.into());
+        };
+        log::warn!("{}; asking again in {pause:.1?}", failure.message);
+        self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
+    }
+
+    /// `None` while the transaction is still open.
+    fn ask(&mut self, label: &str, intent: &Intent, at: Moment, may_commit: bool) -> Result<Option<Fate>, Failure> {
+        let refusal = match intent.via {
+            Via::GroupCommit => return Ok(Some(Fate::Unknowable(NO_LABEL))),
+            Via::CommitCall { transaction } if may_commit => match self.session.commit(label, transaction) {
+                Ok(true) => return Ok(Some(Fate::Committed)),
+                Ok(false) => return Ok(Some(Fate::NotCommitted { may_arrive: false })),
+                Err(failure) => Some(failure),
+            },
+            _ => None,
+        };
+        let state = match self.session.label_state(label) {
+            Err(_) if !self.session.cluster.may_have_frontend() => {
+                return refusal.map_or(Ok(Some(Fate::Unknowable(ONLY_BACKENDS))), Err);
+            }
+            state => state?,
+        };
+        Ok(Some(match state {
+            LabelState::Committed | LabelState::Visible => Fate::Committed,
+            LabelState::Aborted => Fate::NotCommitted { may_arrive: false },
+            LabelState::Running | LabelState::Precommitted => return refusal.map_or(Ok(None), Err),
+            // No resend follows to take the label, so a proxy could still deliver the attempt.
+            LabelState::Unknown if self.stop.is_cancelled() => return Err(FailureKind::Abandoned.says("")),
+            LabelState::Unknown if self.would_be_known(intent, at)? => Fate::NotCommitted { may_arrive: true },
+            LabelState::Unknown => Fate::Unknowable(FORGOTTEN),
+        }))
+    }
+
+    /// Whether the server would still know the label, had the intent committed.
+    fn would_be_known(&mut self, intent: &Intent, at: Moment) -> Result<bool, Failure> {
+        let is_recent = at.is_within(LABEL_TRUSTED_FOR);
+        let Some(witness) = intent.witness else { return Ok(is_recent) };
+        let state = self.session.label_state(&range_label(&self.ledger.header.id, witness.range))?;
+        // A witness that is forgotten within the minute shows that the minute cannot be trusted.
+        Ok(matches!(state, LabelState::Committed | LabelState::Visible)
+            || (is_recent && !witness.at.is_within(LABEL_TRUSTED_FOR)))
+    }
+
+    /// Rolls back what a range may have staged.
+    pub fn unstage(&mut self, number: u64, span: Span) -> Result<(), Problem> {
+        self.session.enter(Stage::Settling);
+        let mut asks = Attempts::new(self.asking_policy());
+        while let Err(failure) = self.session.abort(&range_label(&self.ledger.header.id, number)) {
+            self.pause_after(failure, &mut asks)?;
+        }
+        self.ledger.note(number, span, Standing::NotCommitted { may_arrive: false })
+    }
+
+    /// Brings every unfinished range to an end, in order: intents are settled, and staged ranges
+    /// committed or rolled back. With `goes_on`, a resend follows and a decided load rolls forward.
+    pub fn close_all(&mut self, goes_on: bool, in_doubt: Option<InDoubt>) -> Result<(), Problem> {
+        let ledger = self.ledger;
+        let ranges = ledger.history().ranges.clone();
+        let mut doubt = None;
+        for (number, known) in ranges {
+            let may_commit = goes_on && ledger.history().is_decided;
+            let (tally, can_resend) = match known.standing {
+                Standing::Staged { tally, transaction } if may_commit => {
+                    let witness = ledger.history().witness;
+                    let intent = Intent { tally: tally.clone(), via: Via::CommitCall { transaction }, witness };
+                    ledger.promise(number, known.span, Standing::Intended(intent))?;
+                    (tally, false)
+                }
+                Standing::Staging | Standing::Staged { .. } => {
+                    self.unstage(number, known.span)?;
+                    continue;
+                }
+                Standing::Intended(intent) => {
+                    (intent.tally, goes_on && intent.via == Via::FinalChunk && known.at.is_within(RESEND_SETTLES_FOR))
+                }
+                _ => continue,
+            };
+            let Fate::Unknowable(why) = self.settle(number, 0, may_commit)? else { continue };
+            match in_doubt {
+                _ if why == ONLY_BACKENDS && can_resend => {}
+                Some(InDoubt::Resend) => ledger.note(number, known.span, Standing::NotCommitted { may_arrive: true })?,
+                Some(InDoubt::Skip) => ledger.note(number, known.span, Standing::Passed(tally))?,
+                None => doubt = Some(Cause::Server.says(why)),
+            }
+            if may_commit && doubt.is_some() {
+                break;
+            }
+        }
+        ledger.sync()?;
+        doubt.map_or(Ok(()), Err)
+    }
+}
