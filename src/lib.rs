@@ -1,6 +1,43 @@
-#![allow(dead_code, unused_imports)]
+//! Loads files, bytes and rows into Apache Doris and StarRocks over Stream Load, exactly once.
+//!
+//! A [`Client`] cuts its input between records, uploads the ranges side by side under labels of
+//! their own, and settles every unclear reply. `Ok` means that each record is in the table once, or
+//! was filtered as the options allow. An [`Error`] says whether anything was loaded.
+//!
+//! ```
+//! use streamloader::{Client, Config, Error, Format};
+//!
+//! # let server = standin::StandIn::doris();
+//! # server.create_table("shop.orders", "id INT, item STRING");
+//! # let url = server.url();
+//! let mut config = Config::new([url], "shop", "orders");
+//! config.format = Format::csv(",");
+//! let client = Client::new(config)?;
+//!
+//! let report = client.load_bytes(b"1,tea\n2,\"rice, brown\"\n")?;
+//! assert_eq!(report.loaded_rows, 2);
+//!
+//! assert!(matches!(client.load_bytes(b"3,too,many\n"), Err(Error::NothingLoaded(_))));
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! The library logs through [`log`](https://docs.rs/log). It never prints, exits or installs a signal
+//! handler. At the trace level `ureq` logs redirects, which on Doris hold the password.
+
+#![warn(missing_docs)]
+
+mod client;
 mod format;
 mod input;
+mod load;
+mod plan;
 mod problem;
 mod server;
-pub use problem::printable;
+mod sync;
+
+pub use client::{Client, Sql};
+pub use load::{
+    Config, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Retry, Shard, Shortfall,
+};
+pub use problem::{Cause, Problem, nearest_name, printable};
+pub use server::{GroupCommit, LabelState, Rows, Server, Timings, split_statements, without_credentials};

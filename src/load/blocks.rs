@@ -83,14 +83,16 @@ impl<'a> Blocks<'a> {
         let Open { piece, view, position, counted } = self.open.as_mut().expect("opened above");
         let (catalog, shape, source) = (self.catalog, &self.range.dialect.shape, piece.source());
         let start = position.offset;
-        view.focus(start..start + BLOCK_BYTES).map_err(|error| Snag::Problem(catalog.sources[source].unreadable(&error)))?;
+        view.focus(start..start + BLOCK_BYTES)
+            .map_err(|error| Snag::Problem(catalog.sources[source].unreadable(&error)))?;
 
         let mut line_at = |at: usize| {
             // Counting from far back would bring released pages of a map in again.
-            let line = match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < BLOCK_BYTES)) {
-                Some((from, line)) => line + shape.count_lines(&view[from..at]),
-                None => catalog.line_at(source, piece.span.first.offset + at as u64).unwrap_or(0),
-            };
+            let line =
+                match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < BLOCK_BYTES)) {
+                    Some((from, line)) => line + shape.count_lines(&view[from..at]),
+                    None => catalog.line_at(source, piece.span.first.offset + at as u64).unwrap_or(0),
+                };
             *counted = Some((at, line));
             line
         };

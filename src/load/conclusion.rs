@@ -11,10 +11,16 @@ use crate::plan::{Catalog, Span};
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
 
-pub fn conclude(settings: &Settings, remains: Remains<'_>, result: Result<(), Problem>, elapsed: Duration) -> Result<Report, Error> {
+pub fn conclude(
+    settings: &Settings,
+    remains: Remains<'_>,
+    result: Result<(), Problem>,
+    elapsed: Duration,
+) -> Result<Report, Error> {
     let history = remains.ledger.as_ref().map(|ledger| ledger.history().clone()).unwrap_or_default();
     let mut report = Report { elapsed, ..totals(&history, &remains.findings.locked()) };
-    report.files = remains.catalog.iter().flat_map(|catalog| &catalog.sources).map(|source| source.name.clone()).collect();
+    report.files =
+        remains.catalog.iter().flat_map(|catalog| &catalog.sources).map(|source| source.name.clone()).collect();
     if let Some(ledger) = &remains.ledger {
         report.server = Some(ledger.header.server);
         report.label = Some(ledger.header.id.clone()).filter(|_| !settings.is_grouped() && !settings.config.dry_run);
@@ -74,13 +80,15 @@ fn account(catalog: &Catalog<'_>, history: &History, resumable: bool, is_on_disk
         .filter_map(|(_, span, tally)| Some(format!("{}: {}", catalog.describe(span), tally.discrepancy.as_ref()?)))
         .collect();
     if !lines.is_empty() {
-        lines.push("those records have committed and are never sent again; compare the table with the input".to_owned());
+        lines
+            .push("those records have committed and are never sent again; compare the table with the input".to_owned());
     }
     let in_doubt: Vec<Span> = history.in_doubt().collect();
     if !in_doubt.is_empty() {
         lines.push(format!("in doubt, since they may or may not have committed: {}", list(in_doubt)));
         if resumable {
-            let choice = "if a resume cannot settle that, look in the table and add --in-doubt resend or --in-doubt skip";
+            let choice =
+                "if a resume cannot settle that, look in the table and add --in-doubt resend or --in-doubt skip";
             lines.push(choice.to_owned());
         }
     }

@@ -34,7 +34,7 @@ enum Next {
 
 /// What was sent in one attempt, and what came back.
 struct Exchange<'a> {
-    wire: Wire,
+    wire: &'a Wire,
     expected: Expected<'a>,
     sent: Result<Reply, Failure>,
     was_compressed: bool,
@@ -58,7 +58,13 @@ pub struct Courier<'a> {
 }
 
 impl<'a> Courier<'a> {
-    pub fn deliver(job: &Job<'_>, session: &mut Session, range: &Range, screening: Option<&Screening>, who: &str) -> Result<(), Problem> {
+    pub fn deliver(
+        job: &Job<'_>,
+        session: &mut Session,
+        range: &Range,
+        screening: Option<&Screening>,
+        who: &str,
+    ) -> Result<(), Problem> {
         let earlier = job.ledger.history().ranges.get(&range.number).map(|known| known.standing.clone());
         let is_random = job.settings.config.label.is_none();
         let is_unsure = matches!(earlier, Some(Standing::Intended(_) | Standing::NotCommitted { may_arrive: true }));
@@ -132,7 +138,7 @@ impl<'a> Courier<'a> {
         self.note_request(sent.as_ref().ok());
         let Some(breakoff) = breakoff else {
             let was_unsettled = unsettled_since.is_some();
-            return self.respond(Exchange { wire, expected, sent, was_compressed: compresses, was_unsettled });
+            return self.respond(Exchange { wire: &wire, expected, sent, was_compressed: compresses, was_unsettled });
         };
         self.has_held_label = true;
         self.unstage()?;
@@ -145,7 +151,11 @@ impl<'a> Courier<'a> {
 
     fn unsettled_since(&self) -> Option<Moment> {
         let history = self.job.ledger.history();
-        history.ranges.get(&self.range.number).filter(|known| matches!(known.standing, Standing::Intended(_))).map(|known| known.at)
+        history
+            .ranges
+            .get(&self.range.number)
+            .filter(|known| matches!(known.standing, Standing::Intended(_)))
+            .map(|known| known.at)
     }
 
     /// What is left of `max_filter_ratio` after the records that were set aside here.
@@ -154,10 +164,12 @@ impl<'a> Courier<'a> {
         match self.screening {
             // An atomic load judges the whole input afterwards.
             _ if self.job.settings.config.atomic && ratio > 0.0 => 1.0,
-            Some(screening) if screening.bad > 0 => match filtered_max(ratio, screening.records()).saturating_sub(screening.bad) {
-                0 => 0.0,
-                left => ((left as f64 + 0.5) / screening.good as f64).min(1.0),
-            },
+            Some(screening) if screening.bad > 0 => {
+                match filtered_max(ratio, screening.records()).saturating_sub(screening.bad) {
+                    0 => 0.0,
+                    left => ((left as f64 + 0.5) / screening.good as f64).min(1.0),
+                }
+            }
             _ => ratio,
         }
     }
@@ -184,7 +196,9 @@ impl<'a> Courier<'a> {
         match outcome {
             Outcome::Committed => self.accept(exchange, false),
             Outcome::Staged if is_atomic => self.accept(exchange, true),
-            Outcome::Staged => self.settle(FailureKind::Refused.says("the server staged a load that was to commit"), &exchange),
+            Outcome::Staged => {
+                self.settle(FailureKind::Refused.says("the server staged a load that was to commit"), &exchange)
+            }
             Outcome::LabelFinished if self.may_have_committed => self.complete(Standing::Committed(self.own_tally()?)),
             // Behind a proxy that retries, the running load may be this very attempt.
             Outcome::LabelBusy if is_released && self.may_have_committed && !is_atomic => {
@@ -214,8 +228,9 @@ impl<'a> Courier<'a> {
             tally.discrepancy = Some("the server committed at once, though it was asked only to stage".to_owned());
         }
         let transaction = reply.transaction;
-        let next = self.complete(if is_staged { Standing::Staged { tally, transaction } } else { Standing::Committed(tally) });
-        self.diagnosis(&exchange.wire, reply).report_filtered().and(next)
+        let next =
+            self.complete(if is_staged { Standing::Staged { tally, transaction } } else { Standing::Committed(tally) });
+        self.diagnosis(exchange.wire, reply).report_filtered().and(next)
     }
 
     fn rolled_back(&mut self, failure: Failure, exchange: Exchange<'_>) -> Result<Next, Problem> {
@@ -226,10 +241,11 @@ impl<'a> Courier<'a> {
         self.unstage()?;
         match (failure.kind, &sent) {
             (FailureKind::NothingToStore, Ok(reply)) => {
-                let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some()) else {
+                let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some())
+                else {
                     return Ok(Next::Retry(failure));
                 };
-                self.diagnosis(&wire, reply).report_filtered()?;
+                self.diagnosis(wire, reply).report_filtered()?;
                 self.complete(Standing::Passed(tally))
             }
             (FailureKind::CompressionUnsupported, _) if was_compressed => {
@@ -238,7 +254,7 @@ impl<'a> Courier<'a> {
                 }
                 Ok(Next::Again)
             }
-            (FailureKind::BadData, Ok(reply)) => Err(self.diagnosis(&wire, reply).explain(&failure)),
+            (FailureKind::BadData, Ok(reply)) => Err(self.diagnosis(wire, reply).explain(&failure)),
             _ => Ok(Next::Retry(failure)),
         }
     }
@@ -249,7 +265,9 @@ impl<'a> Courier<'a> {
         let (number, failures) = (self.range.number, self.attempts.failures);
         let unclear = Cause::Server.says(&failure.message);
         let fate = self.settler().settle(number, failures, false);
-        match fate.map_err(|problem| if problem.cause == Cause::Server { unclear.clone().and(problem.message) } else { problem })? {
+        match fate.map_err(|problem| {
+            if problem.cause == Cause::Server { unclear.clone().and(problem.message) } else { problem }
+        })? {
             Fate::Committed => {
                 self.job.meter.add(self.range.weight, exchange.expected.ours.counts.loaded);
                 self.job.board.close(number, true);
@@ -274,7 +292,9 @@ impl<'a> Courier<'a> {
             board.note_overload(self.range.number);
         }
         let is_reached = failure.kind != FailureKind::Unreachable || self.session.cluster.has_reached_a_backend();
-        let Some(mut pause) = self.attempts.fail(is_reached, board.last_commit()).filter(|_| failure.kind.is_worth_retrying()) else {
+        let Some(mut pause) =
+            self.attempts.fail(is_reached, board.last_commit()).filter(|_| failure.kind.is_worth_retrying())
+        else {
             let tries = match self.attempts.failures {
                 1 => String::new(),
                 failures => format!(", after {failures} attempts"),
@@ -298,7 +318,8 @@ impl<'a> Courier<'a> {
     }
 
     fn complete(&mut self, standing: Standing) -> Result<Next, Problem> {
-        let (Standing::Committed(tally) | Standing::Passed(tally) | Standing::Staged { tally, .. }) = standing.clone() else {
+        let (Standing::Committed(tally) | Standing::Passed(tally) | Standing::Staged { tally, .. }) = standing.clone()
+        else {
             unreachable!("a range is completed with a tally")
         };
         let Job { board, stop, ledger, meter, catalog, findings, .. } = self.job;
@@ -328,7 +349,12 @@ impl<'a> Courier<'a> {
     }
 
     fn settler(&mut self) -> Settler<'_> {
-        Settler { ledger: self.job.ledger, retry: self.job.settings.config.retry, stop: self.job.stop, session: self.session }
+        Settler {
+            ledger: self.job.ledger,
+            retry: self.job.settings.config.retry,
+            stop: self.job.stop,
+            session: self.session,
+        }
     }
 
     fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {

@@ -33,7 +33,9 @@ impl Diagnosis<'_> {
         let mut lines = vec![format!("{}: {}", job.catalog.describe(self.range.span()), failure.message)];
         let casts = job.inspector.casts(&self.range.dialect.shape).filter(|casts| casts.strict);
         let screening = job.screen().read(self.range, casts.as_ref(), &mut |_| {});
-        if let Some(problem) = screening.problem.filter(|problem| matches!(problem.cause, Cause::Input | Cause::Truncated)) {
+        if let Some(problem) =
+            screening.problem.filter(|problem| matches!(problem.cause, Cause::Input | Cause::Truncated))
+        {
             return problem;
         }
         lines.extend(screening.first_faults);
@@ -61,7 +63,8 @@ impl Diagnosis<'_> {
         let Some(url) = &self.reply.error_url else { return Vec::new() };
         self.session.enter(Stage::Settling);
         let fetched = self.session.error_log(url);
-        let mut rows = fetched.inspect_err(|failure| log::warn!("cannot fetch {url}: {}", failure.message)).unwrap_or_default();
+        let mut rows =
+            fetched.inspect_err(|failure| log::warn!("cannot fetch {url}: {}", failure.message)).unwrap_or_default();
         if let Syntax::Text(text) = &self.range.dialect.shape.syntax {
             let (sent, own) = (String::from_utf8_lossy(&self.wire.separator), String::from_utf8_lossy(&text.separator));
             rows.iter_mut().for_each(|(_, row)| *row = row.replace(&*sent, &own));
@@ -72,7 +75,8 @@ impl Diagnosis<'_> {
     fn keep(&self, refused: &[(String, String)]) -> Result<(), Problem> {
         let Some(rejects) = &self.job.rejects else { return Ok(()) };
         let span = self.range.span();
-        let file = (span.first.source == span.last.source).then(|| self.job.catalog.sources[span.first.source].name.as_str());
+        let file =
+            (span.first.source == span.last.source).then(|| self.job.catalog.sources[span.first.source].name.as_str());
         let mut batch = rejects.batch(self.range.number);
         refused.iter().for_each(|(reason, row)| batch.add(file, None, reason, row.as_bytes()));
         let unlisted = self.reply.counts.map_or(0, |counts| counts.filtered.saturating_sub(refused.len() as u64));

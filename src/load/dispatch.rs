@@ -47,7 +47,10 @@ pub fn dispatch(job: &Job<'_>, mut planner: Planner<'_>, reads_on: bool, before_
             if let Some(ranges) = receiver.clone() {
                 let worker = move || work(job, workers, ranges, reads_on);
                 if let Err(error) = thread::Builder::new().spawn_scoped(scope, worker) {
-                    return job.fail(range.number, Cause::Input.says(format!("cannot start a thread: {error}; lower --workers")));
+                    return job.fail(
+                        range.number,
+                        Cause::Input.says(format!("cannot start a thread: {error}; lower --workers")),
+                    );
                 }
                 workers += 1;
                 receiver = receiver.filter(|_| workers < config.workers);
@@ -146,5 +149,9 @@ fn admit(job: &Job<'_>, range: &Range, screening: &Screening, who: &str) -> Resu
         return Ok(());
     }
     let (faults, place) = (screening.first_faults.join("\n"), job.catalog.describe(range.span()));
-    Err(Cause::Data.says(format!("{faults}\nbad records: {bad} of {} in {place}; {}", screening.records(), ratio_advice(job))))
+    Err(Cause::Data.says(format!(
+        "{faults}\nbad records: {bad} of {} in {place}; {}",
+        screening.records(),
+        ratio_advice(job)
+    )))
 }

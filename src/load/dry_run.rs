@@ -54,7 +54,8 @@ pub fn verdict(job: &Job<'_>) -> Result<(), Problem> {
     let findings = job.findings.locked();
     let ranges = || findings.checked.values();
     let sum = |count: fn(&Checked) -> u64| ranges().map(count).sum::<u64>();
-    let (records, filtered, altered) = (sum(|range| range.planned.records), sum(|range| range.filtered), sum(|range| range.altered));
+    let (records, filtered, altered) =
+        (sum(|range| range.planned.records), sum(|range| range.filtered), sum(|range| range.altered));
     let is_over = |filtered: u64, records: u64| filtered > filtered_max(job.settings.max_filter_ratio, records);
     let has_too_many = match job.settings.config.atomic {
         true => is_over(filtered, records),

@@ -7,11 +7,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use super::board::Board;
+use super::dry_run::Checked;
 use super::ledger::Ledger;
 use super::meter::{Meter, ProgressHook};
 use super::rejects::Rejects;
 use super::report::Request;
-use super::dry_run::Checked;
 use super::screen::Screen;
 use super::settings::Settings;
 use super::stop::Stop;

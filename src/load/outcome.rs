@@ -61,13 +61,17 @@ impl Expected<'_> {
         if let (Some(ours), Some(theirs)) = (self.label, &reply.label)
             && ours != theirs
         {
-            return Some(format!("the server used the label '{theirs}' for '{ours}', so a retry could not be told apart"));
+            return Some(format!(
+                "the server used the label '{theirs}' for '{ours}', so a retry could not be told apart"
+            ));
         }
         let (sent, Counts { total, loaded, filtered, unselected }) = (self.ours.counts.loaded, reply.counts?);
         if self.counts_rows && total != sent {
             Some(format!("{sent} records were sent, but the server counted {total}"))
         } else if loaded.saturating_add(filtered).saturating_add(unselected) != total {
-            Some(format!("of {total} rows the server loaded {loaded}, filtered {filtered} and left {unselected} unselected"))
+            Some(format!(
+                "of {total} rows the server loaded {loaded}, filtered {filtered} and left {unselected} unselected"
+            ))
         } else if filtered > filtered_max(self.max_filter_ratio, total - unselected) {
             Some(format!("the server filtered {filtered} of {total} rows, more than max_filter_ratio allows"))
         } else {
@@ -97,7 +101,14 @@ mod tests {
     fn reply(verdict: Verdict, counts: [u64; 4]) -> Reply {
         let [total, loaded, filtered, unselected] = counts;
         let counts = Some(Counts { total, loaded, filtered, unselected });
-        Reply { verdict, label: Some("l_0".into()), transaction: None, counts, error_url: None, timings: Default::default() }
+        Reply {
+            verdict,
+            label: Some("l_0".into()),
+            transaction: None,
+            counts,
+            error_url: None,
+            timings: Default::default(),
+        }
     }
 
     #[test]

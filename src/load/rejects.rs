@@ -56,7 +56,8 @@ impl Rejects {
     }
 
     pub fn put_in_order(&self) {
-        if self.file.locked().2 && self.path.is_file()
+        if self.file.locked().2
+            && self.path.is_file()
             && let Err(error) = rewrite(&self.path, &|_| true)
         {
             log::warn!("{} is complete, but could not be put in order: {error}", self.path.display());

@@ -96,7 +96,8 @@ mod tests {
     use super::*;
 
     fn pause(policy: Retry, failures: u32, fruitless_for: u64, unreached_for: Option<u64>) -> Option<u128> {
-        let (fruitless_for, unreached_for) = (Duration::from_secs(fruitless_for), unreached_for.map(Duration::from_secs));
+        let (fruitless_for, unreached_for) =
+            (Duration::from_secs(fruitless_for), unreached_for.map(Duration::from_secs));
         pause_after(&policy, Setback { failures, fruitless_for, unreached_for }, 0.0).map(|pause| pause.as_millis())
     }
 

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::board::Board;
-use super::config::{Order, Rerun};
 use super::conclusion::conclude;
+use super::config::{Order, Rerun};
 use super::courier::STAGING_TIME_MAX;
 use super::dispatch::dispatch;
 use super::dry_run;
@@ -72,10 +72,13 @@ impl Run<'_> {
         };
         let has_pipe = found.iter().flatten().any(|source| source.size().is_none());
         if has_pipe && config.shard.is_some() {
-            return Err(Cause::Settings.says("--shard needs files, which every shard can read; a pipe cannot be shared"));
+            return Err(
+                Cause::Settings.says("--shard needs files, which every shard can read; a pipe cannot be shared")
+            );
         }
         let arguments: Option<Vec<PathBuf>> = arguments.filter(|_| !has_pipe && !config.dry_run);
-        let store = arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose()?.flatten();
+        let store =
+            arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose()?.flatten();
         let earlier = match store.as_ref().map(Store::read).transpose() {
             Err(_) if config.rerun == Rerun::Restart => None,
             read => read.inspect_err(|_| remains.is_ledger_lost = true)?.flatten(),
@@ -139,14 +142,22 @@ impl Run<'_> {
         }
         let header = start::new_header(settings, &pool.cluster, server, catalog, &surveyor.dialects);
         let ledger = &*remains.ledger.insert(Ledger::begin(header, store));
-        let planner = Planner::new(catalog, surveyor, reader.map(|reader| reader as _), ledger.header.sizes, settings.config.memory_max);
+        let planner = Planner::new(
+            catalog,
+            surveyor,
+            reader.map(|reader| reader as _),
+            ledger.header.sizes,
+            settings.config.memory_max,
+        );
         let job = self.job(catalog, ledger, &table, rejects, &remains.findings);
         self.load(&job, planner, &table, &mut remains.is_through)
     }
 
     fn resume(&self, found: &[Source<'_>], remains: &mut Remains<'_>) -> Result<(), Problem> {
         let Context { settings, pool, .. } = self.context;
-        let (Some(catalog), Some(ledger)) = (&remains.catalog, &remains.ledger) else { unreachable!("set by the caller") };
+        let (Some(catalog), Some(ledger)) = (&remains.catalog, &remains.ledger) else {
+            unreachable!("set by the caller")
+        };
         start::name_new_matches(found, catalog);
         if ledger.history().is_finished {
             log::info!("this load is already complete");
@@ -154,7 +165,8 @@ impl Run<'_> {
         }
         let (server, table) = self.connect()?;
         if server != ledger.header.server {
-            return Err(Cause::Ledger.says(format!("this load began on {}, but the server is now {server}", ledger.header.server)));
+            return Err(Cause::Ledger
+                .says(format!("this load began on {}, but the server is now {server}", ledger.header.server)));
         }
         let (retry, session) = (settings.config.retry, &mut pool.lend(self.stop.abandon()));
         Settler { ledger, retry, stop: &self.stop, session }.close_all(true, settings.config.in_doubt)?;
@@ -170,10 +182,13 @@ impl Run<'_> {
     fn connect(&self) -> Result<(Server, Arc<KnownTable>), Problem> {
         let Context { settings, pool, .. } = self.context;
         let session = &mut pool.lend(self.stop.abandon());
-        let (server, table) = connect(session, settings.config.retry, |session| Ok((session.server()?, pool.table(session)?)))?;
+        let (server, table) =
+            connect(session, settings.config.retry, |session| Ok((session.server()?, pool.table(session)?)))?;
         settings.options.for_server(server)?;
         if table.columns().is_empty() {
-            log::info!("the table's columns cannot be learned (that takes a frontend and SELECT), so less is checked here");
+            log::info!(
+                "the table's columns cannot be learned (that takes a frontend and SELECT), so less is checked here"
+            );
         }
         Ok((server, table))
     }
@@ -187,7 +202,9 @@ impl Run<'_> {
 
     fn reads_on(&self, catalog: &Catalog<'_>) -> bool {
         let config = &self.context.settings.config;
-        config.dry_run || config.rejects.is_some() || catalog.total_bytes().is_some_and(|total| total <= READ_ON_BYTES_MAX)
+        config.dry_run
+            || config.rejects.is_some()
+            || catalog.total_bytes().is_some_and(|total| total <= READ_ON_BYTES_MAX)
     }
 
     fn interrupt(&self, catalog: &Catalog<'_>) -> Interrupt {
@@ -195,7 +212,11 @@ impl Run<'_> {
         Arc::new(move || if reads_on { stop.is_cancelled() } else { stop.is_halted() })
     }
 
-    fn open_rejects(&self, catalog: &Catalog<'_>, is_kept: Option<&dyn Fn(u64) -> bool>) -> Result<Option<Rejects>, Problem> {
+    fn open_rejects(
+        &self,
+        catalog: &Catalog<'_>,
+        is_kept: Option<&dyn Fn(u64) -> bool>,
+    ) -> Result<Option<Rejects>, Problem> {
         let Some(path) = &self.context.settings.config.rejects else { return Ok(None) };
         start::check_is_no_source(path, catalog)?;
         Rejects::open(path, is_kept).map(Some)
@@ -239,7 +260,13 @@ impl Run<'_> {
         }
     }
 
-    fn load(&self, job: &Job<'_>, planner: Planner<'_>, table: &KnownTable, is_through: &mut bool) -> Result<(), Problem> {
+    fn load(
+        &self,
+        job: &Job<'_>,
+        planner: Planner<'_>,
+        table: &KnownTable,
+        is_through: &mut bool,
+    ) -> Result<(), Problem> {
         let config = &job.settings.config;
         dispatch(job, planner, self.reads_on(job.catalog), || {
             if !config.atomic && !config.dry_run && self.keeps_order(table) {
@@ -249,7 +276,8 @@ impl Run<'_> {
         });
         job.rejects.iter().for_each(Rejects::put_in_order);
         let problem = job.findings.locked().problem();
-        let mut result = problem.map_or_else(|| job.catalog.check_unchanged(), Err);
+        // A file that has changed is the likely cause of any other problem.
+        let mut result = job.catalog.check_unchanged().and(problem.map_or(Ok(()), Err));
         if config.dry_run {
             result = result.and_then(|()| dry_run::verdict(job));
         } else if config.atomic {
@@ -259,7 +287,9 @@ impl Run<'_> {
         result?;
         *is_through = true;
         if job.ledger.history().complete().any(|(_, _, tally)| tally.discrepancy.is_some()) {
-            return Err(Cause::Server.says("every range has been sent, but the server's account of some differs from ours"));
+            return Err(
+                Cause::Server.says("every range has been sent, but the server's account of some differs from ours")
+            );
         }
         // Every outcome is on disk, so the load is complete even if this is not.
         let _ = job.ledger.finish().inspect_err(|problem| log::warn!("{problem}"));
@@ -286,7 +316,8 @@ fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), 
     settler.close_all(true, None)?;
     match ledger.history().is_decided {
         true => Ok(()),
-        false => Err(Cause::Server.says("the server dropped a staged range before its commit, so the later ones were rolled back")),
+        false => Err(Cause::Server
+            .says("the server dropped a staged range before its commit, so the later ones were rolled back")),
     }
 }
 

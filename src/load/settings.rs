@@ -154,7 +154,10 @@ fn check_combinations(config: &Config) -> Result<(), Problem> {
         (config.stall_timeout.is_zero(), "--stall-timeout must be above 0"),
         (config.shard.is_some_and(|shard| shard.index >= shard.count), "--shard I/N counts I from 0 to N-1"),
         (is_sharded && config.atomic, "--shard cannot be --atomic, since each shard commits by itself"),
-        (is_sharded && config.order == Order::File, "--shard cannot keep --order file, since shards commit side by side"),
+        (
+            is_sharded && config.order == Order::File,
+            "--shard cannot keep --order file, since shards commit side by side",
+        ),
         (config.atomic && config.group_commit != GroupCommit::Off, "--atomic cannot be used with group commit"),
     ];
     refusals.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, message)| refuse(message))
@@ -164,7 +167,8 @@ pub fn cluster_of(config: &Config) -> Result<Cluster, Problem> {
     let endpoints: Vec<_> = config.endpoints.iter().map(|text| Url::endpoint(text)).collect::<Result<_, _>>()?;
     let (urls, logins): (Vec<Url>, Vec<_>) = endpoints.into_iter().unzip();
     let Some(first) = urls.first() else { return refuse("no server is named; give --url, as in http://fe:8030") };
-    if let Some((from, to)) = config.host_map.iter().find(|(from, to)| from.is_empty() || first.moved_to(to).is_none()) {
+    if let Some((from, to)) = config.host_map.iter().find(|(from, to)| from.is_empty() || first.moved_to(to).is_none())
+    {
         return refuse(format!("--map-host {from}={} is not HOST[:PORT]=HOST[:PORT]", crate::without_credentials(to)));
     }
     let (user, password) = logins.into_iter().flatten().next().unwrap_or(("root".to_owned(), String::new()));

@@ -59,7 +59,9 @@ impl Vigil {
 
 pub enum Fate {
     Committed,
-    NotCommitted { may_arrive: bool },
+    NotCommitted {
+        may_arrive: bool,
+    },
     /// Nobody can say, for this reason.
     Unknowable(&'static str),
 }
@@ -93,7 +95,9 @@ impl Settler<'_> {
         };
         match fate {
             Fate::Committed => self.ledger.note(number, known.span, Standing::Committed(intent.tally))?,
-            Fate::NotCommitted { may_arrive } => self.ledger.note(number, known.span, Standing::NotCommitted { may_arrive })?,
+            Fate::NotCommitted { may_arrive } => {
+                self.ledger.note(number, known.span, Standing::NotCommitted { may_arrive })?
+            }
             Fate::Unknowable(_) => {}
         }
         Ok(fate)
@@ -193,7 +197,9 @@ impl Settler<'_> {
             let Fate::Unknowable(why) = self.settle(number, 0, may_commit)? else { continue };
             match in_doubt {
                 _ if why == ONLY_BACKENDS && can_resend => {}
-                Some(InDoubt::Resend) => ledger.note(number, known.span, Standing::NotCommitted { may_arrive: true })?,
+                Some(InDoubt::Resend) => {
+                    ledger.note(number, known.span, Standing::NotCommitted { may_arrive: true })?
+                }
                 Some(InDoubt::Skip) => ledger.note(number, known.span, Standing::Passed(tally))?,
                 None => doubt = Some(Cause::Server.says(why)),
             }

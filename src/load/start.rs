@@ -54,12 +54,20 @@ pub fn open_store(settings: &Settings, arguments: &[PathBuf]) -> Result<Option<S
     arguments.sort();
     arguments.dedup();
     let shard = config.shard.map(|shard| format!("{}/{}", shard.index, shard.count)).unwrap_or_default();
-    let names = [&config.database, &config.table, config.label.as_ref().unwrap_or(&String::new()), &shard].map(String::clone);
-    let parts = names.iter().map(String::as_bytes).chain(arguments.iter().map(|path| path.as_os_str().as_encoded_bytes()));
+    let names =
+        [&config.database, &config.table, config.label.as_ref().unwrap_or(&String::new()), &shard].map(String::clone);
+    let parts =
+        names.iter().map(String::as_bytes).chain(arguments.iter().map(|path| path.as_os_str().as_encoded_bytes()));
     Store::open(directory, &parts.collect::<Vec<_>>().join(&0))
 }
 
-pub fn new_header(settings: &Settings, cluster: &Cluster, server: Server, catalog: &Catalog<'_>, dialects: &[Arc<Dialect>]) -> Header {
+pub fn new_header(
+    settings: &Settings,
+    cluster: &Cluster,
+    server: Server,
+    catalog: &Catalog<'_>,
+    dialects: &[Arc<Dialect>],
+) -> Header {
     let config = &settings.config;
     let id = config.label.clone().unwrap_or_else(|| {
         let prefix = config.label_prefix.as_deref().unwrap_or("sl");
@@ -83,7 +91,12 @@ pub fn new_header(settings: &Settings, cluster: &Cluster, server: Server, catalo
         range_bytes_max: config.range_bytes_max,
         sizes: Sizes::new(catalog, config.range_bytes_max, server.json_bytes_max(), memory_max),
         shapes: dialects.iter().map(|dialect| dialect.shape.clone()).collect(),
-        files: catalog.sources.iter().zip(catalog.readings.iter().map(|reading| reading.get())).filter_map(record).collect(),
+        files: catalog
+            .sources
+            .iter()
+            .zip(catalog.readings.iter().map(|reading| reading.get()))
+            .filter_map(record)
+            .collect(),
     }
 }
 
@@ -115,7 +128,11 @@ pub fn recorded_catalog(header: &Header, settings: &Settings, cluster: &Cluster)
     let catalog = Catalog::new(header.files.iter().map(reopen).collect::<Result<_, _>>()?);
     let dialects: Vec<Arc<Dialect>> = header.shapes.iter().cloned().map(Dialect::new).collect();
     for (file, reading) in header.files.iter().zip(&catalog.readings) {
-        reading.get_or_init(|| Reading { dialect: dialects[file.shape].clone(), start: file.start, streamed: file.streamed });
+        reading.get_or_init(|| Reading {
+            dialect: dialects[file.shape].clone(),
+            start: file.start,
+            streamed: file.streamed,
+        });
     }
     Ok(catalog)
 }
@@ -138,7 +155,9 @@ pub fn name_new_matches(found: &[Source<'_>], recorded: &Catalog<'_>) {
 pub fn check_is_no_source(rejects: &Path, catalog: &Catalog<'_>) -> Result<(), Problem> {
     let Ok(rejects) = rejects.canonicalize() else { return Ok(()) };
     match catalog.sources.iter().find(|source| path_of(source) == Some(&rejects)) {
-        Some(source) => Err(source.problem(Cause::Settings, "it is both a source and the --rejects file; name another")),
+        Some(source) => {
+            Err(source.problem(Cause::Settings, "it is both a source and the --rejects file; name another"))
+        }
         None => Ok(()),
     }
 }

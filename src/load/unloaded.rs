@@ -19,7 +19,12 @@ use crate::plan::{Catalog, Piece, Planner, Range};
 use crate::problem::{Cause, Problem, printable};
 
 /// `only` limits the output to one of the load's files.
-pub fn write_unloaded(context: Context<'_>, arguments: &[PathBuf], only: Option<&Path>, output: &mut dyn Write) -> Result<(), Error> {
+pub fn write_unloaded(
+    context: Context<'_>,
+    arguments: &[PathBuf],
+    only: Option<&Path>,
+    output: &mut dyn Write,
+) -> Result<(), Error> {
     let started = Instant::now();
     let mut remains = Remains::default();
     let result = hand_over(context, arguments, only, output, &mut remains);
@@ -48,7 +53,10 @@ fn hand_over(
     Settler { ledger, retry, stop: &stop, session }.close_all(false, settings.config.in_doubt)?;
 
     let only = only.map(|path| source_at(path, catalog)).transpose()?;
-    let interrupt = { let stop = stop.clone(); Arc::new(move || stop.is_cancelled()) };
+    let interrupt = {
+        let stop = stop.clone();
+        Arc::new(move || stop.is_cancelled())
+    };
     let each_piece = |visit: &mut dyn FnMut(&Range, &Piece) -> Result<(), Problem>| {
         let surveyor = settings.surveyor(&[], interrupt.clone());
         let mut planner = Planner::new(catalog, surveyor, None, ledger.header.sizes, settings.config.memory_max);
@@ -93,7 +101,8 @@ fn unwritable(error: io::Error) -> Problem {
 
 fn source_at(path: &Path, catalog: &Catalog<'_>) -> Result<usize, Problem> {
     let wanted = path.canonicalize().ok();
-    let is_it = |source: &Source<'_>| matches!(&source.origin, Origin::File { path, .. } if Some(path) == wanted.as_ref());
+    let is_it =
+        |source: &Source<'_>| matches!(&source.origin, Origin::File { path, .. } if Some(path) == wanted.as_ref());
     let found = catalog.sources.iter().position(is_it);
     found.ok_or_else(|| Cause::Input.says(format!("{} is not a file of this load", path.display())))
 }

@@ -131,7 +131,16 @@ impl<'a> StreamCutter<'a> {
         stream.by_ref().take(rest.offset).read_to_end(&mut preamble).map_err(|error| rest.unreadable(&error))?;
         let line = 1 + rest.reading.dialect.shape.count_lines(&preamble);
         let carried = Vec::new();
-        Ok(StreamCutter { rest, stream, has_ended: false, carried, line, line_read: line, raw_bytes_taken: 0, memory_max })
+        Ok(StreamCutter {
+            rest,
+            stream,
+            has_ended: false,
+            carried,
+            line,
+            line_read: line,
+            raw_bytes_taken: 0,
+            memory_max,
+        })
     }
 
     pub fn is_exhausted(&self) -> bool {

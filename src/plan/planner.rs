@@ -93,7 +93,8 @@ impl<'a> Planner<'a> {
     pub fn next_range(&mut self) -> Result<Option<Range>, Problem> {
         let range = self.pack();
         // A read that was interrupted is no fault of the source.
-        let range = range.map_err(|problem| if (self.surveyor.interrupt)() { Problem::cancelled() } else { problem })?;
+        let range =
+            range.map_err(|problem| if (self.surveyor.interrupt)() { Problem::cancelled() } else { problem })?;
         self.ranges += u64::from(range.is_some());
         Ok(range)
     }
@@ -149,7 +150,9 @@ impl<'a> Planner<'a> {
     fn open(&mut self) -> Result<Cutter<'a>, Problem> {
         let (catalog, index) = (self.catalog, self.source);
         let source = &catalog.sources[index];
-        if let (Some(size), Some(reading @ Reading { streamed: false, .. })) = (source.size(), catalog.readings[index].get()) {
+        if let (Some(size), Some(reading @ Reading { streamed: false, .. })) =
+            (source.size(), catalog.readings[index].get())
+        {
             return Ok(Cutter::Mapped(MapCutter::new(Rest::new(catalog, index, reading), size)));
         }
         let reader = self.reader.take_if(|_| matches!(source.origin, Origin::Reader));

@@ -75,7 +75,11 @@ impl Session {
                 sent => Ok(Some(sent)),
             }
         });
-        let (_, response) = response.map_err(|unsent| FailureKind::Unreachable.says(unsent.message))??;
+        let unsent = |failure: Failure| match failure.kind.is_worth_retrying() {
+            true => FailureKind::Unreachable.says(failure.message),
+            false => failure,
+        };
+        let (_, response) = response.map_err(unsent)??;
         let rows = if server == Server::Doris { read_doris(&response) } else { read_starrocks(&response) };
         rows.ok_or_else(|| {
             let is_servers_own = response.message().is_some() || (400..500).contains(&response.status);

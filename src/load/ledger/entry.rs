@@ -81,7 +81,12 @@ impl Moment {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
-    Range { number: u64, span: Span, at: Moment, standing: Standing },
+    Range {
+        number: u64,
+        span: Span,
+        at: Moment,
+        standing: Standing,
+    },
     /// Every range of an atomic load is staged, and all are to be committed.
     Decided,
     /// `unloaded` has written out the rest.
@@ -94,11 +99,16 @@ pub enum Entry {
 pub enum Standing {
     /// A transaction of ours may be open under its label.
     Staging,
-    Staged { tally: Tally, transaction: Option<u64> },
+    Staged {
+        tally: Tally,
+        transaction: Option<u64>,
+    },
     /// It may have committed.
     Intended(Intent),
     /// `may_arrive` if the server had not seen the attempt, which a proxy may yet deliver.
-    NotCommitted { may_arrive: bool },
+    NotCommitted {
+        may_arrive: bool,
+    },
     Committed(Tally),
     /// Complete with no commit known under its label: it had nothing to store, or was skipped.
     Passed(Tally),
@@ -116,7 +126,9 @@ pub struct Intent {
 #[serde(rename_all = "snake_case")]
 pub enum Via {
     FinalChunk,
-    CommitCall { transaction: Option<u64> },
+    CommitCall {
+        transaction: Option<u64>,
+    },
     /// There is no label to ask about.
     GroupCommit,
 }

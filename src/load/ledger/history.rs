@@ -42,7 +42,9 @@ impl History {
     }
 
     pub fn is_complete(&self, range: u64) -> bool {
-        self.ranges.get(&range).is_some_and(|known| matches!(known.standing, Standing::Committed(_) | Standing::Passed(_)))
+        self.ranges
+            .get(&range)
+            .is_some_and(|known| matches!(known.standing, Standing::Committed(_) | Standing::Passed(_)))
     }
 
     pub fn complete(&self) -> impl Iterator<Item = (u64, Span, &Tally)> {

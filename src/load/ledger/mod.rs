@@ -7,7 +7,7 @@ mod store;
 use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
-pub use entry::{Header, Intent, Moment, RecordedFile, Standing, Tally, Via, Witness};
+pub use entry::{Header, Intent, Moment, RecordedFile, Standing, Tally, Via};
 pub use history::History;
 pub use store::Store;
 

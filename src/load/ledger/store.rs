@@ -53,7 +53,9 @@ impl Store {
             let (file, broken_by) = match create(directory, &path).map_err(|error| (File::open(&path), error)) {
                 Ok(file) => (file, None),
                 // One that can only be read still knows that a rerun would double rows.
-                Err((Ok(file), error)) if file.metadata().is_ok_and(|about| about.is_file()) => (file, Some(error.to_string())),
+                Err((Ok(file), error)) if file.metadata().is_ok_and(|about| about.is_file()) => {
+                    (file, Some(error.to_string()))
+                }
                 Err((_, error)) => {
                     warn_of_memory(directory, &error.to_string());
                     return Ok(None);
@@ -63,12 +65,15 @@ impl Store {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {
                     let path = path.display();
-                    return Err(Cause::Ledger.says(format!("another run of this load holds {path}; wait for it to end")));
+                    return Err(
+                        Cause::Ledger.says(format!("another run of this load holds {path}; wait for it to end"))
+                    );
                 }
                 Err(TryLockError::Error(error)) => log::warn!("{} cannot be locked: {error}", path.display()),
             }
             // The run that held the lock may have removed the file since we opened it.
-            if file.metadata().ok().map(|opened| inode(&opened)) == fs::metadata(&path).ok().map(|named| inode(&named)) {
+            if file.metadata().ok().map(|opened| inode(&opened)) == fs::metadata(&path).ok().map(|named| inode(&named))
+            {
                 prune(directory);
                 return Ok(Some(Store { file, path, writer: Mutex::new(Writer { broken_by, ..Writer::default() }) }));
             }
@@ -106,7 +111,8 @@ impl Store {
         let mut writer = self.writer.locked();
         if writer.broken_by.is_none() {
             let cut = writer.torn_at.take().map_or(Ok(()), |length| self.file.set_len(length));
-            writer.broken_by = cut.and_then(|()| (&self.file).write_all(line.as_bytes())).err().map(|error| error.to_string());
+            writer.broken_by =
+                cut.and_then(|()| (&self.file).write_all(line.as_bytes())).err().map(|error| error.to_string());
         }
         self.check(&writer)
     }
@@ -130,7 +136,8 @@ impl Store {
     fn check(&self, writer: &Writer) -> Result<(), Problem> {
         let Some(why) = &writer.broken_by else { return Ok(()) };
         let path = self.path.display();
-        Err(Cause::Ledger.says(format!("the ledger {path} cannot be written ({why}); make room there, or make it writable")))
+        Err(Cause::Ledger
+            .says(format!("the ledger {path} cannot be written ({why}); make room there, or make it writable")))
     }
 }
 
@@ -169,7 +176,10 @@ fn parse(bytes: &[u8]) -> Result<(Option<(Header, History)>, usize), String> {
             None => {
                 let first: Value = serde_json::from_slice(json).map_err(unknown)?;
                 if first["version"] != VERSION {
-                    return Err(format!("its format version is {}, and this release knows {VERSION}", first["version"]));
+                    return Err(format!(
+                        "its format version is {}, and this release knows {VERSION}",
+                        first["version"]
+                    ));
                 }
                 contents = Some((serde_json::from_value(first).map_err(unknown)?, History::default()));
             }

@@ -1,0 +1,101 @@
+//! The commands that work on files: a load, and `unloaded`.
+
+use std::io::{self, BufWriter};
+use std::path::Path;
+
+use streamloader::{Cause, Error, Report};
+
+use super::arguments::Arguments;
+use super::result::{self, Failed};
+use super::{Exit, Failure, print, progress, signals};
+
+pub fn load(arguments: &Arguments) -> Result<(), Failure> {
+    let (mut client, sources) = (arguments.client()?, arguments.sources()?);
+    if !arguments.logging.is_quiet {
+        client = client.on_progress(progress::reporter(arguments.progress_every));
+    }
+    if arguments.config.state_dir.is_none() && !arguments.config.dry_run {
+        log::warn!("there is no home directory for a ledger, so this load cannot be resumed; see --state-dir");
+    }
+    let loaded = client.load_paths(sources);
+    progress::remove_bar();
+    let error = match loaded {
+        Ok(report) => {
+            summarise(&report, arguments);
+            print_result(&report, arguments, None);
+            return Ok(());
+        }
+        Err(error) => error,
+    };
+    let Some(shortfall) = error.shortfall() else { return Err(error.into()) };
+    let mut failure = Failure::from(error.clone());
+    if signals::has_lost_page() && shortfall.problem.cause != Cause::Truncated {
+        let message =
+            format!("part of a file could not be read: it was truncated, or its disk failed\n{}", failure.message);
+        failure = Failure { exit: Exit::PartlyOrUnknown, message };
+    }
+    let is_resumable = shortfall.resumable && failure.exit == Exit::PartlyOrUnknown;
+    let resume_command = is_resumable.then(|| arguments.typed.with("--resume", &arguments.operands));
+    let outcome = match error {
+        Error::PartlyLoaded(_) => "PartlyLoaded",
+        Error::Unknown(_) => "Unknown",
+        _ => "NothingLoaded",
+    };
+    let failed = Failed { outcome, error: &failure.message, resume_command: resume_command.as_deref() };
+    print_result(&shortfall.report, arguments, Some(&failed));
+
+    match error {
+        Error::NothingLoaded(_) if !arguments.config.dry_run => failure.message += "\nNothing was loaded.",
+        Error::NothingLoaded(_) => {}
+        _ => failure.message += &format!("\n{} rows are known to be loaded.", shortfall.report.loaded_rows),
+    }
+    if let Some(resume) = resume_command {
+        failure.message += &way_on(arguments, &resume, shortfall.problem.cause);
+    }
+    Err(failure)
+}
+
+fn way_on(arguments: &Arguments, resume: &str, cause: Cause) -> String {
+    let password = if arguments.typed.lacks_password { " (with -p, or STREAMLOADER_PASSWORD set)" } else { "" };
+    if cause != Cause::Data {
+        return format!(" To finish the load, run{password}:\n  {resume}");
+    }
+    let unloaded = arguments.typed.with("unloaded", &arguments.operands);
+    format!(
+        " Leave the input as it is. To finish without the bad records, add -H max_filter_ratio to{password}:\n  {resume}\n\
+         Or write out the rest, mend it and load that:\n  {unloaded} > rest"
+    )
+}
+
+fn summarise(report: &Report, arguments: &Arguments) {
+    let left_out = [(report.filtered_rows, "filtered"), (report.unselected_rows, "unselected")];
+    let left_out: String =
+        left_out.iter().filter(|(rows, _)| *rows > 0).map(|(rows, why)| format!(", {rows} {why}")).collect();
+    let seconds = report.elapsed.as_secs_f64();
+    if arguments.config.dry_run {
+        log::info!("checked {} records{left_out} in {seconds:.1} s; nothing was sent", report.total_rows);
+    } else {
+        let about = if report.estimated { " (estimated)" } else { "" };
+        log::info!(
+            "loaded {} rows{about}{left_out}, {}, in {seconds:.1} s",
+            report.loaded_rows,
+            progress::size(report.bytes)
+        );
+    }
+}
+
+/// The exit code speaks of the table, so it stands even if this cannot be written.
+fn print_result(report: &Report, arguments: &Arguments, failed: Option<&Failed<'_>>) {
+    let is_go_name = Path::new(&arguments.typed.program)
+        .file_stem()
+        .is_some_and(|name| name == "doris-streamloader" || name == "doris_streamloader");
+    let prefix = if is_go_name { "Load Result: " } else { "" };
+    if let Err(failure) = print(&format!("{prefix}{}", result::render(report, arguments.config.dry_run, failed))) {
+        log::warn!("{}", failure.message);
+    }
+}
+
+pub fn write_unloaded(arguments: &Arguments) -> Result<(), Failure> {
+    let output = BufWriter::new(io::stdout().lock());
+    Ok(arguments.client()?.write_unloaded(arguments.sources()?, arguments.only.as_deref(), output)?)
+}

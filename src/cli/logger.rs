@@ -1,0 +1,83 @@
+//! Where log lines go: standard error, a file, or both.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use log::{Level, LevelFilter, Log, Metadata, Record};
+use streamloader::printable;
+
+use super::log_file::LogFile;
+use super::{Failure, progress};
+
+#[derive(Clone, Default)]
+pub struct Logging {
+    pub is_quiet: bool,
+    pub is_debug: bool,
+    pub file: Option<PathBuf>,
+    pub also_to_stderr: bool,
+}
+
+struct Logger {
+    stderr_level: LevelFilter,
+    file: Option<Mutex<LogFile>>,
+}
+
+static LOGGER: OnceLock<Logger> = OnceLock::new();
+
+pub fn install(logging: &Logging) -> Result<(), Failure> {
+    let open = |path: &PathBuf| {
+        LogFile::open(path).map_err(|error| Failure::usage(format!("--log_filename {}: {error}", path.display())))
+    };
+    let file = logging.file.as_ref().map(open).transpose()?.map(Mutex::new);
+    let level = if logging.is_debug { LevelFilter::Debug } else { LevelFilter::Info };
+    let stderr_level = match logging.is_quiet {
+        _ if file.is_some() && !logging.also_to_stderr => LevelFilter::Off,
+        true => LevelFilter::Warn,
+        false => level,
+    };
+    log::set_logger(LOGGER.get_or_init(|| Logger { stderr_level, file })).expect("installed only here");
+    log::set_max_level(level);
+    Ok(())
+}
+
+/// The reason for a failure reaches standard error wherever the log goes.
+pub fn report_failure(message: &str) {
+    if let Some(logger) = LOGGER.get() {
+        message.lines().for_each(|line| logger.write_to_file(Level::Error, line));
+    }
+    progress::print_above_bar(&format!("error: {message}"));
+}
+
+impl Logger {
+    fn write_to_file(&self, level: Level, message: &str) {
+        if let Some(file) = &self.file {
+            file.lock().unwrap_or_else(PoisonError::into_inner).write(level, message);
+        }
+    }
+}
+
+impl Log for Logger {
+    /// `ureq` logs redirects, and Doris puts the password in them.
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target().starts_with("streamloader")
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if !self.enabled(record.metadata()) {
+            return;
+        }
+        let message = record.args().to_string();
+        let message = printable(&message);
+        self.write_to_file(record.level(), &message);
+        if record.level() <= self.stderr_level {
+            let prefix = match record.level() {
+                Level::Error | Level::Warn => "warning: ",
+                Level::Info => "",
+                Level::Debug | Level::Trace => "debug: ",
+            };
+            progress::print_above_bar(&format!("{prefix}{message}"));
+        }
+    }
+
+    fn flush(&self) {}
+}

@@ -1,0 +1,106 @@
+//! Walking the command line. As in the Go tool, any flag takes one dash or two.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use lexopt::{Arg, Parser};
+use streamloader::nearest_name;
+
+use super::arguments::{Arguments, COMMANDS, Command};
+use super::flags::{self, Flag};
+use super::values::Value;
+use super::{Failure, help};
+
+pub fn parse(mut parser: Parser) -> Result<Arguments, Failure> {
+    parser.set_short_equals(false);
+    let mut arguments = Arguments::new(parser.bin_name().unwrap_or("streamloader"));
+    let mut is_first = true;
+    let mut bare_switch = None;
+    while let Some(argument) = parser.next().map_err(|error| Failure::usage(error.to_string()))? {
+        let (name, attached) = match argument {
+            Arg::Value(operand) => {
+                add_operand(&mut arguments, operand, std::mem::take(&mut is_first), bare_switch.take());
+                continue;
+            }
+            Arg::Long(name) => (name.to_owned(), parser.optional_value()),
+            Arg::Short(letter) => after_one_dash(letter, parser.optional_value()),
+        };
+        is_first = false;
+        if name == "h" {
+            arguments.text_to_print = Some(help::FIRST_SCREEN.to_owned());
+            break;
+        }
+        let flag = find(&name)?;
+        bare_switch = Some(flag).filter(|flag| flag.is_switch() && attached.is_none());
+        let value = match attached {
+            Some(value) => value,
+            None if flag.is_switch() => "true".into(),
+            None => parser
+                .value()
+                .map_err(|_| Failure::usage(format!("{} needs a value: {}", dashed(&name), flag.value)))?,
+        };
+        arguments.typed.add_flag(flag, &value);
+        (flag.apply)(&mut arguments, Value(value))
+            .map_err(|form| Failure::usage(format!("{} must be {form}", dashed(&name))))?;
+        if arguments.text_to_print.is_some() {
+            break;
+        }
+    }
+    match arguments.text_to_print {
+        Some(_) => Ok(arguments),
+        None if is_first => {
+            Err(Failure { message: format!("no arguments\n\n{}", help::FIRST_SCREEN.trim_end()), ..Failure::usage("") })
+        }
+        None => arguments.complete(),
+    }
+}
+
+/// The name and value in `-name=value`. Only `-H` takes its value with no equals sign, as in curl.
+fn after_one_dash(letter: char, rest: Option<OsString>) -> (String, Option<OsString>) {
+    if letter == 'H' && rest.as_ref().is_some_and(|rest| !rest.as_encoded_bytes().starts_with(b"=")) {
+        return (letter.to_string(), rest);
+    }
+    let mut long = OsString::from(format!("--{letter}"));
+    long.push(rest.unwrap_or_default());
+    let mut parser = Parser::from_args([long]);
+    match parser.next() {
+        Ok(Some(Arg::Long(name))) => (name.to_owned(), parser.optional_value()),
+        _ => (letter.to_string(), None),
+    }
+}
+
+fn dashed(name: &str) -> String {
+    format!("{}{name}", if name.len() == 1 { "-" } else { "--" })
+}
+
+fn find(name: &str) -> Result<&'static Flag, Failure> {
+    let is_named = |flag: &&Flag| {
+        flag.name.replace('_', "-") == name.replace('_', "-")
+            || flag.short.is_some_and(|letter| name.chars().eq([letter]))
+    };
+    flags::all().find(is_named).ok_or_else(|| {
+        Failure::usage(match nearest_name(name, flags::all().map(|flag| flag.name)) {
+            // It may be a password, joined to -p as MySQL takes it.
+            None if name.starts_with('p') => {
+                "unknown flag that starts with -p; write -p PASSWORD, or see --help".to_owned()
+            }
+            None => format!("unknown flag {}; see --help", dashed(name)),
+            Some(meant) => format!("unknown flag {}; did you mean --{meant}?", dashed(name)),
+        })
+    })
+}
+
+fn add_operand(arguments: &mut Arguments, operand: OsString, is_first: bool, after_switch: Option<&Flag>) {
+    let is_file = || Path::new(&operand).exists();
+    let may_be_command = arguments.command == Command::Load && arguments.operands.is_empty();
+    match COMMANDS.iter().find(|(name, _)| operand == *name) {
+        Some((_, command)) if may_be_command && (is_first || !is_file()) => arguments.command = *command,
+        _ => {
+            if let Some(switch) = after_switch.filter(|_| Value(operand.clone()).boolean().is_ok() && !is_file()) {
+                let (name, word) = (switch.name, operand.display());
+                arguments.warnings.push(format!("'{word}' after --{name} is taken as a file; write --{name}={word}"));
+            }
+            arguments.operands.push(operand);
+        }
+    }
+}

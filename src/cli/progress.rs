@@ -1,0 +1,123 @@
+//! Progress on standard error: a bar on a terminal, and a plain line now and then otherwise.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use streamloader::Progress;
+
+/// A load that is over by then needs no bar.
+const BAR_AFTER: Duration = Duration::from_millis(300);
+const BAR_WIDTH_MAX: usize = 40;
+const ERASE_LINE: &str = "\r\x1b[K";
+
+/// The bar as it stands on the terminal; empty if there is none.
+static BAR: Mutex<String> = Mutex::new(String::new());
+
+fn bar() -> MutexGuard<'static, String> {
+    BAR.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A closed standard error must not stop a load.
+fn write(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn print_above_bar(line: &str) {
+    let bar = bar();
+    write(&format!("{}{line}\n{bar}", if bar.is_empty() { "" } else { ERASE_LINE }));
+}
+
+pub fn remove_bar() {
+    if !std::mem::take(&mut *bar()).is_empty() {
+        write(ERASE_LINE);
+    }
+}
+
+pub fn reporter(line_every: Duration) -> impl Fn(Progress) + Send + Sync {
+    let has_terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let (started, last_line) = (Instant::now(), Mutex::new(Instant::now()));
+    move |progress| {
+        let mut last_line = last_line.lock().unwrap_or_else(PoisonError::into_inner);
+        if has_terminal && started.elapsed() >= BAR_AFTER {
+            let mut bar = bar();
+            *bar = draw(progress, started.elapsed(), terminal_columns());
+            write(&format!("{ERASE_LINE}{bar}"));
+        } else if !has_terminal && last_line.elapsed() >= line_every {
+            *last_line = Instant::now();
+            log::info!("progress: {}", describe(progress, started.elapsed()).trim_start());
+        }
+    }
+}
+
+fn fraction(progress: Progress) -> Option<f64> {
+    progress.total_bytes.map(|total| (progress.bytes as f64 / total.max(1) as f64).min(1.0))
+}
+
+fn describe(progress: Progress, elapsed: Duration) -> String {
+    let rate = progress.bytes.saturating_sub(progress.skipped_bytes) as f64 / elapsed.as_secs_f64();
+    let (done, speed) = (size(progress.bytes), size(rate as u64));
+    let (Some(total), Some(fraction)) = (progress.total_bytes, fraction(progress)) else {
+        return format!("{done}, {speed}/s, {} rows stored", progress.rows);
+    };
+    let left = match total.saturating_sub(progress.bytes) {
+        0 => "finishing".to_owned(),
+        _ if rate < 1.0 => "starting".to_owned(),
+        bytes => format!("{} left", clock((bytes as f64 / rate).ceil() as u64)),
+    };
+    format!("{:3}% {done} of {}, {speed}/s, {left}", (100.0 * fraction) as u32, size(total))
+}
+
+/// Stays short of the last column, where some terminals wrap.
+fn draw(progress: Progress, elapsed: Duration, columns: usize) -> String {
+    /// The widest description, so that the bar keeps its size.
+    const TEXT_WIDTH: usize = "100% 999.9 MB of 999.9 MB, 999.9 MB/s, 10:00:00 left".len();
+    let width = columns.saturating_sub(TEXT_WIDTH + 4).min(BAR_WIDTH_MAX);
+    let filled =
+        fraction(progress).filter(|_| width >= 10).map(|fraction| "#".repeat((fraction * width as f64) as usize));
+    let mut line =
+        filled.map(|filled| format!("[{filled:.<width$}] ")).unwrap_or_default() + &describe(progress, elapsed);
+    line.truncate(columns.saturating_sub(1));
+    line
+}
+
+pub fn size(bytes: u64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    let unit = units.iter().find(|(scale, _)| bytes as f64 >= scale * 0.99995);
+    unit.map_or(format!("{bytes} B"), |(scale, name)| format!("{:.1} {name}", bytes as f64 / scale))
+}
+
+fn clock(seconds: u64) -> String {
+    match seconds / 3600 {
+        0 => format!("{}:{:02}", seconds / 60, seconds % 60),
+        hours => format!("{hours}:{:02}:{:02}", seconds / 60 % 60, seconds % 60),
+    }
+}
+
+fn terminal_columns() -> usize {
+    #[cfg(unix)]
+    {
+        let mut window = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+        // SAFETY: this request writes one `winsize`, or nothing if it fails.
+        unsafe { libc::ioctl(libc::STDERR_FILENO, libc::TIOCGWINSZ, &mut window) };
+        if window.ws_col > 0 {
+            return window.ws_col.into();
+        }
+    }
+    80
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bar_fits_its_terminal_and_leaves_skipped_bytes_out_of_the_rate() {
+        let mut progress = Progress::default();
+        (progress.bytes, progress.skipped_bytes, progress.total_bytes) =
+            (750_000_000, 550_000_000, Some(1_500_000_000));
+        let at = |columns| draw(progress, Duration::from_secs(2), columns);
+        assert_eq!(at(80), "[############............]  50% 750.0 MB of 1.5 GB, 100.0 MB/s, 0:08 left");
+        assert!((1..200).all(|columns| at(columns).len() < columns));
+    }
+}

@@ -1,0 +1,95 @@
+//! The commands that only talk to the server: `sql`, `status` and `cancel`.
+
+use std::io;
+
+use serde_json::Value;
+use streamloader::{LabelState, printable, split_statements};
+
+use super::arguments::{Arguments, Command};
+use super::rows::print_rows;
+use super::{Exit, Failure};
+
+fn operands(arguments: &Arguments, what: &str) -> Result<Vec<String>, Failure> {
+    let texts: Option<Vec<String>> =
+        arguments.operands.iter().map(|operand| operand.to_str().map(str::to_owned)).collect();
+    texts.filter(|texts| !texts.is_empty()).ok_or_else(|| Failure::usage(format!("give {what}")))
+}
+
+pub fn run_sql(arguments: &Arguments) -> Result<(), Failure> {
+    let script = match &operands(arguments, "a statement, or - to read a script from standard input")?[..] {
+        [dash] if dash == "-" => io::read_to_string(io::stdin())
+            .map_err(|error| Failure::usage(format!("cannot read the script: {error}")))?,
+        [script] => script.clone(),
+        _ => return Err(Failure::usage("give the statements as one quoted argument, separated by semicolons")),
+    };
+    let statements = split_statements(&script);
+    if statements.is_empty() {
+        return Err(Failure::usage("the script holds no statement"));
+    }
+    let client = arguments.client()?;
+    let mut sql = client.sql();
+    // Statements are named by place, since their text may hold credentials.
+    let place = |statement: &str| {
+        let offset = statement.as_ptr().addr() - script.as_ptr().addr();
+        format!("the statement at line {}", 1 + script[..offset].matches('\n').count())
+    };
+    let failed = |error: streamloader::Error, index: usize, has_run: bool| {
+        let failure = Failure::from(error);
+        let rest = if has_run && index > 0 { "; those before it have run" } else { "" };
+        let named =
+            format!("{} ({} of {}{rest}): {}", place(statements[index]), index + 1, statements.len(), failure.message);
+        if statements.len() > 1 { Failure { message: named, ..failure } } else { failure }
+    };
+    for (index, statement) in statements.iter().enumerate() {
+        sql.check(statement).map_err(|error| failed(error, index, false))?;
+    }
+    let mut has_waited = false;
+    for (index, statement) in statements.iter().enumerate() {
+        let mut rows = sql.execute(statement).map_err(|error| failed(error, index, true))?;
+        if let Some(ended) = arguments.waits.then(|| sql.await_load(statement)).flatten() {
+            (rows, has_waited) = (ended.map_err(|error| failed(error, index, true))?, true);
+        }
+        if rows.columns.is_empty() {
+            log::info!("{} has run", place(statement));
+        }
+        print_rows(&rows.columns, &rows.rows)?;
+    }
+    if arguments.waits && !has_waited {
+        log::warn!("--wait follows only LOAD LABEL statements, and there was none");
+    }
+    Ok(())
+}
+
+pub fn show_labels(arguments: &Arguments) -> Result<(), Failure> {
+    let (labels, client) = (operands(arguments, "a label, such as the Label of a load's result")?, arguments.client()?);
+    let cancels = arguments.command == Command::Cancel;
+    let (mut rows, mut uncancelled) = (Vec::new(), Vec::new());
+    for label in &labels {
+        let states = if cancels { client.cancel(label)? } else { client.status(label)? };
+        if cancels {
+            uncancelled.extend(why_not_cancelled(&states).map(|why| format!("{}: {why}", printable(label))));
+        }
+        rows.extend(states.into_iter().map(|(label, state)| vec![Value::from(label), Value::from(state.to_string())]));
+    }
+    print_rows(&["Label".to_owned(), "State".to_owned()], &rows)?;
+    if uncancelled.is_empty() { Ok(()) } else { Err(Failure { exit: Exit::Failed, message: uncancelled.join("\n") }) }
+}
+
+fn why_not_cancelled(states: &[(String, LabelState)]) -> Option<&'static str> {
+    let has = |wanted: &[LabelState]| states.iter().any(|(_, state)| wanted.contains(state));
+    let has_committed = has(&[LabelState::Committed, LabelState::Visible]);
+    if has(&[LabelState::Running, LabelState::Precommitted]) {
+        Some("it is still open; stop the program that is loading it, and try again")
+    } else if !has(&[LabelState::Aborted]) {
+        Some(if has_committed {
+            "it has committed, which cannot be undone"
+        } else {
+            "the server knows no such label; check --db"
+        })
+    } else {
+        if has_committed {
+            log::warn!("the ranges that had committed stay in the table");
+        }
+        None
+    }
+}
