@@ -187,8 +187,8 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         short('V', flag("version", "", "Print the version and the commit.",
             |a, v| set(&mut a.text_to_print, v.boolean()?.then(help::version)))),
         flag("generate", "man|markdown|bash|zsh|fish", "Print the manual page, the flag reference or a shell's completions.", |a, v| {
-            let makers: [(&str, fn() -> String); 5] = [
-                ("man", help::manual_page), ("markdown", help::markdown),
+            let makers = [
+                ("man", help::manual_page as fn() -> String), ("markdown", help::markdown),
                 ("bash", completions::bash), ("zsh", completions::zsh), ("fish", completions::fish),
             ];
             set(&mut a.text_to_print, Some(v.choice(&makers)?()))
