@@ -1,13 +1,15 @@
 //! One HTTP request at a time, over kept connections.
 
+mod proxy;
+mod tls;
+
 use std::io::{self, BufRead, IoSlice, Read};
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
-use std::{env, fs};
 
 use ureq::http::{self, HeaderValue, Uri};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::tls::TlsConfig;
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector};
 use ureq::{Agent, Proxy, ProxyProtocol, SendBody};
@@ -15,7 +17,7 @@ use ureq::{Agent, Proxy, ProxyProtocol, SendBody};
 use super::reply::{Failure, FailureKind};
 use super::socket::{Line, Socket, Stage};
 use super::url::Url;
-use crate::problem::{Cause, Problem};
+use crate::problem::Problem;
 
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -55,27 +57,8 @@ pub struct Network {
 
 impl Network {
     pub fn new(ca_file: Option<&Path>, silence_max: Duration) -> Result<Network, Problem> {
-        #[allow(deprecated, reason = "ring is small and builds for musl; it lacks only post-quantum key exchange")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let roots = ca_file.map_or(Ok(RootCerts::WebPki), read_roots)?;
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build();
-        Ok(Network { tls, silence_max })
+        Ok(Network { tls: tls::config(ca_file)?, silence_max })
     }
-}
-
-fn read_roots(path: &Path) -> Result<RootCerts, Problem> {
-    let refuse = |why: &str| Cause::Settings.says(format!("CA file {}: {why}", path.display()));
-    let pem = fs::read(path).map_err(|error| refuse(&error.to_string()))?;
-    let certificates: Vec<_> = parse_pem(&pem)
-        .filter_map(|item| match item {
-            Ok(PemItem::Certificate(certificate)) => Some(certificate),
-            _ => None,
-        })
-        .collect();
-    if certificates.is_empty() {
-        return Err(refuse("it holds no PEM certificate (-----BEGIN CERTIFICATE-----)"));
-    }
-    Ok(RootCerts::new_with_certs(&certificates))
 }
 
 pub struct Http {
@@ -92,12 +75,18 @@ impl Http {
     pub fn send(&mut self, method: &str, url: &Url, headers: &Headers, body: Body<'_>) -> Result<Response, Failure> {
         let invalid = |error: http::Error| FailureKind::Refused.says(format!("cannot make a request: {error}"));
         let uri: Uri = url.to_string().parse().map_err(http::Error::from).map_err(invalid)?;
-        let proxy = proxy_for(&uri, url.https)?;
+        let proxy = proxy::choose(url)?;
         let encrypted = url.https || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
-        let route = proxy.as_ref().map_or(String::new(), |proxy| format!(" through the proxy {}", proxy.host()));
+        let route = proxy.as_ref().map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port()));
+        let peer = url.address() + route.as_deref().unwrap_or_default();
+        let is_upload = matches!(body, Body::Upload(_));
         let agent = self.agent(proxy);
 
         let mut request = http::Request::builder().method(method).uri(uri);
+        if method == "PUT" && url.host.starts_with('[') && !url.https {
+            // Doris refuses a load whose Host is an IPv6 address. Over TLS it has to match the certificate.
+            request = request.header("host", format!("ipv6.invalid:{}", url.port));
+        }
         for (name, value) in headers {
             // As bytes, since column names need not be ASCII.
             let value = HeaderValue::from_bytes(value.as_bytes()).map_err(http::Error::from).map_err(invalid)?;
@@ -123,7 +112,9 @@ impl Http {
             let body = response.body_mut().with_config().limit(RESPONSE_BYTES_MAX).read_to_vec()?;
             Ok(Response { status: response.status().as_u16(), location, body, upload_began })
         });
-        received.map_err(|error| self.explain(error, &format!("{}{route}", url.address())))
+        let response = received.map_err(|error| self.explain(error, &peer, route.is_some()))?;
+        let is_forwarded = route.is_some() && !url.https;
+        is_forwarded.then(|| proxy::error_page(&response, method, is_upload, &peer)).flatten().map_or(Ok(response), Err)
     }
 
     fn agent(&mut self, proxy: Option<Proxy>) -> Agent {
@@ -146,24 +137,12 @@ impl Http {
         agent
     }
 
-    fn explain(&self, error: ureq::Error, peer: &str) -> Failure {
-        let tls = match &error {
-            ureq::Error::Rustls(error) => Some(error),
-            ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
-            _ => None,
-        };
-        match tls {
-            Some(rustls::Error::InvalidCertificate(why)) => {
-                return FailureKind::Refused.says(format!(
-                    "the certificate of {peer} is not trusted ({why}); check the host name, or name its CA with --cacert"
-                ));
-            }
-            Some(rustls::Error::InvalidMessage(_)) => {
-                return FailureKind::Refused.says(format!("{peer} does not speak HTTPS; try http://"));
-            }
-            _ => {}
+    fn explain(&self, error: ureq::Error, peer: &str, is_proxied: bool) -> Failure {
+        if let Some(refusal) = tls::refusal(&error, peer) {
+            return FailureKind::Refused.says(refusal);
         }
         let reason = match error {
+            ureq::Error::ConnectProxyFailed(reason) => return proxy::tunnel_failure(&reason, peer),
             ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 "closed without a reply".to_owned()
             }
@@ -174,27 +153,11 @@ impl Http {
         if self.line.is_abandoned() {
             FailureKind::Abandoned.says(format!("stopped waiting for {peer}"))
         } else if self.line.exchange().socket.is_none() {
-            FailureKind::Unreachable.says(format!("cannot reach {peer}: {reason}"))
+            let remedy = if is_proxied { format!("; {}", proxy::BYPASS) } else { String::new() };
+            FailureKind::Unreachable.says(format!("cannot reach {peer}: {reason}{remedy}"))
         } else {
             FailureKind::Transient.says(format!("connection to {peer}: {reason}"))
         }
-    }
-}
-
-/// ureq would use `https_proxy` for plain HTTP too, so the variable is chosen here, as curl does.
-fn proxy_for(uri: &Uri, https: bool) -> Result<Option<Proxy>, Failure> {
-    let own = if https { ["https_proxy", "HTTPS_PROXY"] } else { ["http_proxy", "HTTP_PROXY"] };
-    let set = |name: &'static str| Some((name, env::var(name).ok().filter(|value| !value.is_empty())?));
-    let Some((name, value)) = own.into_iter().chain(["all_proxy", "ALL_PROXY"]).find_map(set) else {
-        return Ok(None);
-    };
-    if Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {
-        return Ok(None);
-    }
-    match Proxy::new(&value) {
-        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => Ok(Some(proxy)),
-        _ => Err(FailureKind::Refused
-            .says(format!("{name} does not name an HTTP proxy; mend it, or list the cluster in NO_PROXY"))),
     }
 }
 
@@ -239,13 +202,14 @@ impl Read for UploadReader<'_> {
         if self.left.is_none() && !self.encrypted {
             self.send_chunks(&socket)?;
         }
-        if socket.is_broken() {
-            // Nothing is written any more, so ending the body here commits nothing.
-            return Ok(0);
-        }
-        let amount = self.upload.read(buffer)?;
+        // Once it is broken nothing is written, so the body is ended unread and ureq goes on to the reply.
+        let is_broken = socket.is_broken();
+        let amount = match is_broken {
+            true => self.left.unwrap_or(0).min(buffer.len() as u64) as usize,
+            false => self.upload.read(buffer)?,
+        };
         self.left = self.left.map(|left| left.saturating_sub(amount as u64));
-        if self.left.map_or(amount == 0, |left| left == 0) {
+        if !is_broken && self.left.map_or(amount == 0, |left| left == 0) {
             self.allow_end()?;
         }
         Ok(amount)

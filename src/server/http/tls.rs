@@ -1,0 +1,66 @@
+//! Whom to trust over HTTPS, and what to say when that fails.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustls::AlertDescription::{HandshakeFailure, InsufficientSecurity, ProtocolVersion};
+use rustls::CertificateError;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+
+use crate::problem::{Cause, Problem};
+
+pub fn config(ca_file: Option<&Path>) -> Result<TlsConfig, Problem> {
+    #[allow(deprecated, reason = "ring is small and builds for musl; it lacks only post-quantum key exchange")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let roots = ca_file.map_or(Ok(RootCerts::WebPki), read_roots)?;
+    Ok(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build())
+}
+
+fn read_roots(path: &Path) -> Result<RootCerts, Problem> {
+    let refuse = |why: &str| Cause::Settings.says(format!("CA file {}: {why}", path.display()));
+    let pem = fs::read(path).map_err(|error| refuse(&error.to_string()))?;
+    let certificates: Vec<_> = parse_pem(&pem)
+        .filter_map(|item| match item {
+            Ok(PemItem::Certificate(certificate)) => Some(certificate),
+            _ => None,
+        })
+        .collect();
+    if certificates.is_empty() {
+        return Err(refuse("it holds no PEM certificate (-----BEGIN CERTIFICATE-----)"));
+    }
+    Ok(RootCerts::new_with_certs(&certificates))
+}
+
+/// Explains a TLS error that another try would only repeat.
+pub fn refusal(error: &ureq::Error, peer: &str) -> Option<String> {
+    let error: &rustls::Error = match error {
+        ureq::Error::Rustls(error) => error,
+        ureq::Error::Io(error) => error.get_ref()?.downcast_ref()?,
+        _ => return None,
+    };
+    Some(match error {
+        rustls::Error::InvalidCertificate(why) => {
+            format!("the certificate of {peer} is not trusted: {}", distrust(why))
+        }
+        rustls::Error::InvalidMessage(_) => format!("{peer} does not speak HTTPS; try http:// in --url or --map-host"),
+        rustls::Error::PeerIncompatible(_)
+        | rustls::Error::AlertReceived(HandshakeFailure | InsufficientSecurity | ProtocolVersion) => {
+            format!(
+                "{peer} has to offer TLS 1.2 or 1.3 with AES-GCM or ChaCha20, and want no client certificate ({error})"
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn distrust(why: &CertificateError) -> String {
+    match why {
+        CertificateError::UnknownIssuer => "its issuer is unknown; name its CA with --cacert".to_owned(),
+        // What `openssl req -x509` makes by default. rustls has no variant for it.
+        CertificateError::Other(other) if format!("{other:?}").contains("CaUsedAsEndEntity") => {
+            "it is marked as a CA; issue it again with basicConstraints=CA:FALSE, and name it with --cacert".to_owned()
+        }
+        _ => format!("{why}; check the host name, the clock and --cacert"),
+    }
+}
