@@ -1,17 +1,24 @@
 //! The endpoints, and what has been learned about them.
 
+mod mask;
+
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
+use self::mask::mask;
 use super::http::{Network, Response};
 use super::url::{Url, encode};
 use crate::sync::Locked;
+
+/// An endpoint that has failed is tried last for this long, since each try may cost a timeout.
+const AVOIDED_FOR: Duration = Duration::from_secs(60);
 
 /// The product at the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +57,18 @@ pub struct Endpoint {
     pub url: Url,
     /// Must be known before an empty request is sent, which a backend would take for a load.
     pub role: OnceLock<Role>,
+    failed_at: Mutex<Option<Instant>>,
+}
+
+impl Endpoint {
+    fn is_avoided(&self) -> bool {
+        self.failed_at.locked().is_some_and(|at| at.elapsed() < AVOIDED_FOR)
+    }
+
+    /// Returns whether this is the first time.
+    pub(super) fn note_failure(&self) -> bool {
+        self.failed_at.locked().replace(Instant::now()).is_none()
+    }
 }
 
 /// Who we are, what we load into, and where credentials may go.
@@ -76,7 +95,10 @@ impl Cluster {
     pub fn new(urls: Vec<Url>, access: Access, network: Network, stated_server: Option<Server>) -> Cluster {
         Cluster {
             access,
-            endpoints: urls.into_iter().map(|url| Endpoint { url, role: OnceLock::new() }).collect(),
+            endpoints: urls
+                .into_iter()
+                .map(|url| Endpoint { url, role: OnceLock::new(), failed_at: Mutex::default() })
+                .collect(),
             network: Arc::new(network),
             stated_server,
             server: OnceLock::new(),
@@ -89,15 +111,21 @@ impl Cluster {
         self.endpoints.iter().map(|endpoint| endpoint.url.to_string()).collect()
     }
 
-    /// Every endpoint once, starting one further each time.
+    /// Every endpoint once, starting one further each time, and those that failed lately last.
     pub(super) fn in_turn(&self) -> impl Iterator<Item = &Endpoint> {
         let first = self.turn.fetch_add(1, Relaxed) % self.endpoints.len();
-        self.endpoints[first..].iter().chain(&self.endpoints[..first])
+        let rotated = self.endpoints[first..].iter().chain(&self.endpoints[..first]);
+        let (avoided, sound): (Vec<_>, Vec<_>) = rotated.partition(|endpoint| endpoint.is_avoided());
+        sound.into_iter().chain(avoided)
     }
 
-    /// Labels and tables can be asked about only if this holds.
+    /// Labels and tables can be asked about only if this holds. A dead address beside live backends
+    /// is not waited for on the chance that it is a frontend.
     pub fn may_have_frontend(&self) -> bool {
-        self.endpoints.iter().any(|endpoint| endpoint.role.get() != Some(&Role::Backend))
+        self.endpoints.iter().any(|endpoint| match endpoint.role.get() {
+            Some(role) => *role == Role::Frontend,
+            None => !self.has_answered() || !endpoint.is_avoided(),
+        })
     }
 
     pub fn has_answered(&self) -> bool {
@@ -138,9 +166,7 @@ impl Cluster {
         if self.access.password.len() < 6 {
             return scrubbed.replace(&format!("Basic {}", self.encoded_login()), "***");
         }
-        let password = &self.access.password;
-        let spellings = [self.encoded_login(), encode(password), crate::printable(password).into_owned()];
-        spellings.iter().fold(scrubbed, |text, secret| text.replace(secret, "***"))
+        mask(&scrubbed.replace(&self.encoded_login(), "***"), &self.access.password)
     }
 
     pub(super) fn table_path(&self, action: &str) -> String {

@@ -1,10 +1,14 @@
 //! Reading what a server said. Only a recognised success is one.
 
+mod phrases;
+
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use self::phrases::{CHECK_LOGIN, SEND_LESS, classify};
 use super::http::Response;
 use crate::problem::{Cause, Problem, excerpt};
 
@@ -94,6 +98,9 @@ pub struct Timings {
     pub commit: Duration,
 }
 
+/// Takes the password out of a server's text. It has to see the text before that is cut or escaped.
+pub type Scrub<'a> = &'a dyn Fn(&str) -> String;
+
 /// A backend's own answer to a load.
 #[derive(Clone, Debug)]
 pub struct Reply {
@@ -107,10 +114,10 @@ pub struct Reply {
 
 impl Reply {
     /// `in_transaction` is for StarRocks's transaction calls, which spell success as `OK`.
-    pub fn parse(response: &Response, in_transaction: bool) -> Result<Reply, Failure> {
+    pub fn parse(response: &Response, in_transaction: bool, scrub: Scrub<'_>) -> Result<Reply, Failure> {
         let json = response.json();
         let Some(status) = json["Status"].as_str().filter(|_| response.status == 200) else {
-            return Err(response.failure());
+            return Err(response.scrubbed_failure(scrub));
         };
         let verdict = match status {
             "OK" if in_transaction => Verdict::Staged,
@@ -120,9 +127,9 @@ impl Reply {
                 Verdict::LabelFinished
             }
             "Label Already Exists" | "LABEL_ALREADY_EXISTS" => Verdict::LabelBusy,
-            "Fail" => Verdict::Failed(response.failure()),
-            _ if in_transaction => Verdict::Failed(response.failure()),
-            _ => return Err(response.failure()),
+            "Fail" => Verdict::Failed(response.scrubbed_failure(scrub)),
+            _ if in_transaction => Verdict::Failed(response.scrubbed_failure(scrub)),
+            _ => return Err(response.scrubbed_failure(scrub)),
         };
         let number = |key: &str| json[key].as_u64().unwrap_or(0);
         let time = |key: &str| Duration::from_millis(number(key));
@@ -137,7 +144,7 @@ impl Reply {
                 filtered: number("NumberFilteredRows"),
                 unselected: number("NumberUnselectedRows"),
             }),
-            error_url: text("ErrorURL"),
+            error_url: text("ErrorURL").map(|link| scrub(&link)),
             timings: Timings {
                 load: time("LoadTimeMs"),
                 begin: time("BeginTxnTimeMs"),
@@ -158,28 +165,38 @@ impl Response {
 
     /// The server's own words, wherever its reply shape keeps them.
     pub fn message(&self) -> Option<String> {
+        self.scrubbed_message(&str::to_owned)
+    }
+
+    pub fn scrubbed_message(&self, scrub: Scrub<'_>) -> Option<String> {
         let json = self.json();
         let text = ["Message", "data", "exception", "msg", "message"].iter().find_map(|key| json[key].as_str())?;
         // Some backends append a C++ stack.
         let text = text.split("\n\n\t0#").next().unwrap_or(text).trim();
         let first_error = json["FirstErrorMsg"].as_str().map_or(String::new(), |first| format!(" ({first})"));
-        Some(excerpt(format!("{text}{first_error}").as_bytes(), 600))
+        Some(excerpt(scrub(&opening_of(format!("{text}{first_error}").as_bytes())).as_bytes(), 600))
     }
 
     pub fn is_unauthorized(&self) -> bool {
         self.status == 401 || self.json()["code"] == 401
     }
 
-    /// This response as a refusal.
+    /// This response as a refusal. Its message may hold the password.
     pub fn failure(&self) -> Failure {
-        let status = self.status;
-        let own_words = self.message();
-        let said = match &own_words {
-            Some(message) => format!("the server said: {message}"),
-            None => {
-                format!("unexpected reply (HTTP {status}): {}", excerpt(without_markup(&self.body).as_bytes(), 160))
-            }
+        self.scrubbed_failure(&str::to_owned)
+    }
+
+    pub fn scrubbed_failure(&self, scrub: Scrub<'_>) -> Failure {
+        // Doris answers an unknown path with 200.
+        let status = if self.json()["code"] == 404 { 404 } else { self.status };
+        let said = match self.scrubbed_message(scrub) {
+            Some(message) => format!("the server said: {}", without_thrift_wrapping(&message)),
+            None => match without_markup(&scrub(&opening_of(&self.body))) {
+                text if text.is_empty() => format!("unexpected reply (HTTP {status})"),
+                text => format!("unexpected reply (HTTP {status}): {}", excerpt(text.as_bytes(), 160)),
+            },
         };
+        let own_words = self.message();
         let known = own_words.as_deref().and_then(classify);
         let (kind, remedy) = match (status, known) {
             _ if self.is_unauthorized() => (FailureKind::Denied, CHECK_LOGIN),
@@ -195,56 +212,19 @@ impl Response {
     }
 }
 
-fn without_markup(body: &[u8]) -> String {
-    let text = String::from_utf8_lossy(&body[..body.len().min(4096)]);
-    let pieces = text.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
-    pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+/// Far more than is ever quoted.
+fn opening_of(text: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(&text[..text.len().min(8192)])
 }
 
-const CHECK_LOGIN: &str = "check the user (-u), the password (--password-file) and the user's grants";
-const SEND_LESS: &str = "lower --max_byte_per_task";
+/// Doris puts this between the code and the text of every error that it relays from the frontend.
+fn without_thrift_wrapping(message: &str) -> String {
+    message.replace("TStatus: errCode = 2, detailMessage = ", " ")
+}
 
-/// Neither server flags what is worth retrying. The first row with a matching phrase decides, and
-/// data errors come first because they quote the user's rows.
-#[rustfmt::skip]
-const PHRASES: &[(FailureKind, &str, &[&str])] = &[
-    (FailureKind::BadData, "", &[
-        "too many filtered rows", "unqualified data", "data_quality_error", "parse error", "line length exceed",
-        "primary key size exceed", "failed to decompress", "decompression error", "has been truncated",
-    ]),
-    (FailureKind::NothingToStore, "", &[
-        "all partitions have no load data", "no partitions have data available", "no rows were imported",
-    ]),
-    (FailureKind::CompressionUnsupported, "", &[
-        "compress data of json format is not supported", "unsupported compression type", "unknown data format",
-    ]),
-    (FailureKind::Denied, CHECK_LOGIN, &["access denied", "no valid basic authorization"]),
-    (FailureKind::Refused, "check --db and --table", &[
-        "unknown database", "unknown table", "table not found", "database not found", "database is invalid",
-        "table is invalid",
-    ]),
-    (FailureKind::Refused, SEND_LESS, &[
-        "too many segments", "e-238", "streaming_load_max_mb", "streaming_load_json_max_mb", "exceed max size",
-        "exceed the max size", "body size",
-    ]),
-    (FailureKind::Overloaded, "", &[
-        "e-235", "=-235", "= -235", " -235", "[-235", "version count", "too many versions", "current running txns",
-        "current committed txns", "mem_limit_exceeded", "mem_alloc_failed", "memory of ", "txn num per be exceeds",
-        "cuncurrent limit", "no space for group commit",
-    ]),
-    (FailureKind::Transient, "", &[
-        "not master", "master heartbeat", "frontend service", "fe rpc failure", "lock timeout", "delete bitmap",
-        "timeout by txn manager", "[timeout]", "reached timeout", "sender is gone", "receive body don't equal",
-        "cancelled: closed", "shutting down", "lost replicas", "no backend", "blocked on schema change",
-        "user cancel", "transaction not found", "] not found", "already aborted", "coordinate be", "txn_not_exists",
-        "txn_in_processing", "publish timeout",
-    ]),
-];
-
-fn classify(message: &str) -> Option<(FailureKind, &'static str)> {
-    let message = message.to_lowercase();
-    let row = PHRASES.iter().find(|(_, _, phrases)| phrases.iter().any(|phrase| message.contains(phrase)))?;
-    Some((row.0, row.1))
+fn without_markup(text: &str) -> String {
+    let pieces = text.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
@@ -253,7 +233,7 @@ mod tests {
 
     fn read(status: u16, body: &str) -> Result<Verdict, FailureKind> {
         let response = Response { status, location: None, body: body.into(), upload_began: false };
-        match Reply::parse(&response, false) {
+        match Reply::parse(&response, false, &str::to_owned) {
             Ok(Reply { verdict: Verdict::Failed(failure), .. }) | Err(failure) => Err(failure.kind),
             Ok(reply) => Ok(reply.verdict),
         }

@@ -1,5 +1,7 @@
 //! One thread's conversation with the cluster: discovery, redirects and loads.
 
+mod error_log;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -64,7 +66,12 @@ impl Session {
             match self.role(endpoint).and_then(|role| attempt(self, &endpoint.url, role)) {
                 Ok(Some(found)) => return Ok(found),
                 Ok(None) => {}
-                Err(failure) if failure.kind.is_worth_retrying() => failures.push(failure),
+                Err(failure) if failure.kind.is_worth_retrying() => {
+                    if endpoint.note_failure() && cluster.endpoints.len() > 1 {
+                        log::warn!("{}; passing over {}", failure.message, endpoint.url);
+                    }
+                    failures.push(failure);
+                }
                 Err(failure) => return Err(failure),
             }
         }
@@ -165,8 +172,7 @@ impl Session {
     }
 
     pub(super) fn failure(&self, response: &Response) -> Failure {
-        let failure = response.failure();
-        failure.kind.says(self.cluster.scrub(&failure.message))
+        response.scrubbed_failure(&|text| self.cluster.scrub(text))
     }
 
     /// Asks a frontend for a backend with an empty request, which also tests login and privilege.
@@ -225,7 +231,7 @@ impl Session {
             if !sent.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unreachable) {
                 self.cluster.note_backend(&url);
             }
-            let response = sent.map_err(|failure| self.suggest_mapping(failure, &url))?;
+            let response = sent.map_err(|failure| self.note_if_unreachable(failure, &url))?;
             match self.redirect(&url, &response)? {
                 None => return Ok((url, response)),
                 Some(_) if response.upload_began => {
@@ -237,9 +243,12 @@ impl Session {
         Err(too_many_redirects(&url))
     }
 
-    fn suggest_mapping(&self, failure: Failure, backend: &Url) -> Failure {
-        let given = self.cluster.endpoints.iter().any(|endpoint| endpoint.url.address() == backend.address());
-        if failure.kind != FailureKind::Unreachable || given {
+    fn note_if_unreachable(&self, failure: Failure, backend: &Url) -> Failure {
+        if failure.kind != FailureKind::Unreachable {
+            return failure;
+        }
+        if let Some(given) = self.cluster.endpoints.iter().find(|given| given.url.address() == backend.address()) {
+            given.note_failure();
             return failure;
         }
         failure.kind.says(format!(
@@ -250,40 +259,8 @@ impl Session {
     }
 
     pub(super) fn reply(&self, response: &Response, in_transaction: bool) -> Result<Reply, Failure> {
-        let mut reply = Reply::parse(response, in_transaction).map_err(|_| self.failure(response))?;
-        if let Verdict::Failed(failure) = &mut reply.verdict {
-            *failure = self.failure(response);
-        }
-        reply.error_url = reply.error_url.map(|link| self.cluster.scrub(&link));
-        Ok(reply)
+        Reply::parse(response, in_transaction, &|text| self.cluster.scrub(text))
     }
-
-    /// The reasons and rows in a load's error log, as far as it can be fetched.
-    pub fn error_log(&mut self, link: &str) -> Result<Vec<(String, String)>, Failure> {
-        let url = self.cluster.endpoints[0].url.follow(link).map(|url| url.mapped(&self.cluster.access.host_map));
-        let url = url.ok_or_else(|| FailureKind::Refused.says("its address is malformed"))?;
-        // The log may be on an object store, which must not learn our password.
-        let credentials = self.cluster.is_trusted(&url).then(|| self.cluster.authorization());
-        let response = self.http.send("GET", &url, &credentials.into_iter().collect(), Body::None)?;
-        if response.status != 200 {
-            return Err(self.failure(&response));
-        }
-        Ok(read_error_log(&String::from_utf8_lossy(&response.body)))
-    }
-}
-
-fn read_error_log(log: &str) -> Vec<(String, String)> {
-    let log = format!("\n{log}");
-    let (opening, middle, closing) =
-        if log.starts_with("\nError: ") { ("\nError: ", ". Row: ", "") } else { ("\nReason: ", ". src line [", "];") };
-    let entries = log.split(opening).filter(|entry| !entry.trim().is_empty());
-    entries
-        .map(|entry| {
-            let (reason, row) = entry.split_once(middle).unwrap_or((entry, ""));
-            let row = row.strip_suffix('\n').unwrap_or(row);
-            (reason.trim().to_owned(), row.rfind(closing).map_or(row, |end| &row[..end]).to_owned())
-        })
-        .collect()
 }
 
 fn expect_continue() -> (String, String) {

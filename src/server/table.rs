@@ -1,13 +1,17 @@
 //! Learning a table's columns, and whether the order of loads matters to it.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::cluster::Server;
-use super::http::Headers;
+use super::http::{Headers, Response};
 use super::reply::{Failure, FailureKind};
 use super::session::Session;
 use super::statement::{quote_name, words};
 use crate::problem::excerpt;
+
+const SCHEMA_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
 
 /// As much of a type as decides whether a text can be cast to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,9 +59,8 @@ impl Column {
 impl Session {
     /// `None` if only backends are known, or the user may load the table but not read it.
     pub fn table(&mut self) -> Result<Option<Table>, Failure> {
-        let path = self.cluster.table_path("_schema");
-        let response = match self.ask_frontend("GET", &path, &Headers::new(), None) {
-            Ok((_, response)) => response,
+        let response = match self.ask_for_schema() {
+            Ok(response) => response,
             Err(_) if !self.cluster.may_have_frontend() => return Ok(None),
             Err(failure) => return Err(failure),
         };
@@ -75,12 +78,26 @@ impl Session {
                 return Err(failure);
             }
         } else if missing && !message.eq_ignore_ascii_case("not found") {
+            let message = response.scrubbed_message(&|text| self.cluster.scrub(text)).unwrap_or_default();
             let access = &self.cluster.access;
             let name = excerpt(format!("{}.{}", access.database, access.table).as_bytes(), 200);
             return Err(FailureKind::Refused
                 .says(format!("no table {name} (the server said: {message}); check --db and --table")));
         }
         Ok(None)
+    }
+
+    /// A passing fault must not change how the input is read, but a gateway may never let this call through.
+    fn ask_for_schema(&mut self) -> Result<Response, Failure> {
+        let path = self.cluster.table_path("_schema");
+        let mut pauses = SCHEMA_PAUSES.into_iter();
+        loop {
+            let (_, response) = self.ask_frontend("GET", &path, &Headers::new(), None)?;
+            let is_garbled = response.json().is_null() && self.failure(&response).kind.is_worth_retrying();
+            if !is_garbled || !pauses.next().is_some_and(|pause| self.pause(pause)) {
+                return Ok(response);
+            }
+        }
     }
 
     /// Whether a later row can replace or delete an earlier one; `None` if that cannot be learned.

@@ -107,7 +107,11 @@ impl fmt::Display for Url {
 /// ```
 pub fn without_credentials(url: &str) -> String {
     match url.rsplit_once('@') {
-        Some((front, host)) => format!("{}{host}", front.find("://").map_or("", |at| &front[..at + 3])),
+        Some((front, host)) => match front.split_once("://") {
+            // An address may lack its scheme, and a password may hold anything.
+            Some((scheme, _)) if !scheme.contains(':') => format!("{scheme}://{host}"),
+            _ => host.to_owned(),
+        },
         None => url.to_owned(),
     }
 }
