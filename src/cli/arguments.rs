@@ -43,6 +43,7 @@ pub struct Arguments {
     pub resumes: bool,
     pub restarts: bool,
     pub workers: Option<u64>,
+    pub stall_timeout: Option<Duration>,
     pub disk_throughput: u64,
     pub streamload_throughput: u64,
     pub progress_every: Duration,
@@ -74,6 +75,7 @@ impl Arguments {
             resumes: false,
             restarts: false,
             workers: None,
+            stall_timeout: None,
             disk_throughput: 800,
             streamload_throughput: 100,
             progress_every: Duration::from_secs(10),
@@ -94,6 +96,11 @@ impl Arguments {
         if config.user.is_none() && !config.endpoints.iter().any(|url| url.contains('@')) {
             config.user = text_variable("STREAMLOADER_USER")?;
         }
+        if config.user.as_ref().is_some_and(|user| user.contains(':')) {
+            return Err(Failure::usage(
+                "a user's name cannot hold a colon; give the password with -p or --password-file",
+            ));
+        }
         if config.password.is_none() && config.endpoints.iter().all(|url| without_password(url) == *url) {
             config.password = text_variable("STREAMLOADER_PASSWORD")?;
         }
@@ -107,18 +114,32 @@ impl Arguments {
         config.options.splice(..0, self.header.drain(..));
         let automatic = (self.disk_throughput / self.streamload_throughput).clamp(1, config.workers as u64);
         config.workers = self.workers.unwrap_or(automatic) as usize;
+        // Scripts for the Go tool rely on --timeout to end the wait for a reply.
+        config.stall_timeout = self.stall_timeout.unwrap_or(config.stall_timeout.min(config.timeout));
         config.rerun = match (self.resumes, self.restarts) {
             (true, true) => return Err(Failure::usage("--resume and --restart contradict each other; give one")),
             (true, false) => Rerun::Resume,
             (false, true) => Rerun::Restart,
             (false, false) => Rerun::Plain,
         };
-        Ok(self)
+        match self.command {
+            Command::Load if self.waits => {
+                Err(Failure::usage("--wait belongs to `streamloader sql`; a load always waits"))
+            }
+            Command::Load if self.only.is_some() => Err(Failure::usage("--only belongs to `streamloader unloaded`")),
+            _ => Ok(self),
+        }
     }
 
     pub fn sources(&self) -> Result<Vec<PathBuf>, Failure> {
         let mut sources = split_sources(&self.source_file);
         sources.extend(self.operands.iter().map(PathBuf::from));
+        // It is not quoted, since it may hold a password.
+        if sources.iter().any(|source| source.to_string_lossy().contains("://") && !source.exists()) {
+            return Err(Failure::usage(
+                "a source cannot be a URL; name the server with --url, and pipe a remote file into the source -",
+            ));
+        }
         match sources.is_empty() {
             true => {
                 Err(Failure::usage("nothing to load; name files, directories or patterns, or - for standard input"))

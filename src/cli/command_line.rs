@@ -29,7 +29,10 @@ impl CommandLine {
                 self.flags.push(format!("{name} {}", quote(bare.join(",").as_ref())));
             }
             _ if flag.is_switch() && value == "true" => self.flags.push(name),
-            _ => self.flags.push(format!("{name}{}{}", if flag.is_switch() { "=" } else { " " }, quote(value))),
+            _ => {
+                let is_joined = flag.is_switch() || value.as_encoded_bytes().starts_with(b"-");
+                self.flags.push(format!("{name}{}{}", if is_joined { "=" } else { " " }, quote(value)));
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Shell completions, made from the flag table.
 
 use super::arguments::COMMANDS;
-use super::flags::{self, Flag};
+use super::flags::{self, COMMON_HEADERS, Flag};
 
 fn spellings(flag: &Flag) -> Vec<String> {
     [format!("--{}", flag.name)].into_iter().chain(flag.short.map(|letter| format!("-{letter}"))).collect()
@@ -9,8 +9,13 @@ fn spellings(flag: &Flag) -> Vec<String> {
 
 /// The first clause of the help, without what shells treat specially.
 fn summary(flag: &Flag) -> String {
-    let clause = flag.help.split(['.', ';', ',']).next().unwrap_or_default();
+    let sentence = flag.help.split(". ").next().unwrap_or_default().trim_end_matches('.');
+    let clause = sentence.split(", as in ").next().unwrap_or_default().split(';').next().unwrap_or_default();
     clause.replace(['\'', '[', ']'], "").replace(": ", " - ")
+}
+
+fn header_names() -> String {
+    COMMON_HEADERS.map(|name| format!("{name}:")).join(" ")
 }
 
 fn commands() -> String {
@@ -21,6 +26,12 @@ pub fn bash() -> String {
     let case = |flag: &Flag| {
         let reply = match (flag.choices(), flag.value) {
             (Some(choices), _) => format!("COMPREPLY=($(compgen -W '{}' -- \"$word\"))", choices.join(" ")),
+            (None, "NAME:VALUE") => {
+                format!(
+                    "compopt -o nospace +o default 2>/dev/null; COMPREPLY=($(compgen -W '{}' -- \"$word\"))",
+                    header_names()
+                )
+            }
             (None, "FILE" | "DIR") => "COMPREPLY=()".to_owned(),
             (None, _) => "compopt +o default 2>/dev/null".to_owned(),
         };
@@ -30,8 +41,11 @@ pub fn bash() -> String {
     let names = flags::all().flat_map(spellings).collect::<Vec<_>>().join(" ");
     format!(
         r#"_streamloader() {{
-    local word=${{COMP_WORDS[COMP_CWORD]}}
-    case ${{COMP_WORDS[COMP_CWORD-1]}} in
+    local word=${{COMP_WORDS[COMP_CWORD]}} flag=${{COMP_WORDS[COMP_CWORD-1]}}
+    # Bash makes a word of the equals sign in --flag=value.
+    [[ $flag == = ]] && flag=${{COMP_WORDS[COMP_CWORD-2]}}
+    [[ $word == = ]] && word=
+    case $flag in
 {cases}    esac
     if [[ $word == -* ]]; then
         COMPREPLY=($(compgen -W '{names}' -- "$word"))
@@ -50,6 +64,7 @@ pub fn zsh() -> String {
         let action = match (flag.choices(), flag.value) {
             (_, "") => String::new(),
             (Some(choices), _) => format!(":value:({})", choices.join(" ")),
+            (None, "NAME:VALUE") => format!(r#":header:{{compadd -S "" {}}}"#, header_names()),
             (None, "FILE") => ":file:_files".to_owned(),
             (None, "DIR") => ":directory:_files -/".to_owned(),
             (None, value) => format!(":{}: ", value.replace(':', r"\:")),
@@ -71,6 +86,7 @@ pub fn fish() -> String {
         let value = match (flag.choices(), flag.value) {
             (_, "") => String::new(),
             (Some(choices), _) => format!(" -x -a '{}'", choices.join(" ")),
+            (None, "NAME:VALUE") => format!(" -x -a '{}'", header_names()),
             (None, "FILE" | "DIR") => " -r -F".to_owned(),
             (None, _) => " -x".to_owned(),
         };

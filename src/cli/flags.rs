@@ -6,7 +6,7 @@ use streamloader::{GroupCommit, InDoubt, Order, Server, Shard};
 
 use super::arguments::Arguments;
 use super::values::{Value, split_urls};
-use super::{completions, help};
+use super::{completions, help, manual};
 
 type Apply = fn(&mut Arguments, Value) -> Result<(), String>;
 
@@ -57,6 +57,13 @@ fn set_positive(
     Ok(())
 }
 
+/// For hints and completions; any other header can be given too.
+#[rustfmt::skip]
+pub const COMMON_HEADERS: [&str; 15] = [
+    "column_separator", "columns", "compress_type", "enclose", "escape", "format", "json_root", "jsonpaths",
+    "line_delimiter", "max_filter_ratio", "partitions", "skip_lines", "strict_mode", "timezone", "where",
+];
+
 pub fn all() -> impl Iterator<Item = &'static Flag> + Clone {
     GROUPS.iter().flat_map(|(_, flags)| *flags)
 }
@@ -64,17 +71,17 @@ pub fn all() -> impl Iterator<Item = &'static Flag> + Clone {
 #[rustfmt::skip]
 pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Where to", &[
-        flag("url", "URLS", "Frontends or backends, separated by commas, as in http://fe:8030. Or STREAMLOADER_URL.",
+        flag("url", "URLS", "Frontends or backends, separated by commas, as in http://fe:8030. Default: $STREAMLOADER_URL.",
             |a, v| set(&mut a.config.endpoints, split_urls(&v.text()?))),
         flag("db", "NAME", "The database.", |a, v| set(&mut a.config.database, v.text()?)),
         flag("table", "NAME", "The table.", |a, v| set(&mut a.config.table, v.text()?)),
-        short('u', flag("user", "NAME", "The user. Or STREAMLOADER_USER. Default: root.",
+        short('u', flag("user", "NAME", "The user. Default: $STREAMLOADER_USER, or root.",
             |a, v| set(&mut a.config.user, Some(v.text()?)))),
-        short('p', flag("password", "TEXT", "The password, which other users can see in the process list. Or STREAMLOADER_PASSWORD.",
+        short('p', flag("password", "TEXT", "The password. Other users can see it in the process list. Default: $STREAMLOADER_PASSWORD.",
             |a, v| set(&mut a.config.password, Some(v.text()?)))),
         flag("password-file", "FILE", "Take the password from the first line of a file.",
             |a, v| set(&mut a.password_file, v.path())),
-        flag("server", "auto|doris|starrocks", "Refuse any other product. Default: auto.",
+        flag("server", "auto|doris|starrocks", "The product to expect; the other is refused. Default: auto.",
             |a, v| set(&mut a.config.server,
                 v.choice(&[("auto", None), ("doris", Some(Server::Doris)), ("starrocks", Some(Server::StarRocks))])?)),
     ]),
@@ -101,7 +108,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             |a, v| set(&mut a.config.check_utf8, v.boolean()?)),
         flag("dry-run", "", "Check the whole input against the table and print the plan. Send nothing.",
             |a, v| set(&mut a.config.dry_run, v.boolean()?)),
-        flag("rejects", "FILE", "Write bad records there, as JSON lines. They count against max_filter_ratio.",
+        flag("rejects", "FILE", "Write bad records to a file, as JSON lines. They count against max_filter_ratio.",
             |a, v| set(&mut a.config.rejects, v.path())),
     ]),
     ("Exactly once", &[
@@ -110,7 +117,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         flag("resume", "", "Send only what an earlier run left. With --label, start or continue.",
             |a, v| set(&mut a.resumes, v.boolean()?)),
         flag("restart", "", "Load everything, whatever an earlier run loaded.", |a, v| set(&mut a.restarts, v.boolean()?)),
-        flag("state-dir", "DIR", "Where ledgers are kept. Or STREAMLOADER_STATE_DIR. Default: streamloader in the XDG state home.",
+        flag("state-dir", "DIR", "Where to keep the ledgers that --resume reads. Default: $STREAMLOADER_STATE_DIR, or ~/.local/state/streamloader.",
             |a, v| set(&mut a.config.state_dir, v.path())),
         flag("in-doubt", "resend|skip", "What a resume does with a range that the server can no longer account for. Default: stop.",
             |a, v| set(&mut a.config.in_doubt, Some(v.choice(&[("resend", InDoubt::Resend), ("skip", InDoubt::Skip)])?))),
@@ -122,7 +129,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             |a, v| set(&mut a.config.group_commit,
                 v.choice(&[("off", GroupCommit::Off), ("sync", GroupCommit::Sync), ("async", GroupCommit::Async)])?)),
         flag("shard", "I/N", "Load the ranges whose number is I modulo N. I counts from 0.", |a, v| {
-            let (index, count) = v.pair('/', "I/N")?;
+            let (index, count) = v.pair('/', "I/N, as in 0/4")?;
             let (index, count) = index.parse().ok().zip(count.parse().ok()).ok_or("I/N, as in 0/4")?;
             set(&mut a.config.shard, Some(Shard { index, count }))
         }),
@@ -130,13 +137,13 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Speed and memory", &[
         flag("workers", "N", "Uploads at once. Default: 8.",
             |a, v| set(&mut a.workers, u64::try_from(v.integer()?).ok().filter(|&workers| workers > 0))),
-        flag("compress", "", "Send LZ4. Worth it only where the network is the limit.",
+        flag("compress", "", "Compress uploads with LZ4. Worth it only where the network is the limit.",
             |a, v| set(&mut a.config.compress, v.boolean()?)),
-        flag("max_byte_per_task", "SIZE", "The most input in one request. Default: 1G.",
+        flag("max_byte_per_task", "SIZE", "The largest range, which is the input of one request. Default: 1G.",
             |a, v| set_positive(a, "max_byte_per_task", v.size()?, |a, size| a.config.range_bytes_max = size)),
         flag("max-memory", "SIZE", "Memory for the ranges of pipes and compressed files. Default: 512M.",
             |a, v| set(&mut a.config.memory_max, v.positive_size()?)),
-        flag("limit-rate", "SIZE", "Bytes a second, for all workers together.",
+        flag("limit-rate", "SIZE", "The most bytes a second, for all workers together.",
             |a, v| set(&mut a.config.rate_max, Some(v.positive_size()?))),
         flag("queue_size", "N", "Ranges cut ahead of the workers. Default: 2.",
             |a, v| set_positive(a, "queue_size", v.integer()?, |a, size| a.config.queue_size = size as usize)),
@@ -148,11 +155,15 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Network and retries", &[
         flag("timeout", "SECONDS", "The server's time limit for each request. Default: 36000.",
             |a, v| set_positive(a, "timeout", v.integer()?, |a, seconds| a.config.timeout = Duration::from_secs(seconds))),
-        flag("stall-timeout", "SECONDS", "The longest silence on a connection, the wait for a reply included. Default: 600.",
-            |a, v| set(&mut a.config.stall_timeout, v.seconds()?)),
+        flag("stall-timeout", "SECONDS", "The longest silence on a connection, the wait for a reply included. Default: 600, or --timeout if less.",
+            |a, v| set(&mut a.stall_timeout, Some(v.seconds()?))),
         flag("auto_retry_times", "N", "Attempts in all for each range. Default: until nothing has committed for 5 minutes.", |a, v| {
-            a.config.retry.give_up_after = Duration::MAX;
-            set(&mut a.config.retry.attempts, Some(v.integer()?.clamp(1, u32::MAX.into()) as u32))
+            // As in the Go tool, 0 still makes one attempt.
+            let attempts = v.integer().map(|attempts| if attempts == 0 { 1 } else { attempts })?;
+            set_positive(a, "auto_retry_times", attempts, |a, attempts| {
+                a.config.retry.give_up_after = Duration::MAX;
+                a.config.retry.attempts = Some(attempts.try_into().unwrap_or(u32::MAX));
+            })
         }),
         flag("auto_retry_interval", "SECONDS", "The pause between attempts. Default: from 1, doubling to 60.", |a, v| {
             let pause = match v.integer() {
@@ -165,7 +176,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         }),
         flag("map-host", "FROM=TO", "Reach the backend that a frontend names as FROM at TO. Each is HOST or HOST:PORT. Repeatable.",
             |a, v| v.pair('=', "FROM=TO").map(|rule| a.config.host_map.push(rule))),
-        flag("cacert", "FILE", "Trust these authorities (PEM) instead of the built-in ones. Or SSL_CERT_FILE.",
+        flag("cacert", "FILE", "Trust these authorities (PEM) instead of the built-in ones. Default: $SSL_CERT_FILE.",
             |a, v| set(&mut a.config.ca_file, v.path())),
         flag("allow-http-redirect", "", "Let the password and the data follow a redirect from HTTPS to plain HTTP.",
             |a, v| set(&mut a.config.allow_http_redirect, v.boolean()?)),
@@ -173,9 +184,9 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Output", &[
         short('q', flag("quiet", "", "Print only warnings, errors and the result.", |a, v| set(&mut a.logging.is_quiet, v.boolean()?))),
         flag("debug", "", "Log the settings and every request, never the password.", |a, v| set(&mut a.logging.is_debug, v.boolean()?)),
-        flag("log_filename", "FILE", "Log there instead. It is rotated at 100 MB; 30 old files are kept for 7 days.",
+        flag("log_filename", "FILE", "Log to a file instead of standard error. It is rotated at 100 MB; 30 old files are kept for 7 days.",
             |a, v| set(&mut a.logging.file, v.path())),
-        flag("log_also_to_stderr", "", "Log to standard error beside --log_filename.",
+        flag("log_also_to_stderr", "", "Log to standard error as well as to --log_filename.",
             |a, v| set(&mut a.logging.also_to_stderr, v.boolean()?)),
         flag("report_duration", "SECONDS", "Time between progress lines when there is no terminal. Default: 10.",
             |a, v| set_positive(a, "report_duration", v.integer()?, |a, seconds| a.progress_every = Duration::from_secs(seconds))),
@@ -188,7 +199,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             |a, v| set(&mut a.text_to_print, v.boolean()?.then(help::version)))),
         flag("generate", "man|markdown|bash|zsh|fish", "Print the manual page, the flag reference or a shell's completions.", |a, v| {
             let makers = [
-                ("man", help::manual_page as fn() -> String), ("markdown", help::markdown),
+                ("man", manual::roff as fn() -> String), ("markdown", manual::markdown),
                 ("bash", completions::bash), ("zsh", completions::zsh), ("fish", completions::fish),
             ];
             set(&mut a.text_to_print, Some(v.choice(&makers)?()))

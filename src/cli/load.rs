@@ -6,6 +6,7 @@ use std::path::Path;
 use streamloader::{Cause, Error, Report};
 
 use super::arguments::Arguments;
+use super::progress::counted;
 use super::result::{self, Failed};
 use super::{Exit, Failure, print, progress, signals};
 
@@ -47,6 +48,7 @@ pub fn load(arguments: &Arguments) -> Result<(), Failure> {
     match error {
         Error::NothingLoaded(_) if !arguments.config.dry_run => failure.message += "\nNothing was loaded.",
         Error::NothingLoaded(_) => {}
+        _ if shortfall.report.loaded_rows == 1 => failure.message += "\n1 row is known to be loaded.",
         _ => failure.message += &format!("\n{} rows are known to be loaded.", shortfall.report.loaded_rows),
     }
     if let Some(resume) = resume_command {
@@ -62,7 +64,7 @@ fn way_on(arguments: &Arguments, resume: &str, cause: Cause) -> String {
     }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
     format!(
-        " Leave the input as it is. To finish without the bad records, add -H max_filter_ratio to{password}:\n  {resume}\n\
+        " Do not edit the input.\nTo finish without the bad records, add -H max_filter_ratio:RATIO to this{password}:\n  {resume}\n\
          Or write out the rest, mend it and load that:\n  {unloaded} > rest"
     )
 }
@@ -73,12 +75,12 @@ fn summarise(report: &Report, arguments: &Arguments) {
         left_out.iter().filter(|(rows, _)| *rows > 0).map(|(rows, why)| format!(", {rows} {why}")).collect();
     let seconds = report.elapsed.as_secs_f64();
     if arguments.config.dry_run {
-        log::info!("checked {} records{left_out} in {seconds:.1} s; nothing was sent", report.total_rows);
+        log::info!("checked {}{left_out} in {seconds:.1} s; nothing was sent", counted(report.total_rows, "record"));
     } else {
         let about = if report.estimated { " (estimated)" } else { "" };
         log::info!(
-            "loaded {} rows{about}{left_out}, {}, in {seconds:.1} s",
-            report.loaded_rows,
+            "loaded {}{about}{left_out}, {}, in {seconds:.1} s",
+            counted(report.loaded_rows, "row"),
             progress::size(report.bytes)
         );
     }

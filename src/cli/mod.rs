@@ -8,6 +8,7 @@ mod help;
 mod load;
 mod log_file;
 mod logger;
+mod manual;
 mod parse;
 mod progress;
 mod result;

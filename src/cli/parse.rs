@@ -1,13 +1,13 @@
 //! Walking the command line. As in the Go tool, any flag takes one dash or two.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use lexopt::{Arg, Parser};
 use streamloader::nearest_name;
 
 use super::arguments::{Arguments, COMMANDS, Command};
-use super::flags::{self, Flag};
+use super::flags::{self, COMMON_HEADERS, Flag};
 use super::values::Value;
 use super::{Failure, help};
 
@@ -17,31 +17,32 @@ pub fn parse(mut parser: Parser) -> Result<Arguments, Failure> {
     let mut is_first = true;
     let mut bare_switch = None;
     while let Some(argument) = parser.next().map_err(|error| Failure::usage(error.to_string()))? {
-        let (name, attached) = match argument {
+        let (dashes, (name, attached)) = match argument {
+            Arg::Value(operand) if is_first && operand == "help" => ("", ("help".to_owned(), None)),
             Arg::Value(operand) => {
                 add_operand(&mut arguments, operand, std::mem::take(&mut is_first), bare_switch.take());
                 continue;
             }
-            Arg::Long(name) => (name.to_owned(), parser.optional_value()),
-            Arg::Short(letter) => after_one_dash(letter, parser.optional_value()),
+            Arg::Long(name) => ("--", (name.to_owned(), parser.optional_value())),
+            Arg::Short(letter) => ("-", after_one_dash(letter, parser.optional_value())),
         };
         is_first = false;
         if name == "h" {
             arguments.text_to_print = Some(help::FIRST_SCREEN.to_owned());
             break;
         }
-        let flag = find(&name)?;
+        let typed = format!("{dashes}{name}");
+        let flag = find(&name).ok_or_else(|| Failure::usage(explain_unknown(&typed)))?;
         bare_switch = Some(flag).filter(|flag| flag.is_switch() && attached.is_none());
         let value = match attached {
             Some(value) => value,
             None if flag.is_switch() => "true".into(),
-            None => parser
-                .value()
-                .map_err(|_| Failure::usage(format!("{} needs a value: {}", dashed(&name), flag.value)))?,
+            // An unset shell variable leaves the next flag here, and that one's value would pass for a file.
+            None => (parser.value().ok().filter(|value| !is_flag(value)))
+                .ok_or_else(|| Failure::usage(format!("{typed} needs a value, as in {typed}={}", flag.value)))?,
         };
         arguments.typed.add_flag(flag, &value);
-        (flag.apply)(&mut arguments, Value(value))
-            .map_err(|form| Failure::usage(format!("{} must be {form}", dashed(&name))))?;
+        (flag.apply)(&mut arguments, Value(value)).map_err(|form| Failure::usage(format!("{typed} must be {form}")))?;
         if arguments.text_to_print.is_some() {
             break;
         }
@@ -69,25 +70,33 @@ fn after_one_dash(letter: char, rest: Option<OsString>) -> (String, Option<OsStr
     }
 }
 
-fn dashed(name: &str) -> String {
-    format!("{}{name}", if name.len() == 1 { "-" } else { "--" })
-}
-
-fn find(name: &str) -> Result<&'static Flag, Failure> {
-    let is_named = |flag: &&Flag| {
+fn find(name: &str) -> Option<&'static Flag> {
+    flags::all().find(|flag| {
         flag.name.replace('_', "-") == name.replace('_', "-")
             || flag.short.is_some_and(|letter| name.chars().eq([letter]))
-    };
-    flags::all().find(is_named).ok_or_else(|| {
-        Failure::usage(match nearest_name(name, flags::all().map(|flag| flag.name)) {
-            // It may be a password, joined to -p as MySQL takes it.
-            None if name.starts_with('p') => {
-                "unknown flag that starts with -p; write -p PASSWORD, or see --help".to_owned()
-            }
-            None => format!("unknown flag {}; see --help", dashed(name)),
-            Some(meant) => format!("unknown flag {}; did you mean --{meant}?", dashed(name)),
-        })
     })
+}
+
+fn is_flag(word: &OsStr) -> bool {
+    let word = word.to_string_lossy();
+    word.starts_with('-') && word.trim_start_matches('-').split('=').next().and_then(find).is_some()
+}
+
+fn explain_unknown(typed: &str) -> String {
+    // It may be a password, joined to its flag as MySQL takes it.
+    if typed.starts_with("-p") {
+        return "unknown flag that starts with -p; write -p PASSWORD, or see --help".to_owned();
+    }
+    if typed.starts_with("-u") && typed.len() > 2 {
+        return "unknown flag that starts with -u; write -u NAME, or see --help".to_owned();
+    }
+    let name = typed.trim_start_matches('-');
+    let advice = match (nearest_name(name, flags::all().map(|flag| flag.name)), nearest_name(name, COMMON_HEADERS)) {
+        (Some(flag), _) => format!("did you mean --{flag}?"),
+        (None, Some(header)) => format!("that is a load header, so write -H {header}:VALUE"),
+        (None, None) => "see --help".to_owned(),
+    };
+    format!("unknown flag {typed}; {advice}")
 }
 
 fn add_operand(arguments: &mut Arguments, operand: OsString, is_first: bool, after_switch: Option<&Flag>) {

@@ -58,7 +58,7 @@ fn describe(progress: Progress, elapsed: Duration) -> String {
     let rate = progress.bytes.saturating_sub(progress.skipped_bytes) as f64 / elapsed.as_secs_f64();
     let (done, speed) = (size(progress.bytes), size(rate as u64));
     let (Some(total), Some(fraction)) = (progress.total_bytes, fraction(progress)) else {
-        return format!("{done}, {speed}/s, {} rows stored", progress.rows);
+        return format!("{done}, {speed}/s, {} stored", counted(progress.rows, "row"));
     };
     let left = match total.saturating_sub(progress.bytes) {
         0 => "finishing".to_owned(),
@@ -79,6 +79,10 @@ fn draw(progress: Progress, elapsed: Duration, columns: usize) -> String {
         filled.map(|filled| format!("[{filled:.<width$}] ")).unwrap_or_default() + &describe(progress, elapsed);
     line.truncate(columns.saturating_sub(1));
     line
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn size(bytes: u64) -> String {

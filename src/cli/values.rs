@@ -112,18 +112,20 @@ fn go_integer(text: &str) -> Option<i64> {
 
 /// Splits at commas, but not within a password.
 pub fn split_urls(list: &str) -> Vec<String> {
+    let starts_url = |piece: &str| {
+        ["http://", "https://"].iter().any(|scheme| piece.trim_start().to_ascii_lowercase().starts_with(scheme))
+    };
+    let pieces: Vec<&str> = list.split(',').collect();
     let mut urls: Vec<String> = Vec::new();
-    let mut rest = list;
-    for piece in list.split(',') {
-        let before_next_url = rest.split("://").next().unwrap_or_default();
+    for (index, piece) in pieces.iter().enumerate() {
+        let is_in_login =
+            pieces[index..].iter().take_while(|piece| !starts_url(piece)).any(|piece| piece.contains('@'));
         match urls.last_mut() {
-            Some(url) if !piece.contains("://") && before_next_url.contains('@') => *url += &format!(",{piece}"),
-            _ if piece.trim().is_empty() => {}
-            _ => urls.push(piece.trim().to_owned()),
+            Some(url) if is_in_login => *url += &format!(",{piece}"),
+            _ => urls.push((*piece).to_owned()),
         }
-        rest = rest.get(piece.len() + 1..).unwrap_or_default();
     }
-    urls
+    urls.iter().map(|url| url.trim().to_owned()).filter(|url| !url.is_empty()).collect()
 }
 
 /// Splits at the commas outside braces, unless the whole is a path.
@@ -164,7 +166,10 @@ mod tests {
 
     #[test]
     fn lists_split_only_between_their_items() {
-        assert_eq!(split_urls("http://u:a,b@fe:1, http://fe:2,fe:3,"), ["http://u:a,b@fe:1", "http://fe:2", "fe:3"]);
+        assert_eq!(
+            split_urls("http://u:a ,b://@fe:1, http://fe:2,fe:3,"),
+            ["http://u:a ,b://@fe:1", "http://fe:2", "fe:3"]
+        );
         assert_eq!(split_sources("a,{b,c}.csv,,d".as_ref()), ["a", "{b,c}.csv", "d"].map(PathBuf::from));
     }
 }
