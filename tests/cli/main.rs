@@ -3,4 +3,16 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bad_input;
+mod docs;
+mod endpoints;
+mod faults;
+mod go_tool;
+mod headers;
 mod loading;
+mod logging;
+mod reporting;
+mod secrets;
+mod setting;
+mod sources;
+mod traps;
