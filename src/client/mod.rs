@@ -1,5 +1,6 @@
 //! The handle through which programs load, and run statements.
 
+mod finite;
 mod labels;
 mod rows;
 mod sql;
@@ -84,6 +85,7 @@ impl Client {
     }
 
     /// Loads structs or maps as JSON objects whose keys name the columns, whatever the configured format.
+    /// A row that is no object, or holds NaN or an infinity, ends the load.
     ///
     /// ```
     /// # let server = standin::StandIn::starrocks();

@@ -5,6 +5,8 @@ use std::iter::{Enumerate, Fuse};
 
 use serde::Serialize;
 
+use super::finite::Finite;
+
 const BATCH_BYTES: usize = 64 << 10;
 
 pub struct JsonLines<I> {
@@ -27,13 +29,19 @@ impl<I: Iterator<Item: Serialize>> Read for JsonLines<I> {
             while lines.len() < BATCH_BYTES
                 && let Some((index, row)) = self.rows.next()
             {
-                let written = serde_json::to_writer(&mut *lines, &row);
-                written.map_err(|error| {
-                    io::Error::other(format!("row {} cannot be written as JSON: {error}", index + 1))
-                })?;
-                lines.push(b'\n');
+                write_row(lines, row).map_err(|why| io::Error::other(format!("row {}: {why}", index + 1)))?;
             }
         }
         self.batch.read(buffer)
     }
+}
+
+fn write_row(lines: &mut Vec<u8>, row: impl Serialize) -> Result<(), String> {
+    let start = lines.len();
+    serde_json::to_writer(&mut *lines, &Finite(row)).map_err(|error| error.to_string())?;
+    if lines.get(start) != Some(&b'{') {
+        return Err("it is no struct or map, so it names no columns".to_owned());
+    }
+    lines.push(b'\n');
+    Ok(())
 }
