@@ -39,5 +39,11 @@ pub use client::{Client, Sql};
 pub use load::{
     Config, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Retry, Shard, Shortfall,
 };
-pub use problem::{Cause, Problem, nearest_name, printable};
-pub use server::{GroupCommit, LabelState, Rows, Server, Timings, split_statements, without_credentials};
+pub use problem::{Cause, Problem};
+pub use server::{GroupCommit, LabelState, Rows, Server, Timings, split_statements};
+// For the binary, and no part of the stable interface.
+#[doc(hidden)]
+pub use {
+    problem::{nearest_name, printable},
+    server::without_credentials,
+};

@@ -29,16 +29,16 @@ pub fn run_sql(arguments: &Arguments) -> Result<(), Failure> {
     let client = arguments.client()?;
     let mut sql = client.sql();
     // Statements are named by place, since their text may hold credentials.
-    let place = |statement: &str| {
-        let offset = statement.as_ptr().addr() - script.as_ptr().addr();
-        format!("the statement at line {}", 1 + script[..offset].matches('\n').count())
-    };
-    let failed = |error: streamloader::Error, index: usize, has_run: bool| {
-        let failure = Failure::from(error);
-        let rest = if has_run && index > 0 { "; those before it have run" } else { "" };
-        let named =
-            format!("{} ({} of {}{rest}): {}", place(statements[index]), index + 1, statements.len(), failure.message);
-        if statements.len() > 1 { Failure { message: named, ..failure } } else { failure }
+    let lines = first_lines(&script, &statements);
+    let place = |index: usize| format!("the statement at line {}", lines[index]);
+    let failed = |error: streamloader::Error, index: usize, is_running: bool| {
+        let Failure { exit, message } = Failure::from(error);
+        let (exit, rest) =
+            if is_running && index > 0 { (Exit::PartlyOrUnknown, "; those before it have run") } else { (exit, "") };
+        match statements.len() {
+            1 => Failure { exit, message },
+            count => Failure { exit, message: format!("{} ({} of {count}{rest}): {message}", place(index), index + 1) },
+        }
     };
     for (index, statement) in statements.iter().enumerate() {
         sql.check(statement).map_err(|error| failed(error, index, false))?;
@@ -50,7 +50,7 @@ pub fn run_sql(arguments: &Arguments) -> Result<(), Failure> {
             (rows, has_waited) = (ended.map_err(|error| failed(error, index, true))?, true);
         }
         if rows.columns.is_empty() {
-            log::info!("{} has run", place(statement));
+            log::info!("{} has run", place(index));
         }
         print_rows(&rows.columns, &rows.rows)?;
     }
@@ -58,6 +58,18 @@ pub fn run_sql(arguments: &Arguments) -> Result<(), Failure> {
         log::warn!("--wait follows only LOAD LABEL statements, and there was none");
     }
     Ok(())
+}
+
+/// The line on which each statement, a slice of `script`, starts.
+fn first_lines(script: &str, statements: &[&str]) -> Vec<usize> {
+    let (mut line, mut counted) = (1, 0);
+    let line_of = |statement: &&str| {
+        let offset = statement.as_ptr().addr() - script.as_ptr().addr();
+        line += script[counted..offset].matches('\n').count();
+        counted = offset;
+        line
+    };
+    statements.iter().map(line_of).collect()
 }
 
 pub fn show_labels(arguments: &Arguments) -> Result<(), Failure> {

@@ -10,8 +10,8 @@ use crate::server::{BrokerLoad, FailureKind, Lent, Rows, without_secrets};
 const POLL_MIN: Duration = Duration::from_millis(100);
 const POLL_MAX: Duration = Duration::from_secs(5);
 
-/// Runs statements through a frontend's HTTP endpoint. `USE` carries over between them; `SET` does
-/// not, since the server opens a connection for each.
+/// Runs statements through a frontend's HTTP endpoint. The server opens a connection for each, so
+/// `USE` is remembered here, and session variables and transactions are refused.
 ///
 /// ```
 /// # let server = standin::StandIn::doris();
@@ -36,30 +36,29 @@ impl Client {
     }
 }
 
-fn not_run(problem: Problem) -> Error {
-    Error::NothingLoaded(Shortfall::of(problem))
-}
-
 impl Sql<'_> {
     /// Fails, without running it, if this server does not take such a statement over HTTP.
     pub fn check(&mut self, statement: &str) -> Result<(), Error> {
-        connect(&mut self.session, self.retry, |session| session.check_statement(statement)).map_err(not_run)
+        connect(&mut self.session, self.retry, |session| session.check_statement(statement)).map_err(Error::not_done)
     }
 
     /// Runs one statement. After an unclear reply it is not sent again, and the error is
     /// [`Error::Unknown`].
     pub fn execute(&mut self, statement: &str) -> Result<Rows, Error> {
         self.check(statement)?;
+        if !self.session.pause(Duration::ZERO) {
+            return Err(Error::not_done(Problem::cancelled()));
+        }
         let sent =
             connect(&mut self.session, self.retry, |session| match session.execute_in(&mut self.database, statement) {
                 Err(unsent) if unsent.kind == FailureKind::Unreachable => Err(unsent),
                 sent => Ok(sent),
             });
-        sent.map_err(not_run)?.map_err(|failure| match failure.kind {
+        sent.map_err(Error::not_done)?.map_err(|failure| match failure.kind {
             FailureKind::Transient | FailureKind::Abandoned => Error::Unknown(Shortfall::of(
                 Problem::from(failure).and("the statement may or may not have run; it was not sent again"),
             )),
-            _ => not_run(failure.into()),
+            _ => Error::not_done(failure.into()),
         })
     }
 
@@ -88,7 +87,9 @@ impl Sql<'_> {
                 "FINISHED" => return Ok(Ok(shown)),
                 "CANCELLED" => {
                     let why = without_secrets(&text("ErrorMsg"), statement);
-                    return Ok(Err(not_run(Cause::Server.says(format!("the load {label} was cancelled: {why}")))));
+                    return Ok(Err(Error::not_done(
+                        Cause::Server.says(format!("the load {label} was cancelled: {why}")),
+                    )));
                 }
                 "" => return Err(Cause::Server.says(format!("the server lists no load {label}"))),
                 state if state != last_state => {

@@ -108,6 +108,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn not_done(problem: Problem) -> Error {
+        Error::NothingLoaded(Shortfall::of(problem))
+    }
+
     /// How far the call came; `None` if nothing was tried.
     pub fn shortfall(&self) -> Option<&Shortfall> {
         match self {

@@ -1,12 +1,14 @@
 //! Running SQL through a frontend's HTTP endpoint.
 
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::cluster::{Role, Server};
 use super::http::Response;
 use super::reply::{Failure, FailureKind};
 use super::session::Session;
-use super::statement::{used_database, without_secrets, words};
+use super::statement::{creates_database, needs_a_session, used_database, without_secrets, words};
 use super::url::encode;
 
 const STARROCKS_VERBS: [&str; 8] = ["SELECT", "WITH", "SHOW", "EXPLAIN", "DESC", "DESCRIBE", "KILL", "USE"];
@@ -17,7 +19,7 @@ const STARROCKS_VERBS: [&str; 8] = ["SELECT", "WITH", "SHOW", "EXPLAIN", "DESC",
 pub struct Rows {
     /// The names of the columns.
     pub columns: Vec<String>,
-    /// One value for each column.
+    /// One value for each column. Decimals are strings, which keeps their digits.
     pub rows: Vec<Vec<Value>>,
 }
 
@@ -41,6 +43,12 @@ impl Session {
                 "StarRocks takes only queries and SHOW over HTTP; run {verb} with a MySQL client (port 9030 by default)"
             )));
         }
+        if needs_a_session(statement) {
+            return Err(FailureKind::Refused.says(format!(
+                "this {verb} would have no effect, since each statement gets a connection of its own over HTTP; \
+                 use full names and /*+ SET_VAR(name=value) */ hints, or a MySQL client"
+            )));
+        }
         Ok(())
     }
 
@@ -53,7 +61,9 @@ impl Session {
         }
         self.check_statement(statement)?;
         let server = self.server()?;
-        let database = encode(if database.is_empty() { "information_schema" } else { database });
+        // The server connects to this database first, so it has to exist.
+        let is_unset = database.is_empty() || creates_database(statement);
+        let database = encode(if is_unset { "information_schema" } else { database });
         let (path, body) = match server {
             Server::Doris => (format!("/api/query/default_cluster/{database}"), json!({ "stmt": statement })),
             Server::StarRocks => {
@@ -62,6 +72,7 @@ impl Session {
         };
         let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
         let body = body.to_string();
+        let mut met_follower = false;
         // The inner result ends the search for an endpoint; the outer one lets it go on.
         let response = self.on_any_endpoint(|session, endpoint, role| {
             if role != Role::Frontend {
@@ -69,20 +80,27 @@ impl Session {
             }
             match session.call("POST", endpoint.join(&path), &headers, Some(body.as_bytes())) {
                 Err(failure) if failure.kind == FailureKind::Unreachable => Err(failure),
-                Ok((_, response)) if response.message().is_some_and(|said| said.contains("non-master FE")) => {
-                    Err(session.failure(&response))
+                Ok((_, response)) if server == Server::StarRocks && is_from_follower(&response) => {
+                    met_follower = true;
+                    Ok(None)
                 }
                 sent => Ok(Some(sent)),
             }
         });
         let unsent = |failure: Failure| match failure.kind.is_worth_retrying() {
             true => FailureKind::Unreachable.says(failure.message),
+            false if met_follower => {
+                FailureKind::Refused.says("only the leader frontend answers this; add it to --url")
+            }
             false => failure,
         };
         let (_, response) = response.map_err(unsent)??;
         let rows = if server == Server::Doris { read_doris(&response) } else { read_starrocks(&response) };
         rows.ok_or_else(|| {
-            let is_servers_own = response.message().is_some() || (400..500).contains(&response.status);
+            // A gateway that gave up waiting may say so in JSON too.
+            let own_status = if server == Server::Doris { 200 } else { 500 };
+            let is_servers_own = (response.status == own_status && response.message().is_some())
+                || (400..500).contains(&response.status);
             let kind = if is_servers_own { FailureKind::Refused } else { FailureKind::Transient };
             let said = match response.message() {
                 Some(message) if !response.is_unauthorized() => {
@@ -95,20 +113,55 @@ impl Session {
     }
 }
 
+fn is_from_follower(response: &Response) -> bool {
+    response.status == 503 && response.message().is_some_and(|said| said.contains("non-master FE"))
+}
+
 fn column_names(meta: &Value) -> Option<Vec<String>> {
     meta.as_array()?.iter().map(|column| column["name"].as_str().map(str::to_owned)).collect()
 }
 
+#[derive(Deserialize)]
+struct DorisReply<'a> {
+    code: i64,
+    #[serde(borrow)]
+    data: DorisResult<'a>,
+}
+
+#[derive(Deserialize)]
+struct DorisResult<'a> {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(default)]
+    meta: Value,
+    #[serde(borrow)]
+    data: Option<Vec<Vec<&'a RawValue>>>,
+}
+
 fn read_doris(response: &Response) -> Option<Rows> {
-    let mut json = response.json();
-    if response.status != 200 || json["code"] != 0 {
-        return None;
-    }
-    let result = json.get_mut("data")?;
-    if result["type"] != "result_set" {
+    let reply: DorisReply<'_> = serde_json::from_slice(&response.body).ok()?;
+    let result = (response.status == 200 && reply.code == 0).then_some(reply.data)?;
+    if result.kind != "result_set" {
         return Some(Rows::default());
     }
-    Some(Rows { columns: column_names(&result["meta"])?, rows: serde_json::from_value(result["data"].take()).ok()? })
+    let is_decimal =
+        |column: &Value| column["type"].as_str().is_some_and(|kind| kind.to_uppercase().contains("DECIMAL"));
+    let decimals: Vec<bool> = result.meta.as_array()?.iter().map(is_decimal).collect();
+    let read_row =
+        |row: Vec<&RawValue>| row.into_iter().zip(&decimals).map(|(raw, &is)| exact(raw.get(), is)).collect();
+    Some(Rows {
+        columns: column_names(&result.meta)?,
+        rows: result.data?.into_iter().map(read_row).collect::<Option<_>>()?,
+    })
+}
+
+/// A `Value` would round a decimal, or an integer of over 64 bits, to the nearest float.
+fn exact(json: &str, is_decimal: bool) -> Option<Value> {
+    Some(match serde_json::from_str(json).ok()? {
+        Value::Number(number) if is_decimal || (number.is_f64() && !json.contains(['.', 'e', 'E'])) => json.into(),
+        Value::Number(number) if number.is_f64() => json.parse::<f64>().ok()?.into(),
+        other => other,
+    })
 }
 
 /// A query comes as one object a row and SHOW as one object in all; both end with statistics.

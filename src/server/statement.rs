@@ -1,6 +1,10 @@
 //! Just enough SQL lexing to tell code from quotes and comments.
 
+use std::collections::HashSet;
 use std::iter;
+
+/// A quoted secret may be cut short or escaped anew, so any piece of this length is masked.
+const FRAGMENT_CHARS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -103,23 +107,78 @@ pub fn used_database(statement: &str) -> Option<String> {
     }
 }
 
-/// Masks the credentials of `statement` in `text`, as servers quote statements in their errors.
-pub fn without_secrets(text: &str, statement: &str) -> String {
-    let mut text = text.to_owned();
+/// Whether the statement's effect would end with the connection that it runs on.
+pub fn needs_a_session(statement: &str) -> bool {
+    let words: Vec<String> = words(statement).take(2).map(str::to_ascii_uppercase).collect();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["SET", what] => {
+            !["GLOBAL", "PASSWORD", "PROPERTY", "LDAP_ADMIN_PASSWORD"].contains(&what) && !is_default(statement)
+        }
+        ["BEGIN" | "COMMIT" | "ROLLBACK" | "SWITCH", ..] | ["START", "TRANSACTION"] => true,
+        ["USE", ..] => used_database(statement).is_none(),
+        _ => false,
+    }
+}
+
+/// As in `SET DEFAULT ROLE` and `SET name AS DEFAULT STORAGE VAULT`.
+fn is_default(statement: &str) -> bool {
+    code(statement)
+        .map(|(_, _, token)| token)
+        .take_while(|token| *token != "=")
+        .any(|token| token.eq_ignore_ascii_case("default"))
+}
+
+pub fn creates_database(statement: &str) -> bool {
+    let mut words = words(statement).map(str::to_ascii_uppercase);
+    words.next().is_some_and(|verb| verb == "CREATE")
+        && words.next().is_some_and(|what| what == "DATABASE" || what == "SCHEMA")
+}
+
+/// The quoted values that follow a name such as `password`, or hold one as in `?password=x`, and the
+/// passwords in addresses.
+fn secrets(statement: &str) -> Vec<&str> {
+    const CUES: [&str; 10] =
+        ["password", "pwd", "secret", "_key", ".key", "token", "identified", "credential", "jaas", "keytab"];
+    let mut secrets = Vec::new();
     let mut tokens_since_cue = usize::MAX;
     for (kind, _, token) in code(statement) {
-        let value = token.trim_matches(['\'', '"']);
-        if kind == Kind::Quoted && tokens_since_cue < 2 && !value.is_empty() {
-            text = text.replace(value, "***").replace(&*crate::printable(value), "***");
-            tokens_since_cue = usize::MAX;
-            continue;
-        }
         let lower = token.to_lowercase();
-        let cues = ["password", "secret", "_key", ".key", "token", "identified", "credential", "jaas", "keytab"];
-        let is_cue = cues.iter().any(|cue| lower.contains(cue));
-        tokens_since_cue = if is_cue { 0 } else { tokens_since_cue.saturating_add(1) };
+        let is_cue = CUES.iter().any(|cue| lower.contains(cue));
+        if kind == Kind::Quoted && (tokens_since_cue < 2 || (is_cue && token.contains('='))) {
+            secrets.push(token.trim_matches(['\'', '"']));
+        }
+        let authorities = token.split("://").skip(1).filter_map(|rest| rest.split([' ', '?']).next());
+        secrets.extend(authorities.filter_map(|authority| Some(authority.rsplit_once('@')?.0.split_once(':')?.1)));
+        tokens_since_cue = match token {
+            _ if is_cue => 0,
+            "," => usize::MAX,
+            _ => tokens_since_cue.saturating_add(1),
+        };
     }
-    text
+    secrets
+}
+
+/// Masks the credentials of `statement` in `text`, as servers quote statements in their errors.
+pub fn without_secrets(text: &str, statement: &str) -> String {
+    let characters: Vec<char> = text.chars().collect();
+    let mut is_secret = vec![false; characters.len()];
+    for secret in secrets(statement).into_iter().filter(|secret| !secret.is_empty()) {
+        let secret: Vec<char> = secret.chars().collect();
+        let length = secret.len().min(FRAGMENT_CHARS);
+        let fragments: HashSet<&[char]> = secret.windows(length).collect();
+        for (at, _) in characters.windows(length).enumerate().filter(|(_, window)| fragments.contains(window)) {
+            is_secret[at..at + length].fill(true);
+        }
+    }
+    let mut masked = String::new();
+    for (at, character) in characters.into_iter().enumerate() {
+        match is_secret[at] {
+            false => masked.push(character),
+            true if at > 0 && is_secret[at - 1] => {}
+            true => masked += "***",
+        }
+    }
+    masked
 }
 
 /// The job that a `LOAD LABEL` statement starts.
@@ -165,6 +224,7 @@ mod tests {
     fn credentials_are_masked_and_other_values_stay() {
         let statement = r#"LOAD LABEL l WITH S3 ("AWS_SECRET_KEY" = "s3cr3t", "region" = "north") IDENTIFIED BY 'pw1'"#;
         assert_eq!(without_secrets("near s3cr3t north pw1", statement), "near *** north ***");
+        assert_eq!(without_secrets("near 's3cr...", statement), "near '***...");
     }
 
     #[test]
