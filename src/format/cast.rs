@@ -15,7 +15,7 @@ impl Casts {
     #[inline]
     pub fn check(&self, field: usize, value: &[u8]) -> Option<Flaw> {
         let column = self.columns.get(field)?.as_ref()?;
-        certainly_fails(column.kind, value).then(|| Flaw::Uncastable {
+        certainly_fails(column, value).then(|| Flaw::Uncastable {
             column: column.name.clone(),
             type_name: column.type_name.clone(),
             value: excerpt(value, 40),
@@ -32,8 +32,8 @@ impl Casts {
     }
 }
 
-pub fn certainly_fails(kind: ColumnType, value: &[u8]) -> bool {
-    if kind == ColumnType::Other {
+pub fn certainly_fails(column: &Column, value: &[u8]) -> bool {
+    if column.kind == ColumnType::Other {
         return false;
     }
     let value = value.trim_ascii();
@@ -42,8 +42,9 @@ pub fn certainly_fails(kind: ColumnType, value: &[u8]) -> bool {
         return false;
     }
     let is_one_of = |words: &[&str]| words.iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()));
-    match kind {
+    match column.kind {
         ColumnType::Integer { bits } => !is_number(value) || overflows(value, bits),
+        ColumnType::Number if column.type_name.starts_with("DECIMAL") => !is_number(value),
         ColumnType::Number => !is_number(value) && !is_one_of(&["nan", "inf", "-inf", "+inf", "infinity", "-infinity"]),
         ColumnType::Boolean => !is_number(value) && !is_one_of(&["true", "false", "t", "f", "yes", "no", "on", "off"]),
         ColumnType::Date => is_impossible_date(value),
@@ -75,6 +76,11 @@ fn is_impossible_date(value: &[u8]) -> bool {
     let mut groups = value.split(|byte| !byte.is_ascii_digit()).filter(|group| !group.is_empty());
     let (year, month, day) = match (groups.next().unwrap_or_default(), groups.next(), groups.next()) {
         (compact, _, _) if matches!(compact.len(), 8 | 14) => (&compact[..4], &compact[4..6], &compact[6..8]),
+        // A spreadsheet's day number or a Unix time, which is read as a date with a two-digit year.
+        (count, _, _) if count.len() == 5 || (matches!(count.len(), 10 | 13) && count[0] == b'1') => {
+            (&count[..2], &count[2..4], &count[4..count.len().min(6)])
+        }
+        (first, _, _) if first.len() <= 4 && names_month(&value[first.len()..]) => return true,
         (year, Some(month), Some(day)) if year.len() <= 4 && month.len() <= 2 && day.len() <= 4 => (year, month, day),
         _ => return false,
     };
@@ -88,6 +94,15 @@ fn is_impossible_date(value: &[u8]) -> bool {
         _ => return true,
     };
     day.len() <= 2 && !(1..=days).contains(&number(day))
+}
+
+fn names_month(after_first_number: &[u8]) -> bool {
+    after_first_number
+        .iter()
+        .take_while(|byte| !byte.is_ascii_digit())
+        .filter(|byte| byte.is_ascii_alphabetic())
+        .count()
+        >= 3
 }
 
 /// Whether a value reads as a number or a date rather than as a name.
@@ -112,17 +127,37 @@ mod tests {
                 &["1,5", "NA", "2147483648", "1 000", "-"][..],
             ),
             ("TINYINT", &["127", "-128", "0000001"], &["128", "-129"]),
-            ("DECIMAL64", &["1.5", ".5", "5.", "1E-3"], &["1,5", "$3", "12%", "."]),
+            ("DECIMAL64", &["1.5", ".5", "5.", "1E-3"], &["1,5", "$3", "12%", ".", "NaN", "inf"]),
+            ("DOUBLE", &["NaN", "-inf"], &["NA"]),
             ("BOOLEAN", &["TRUE", "0", "yes"], &["maybe"]),
             (
                 "DATE",
-                &["2024-02-29", "24/12/31", "20241231", "2024-1-2 3:04:05", "2024.12.31T01:02:03Z"],
-                &["31/12/2024", "12/31/2024", "2023-02-29", "2024-13-01", "31122024", "Dec 3"],
+                &[
+                    "2024-02-29",
+                    "24/12/31",
+                    "20241231",
+                    "241231",
+                    "20241231T010203",
+                    "2024-1-2 3:04:05",
+                    "2024.12.31T01:02:03Z",
+                ],
+                &[
+                    "31/12/2024",
+                    "12/31/2024",
+                    "2023-02-29",
+                    "2024-13-01",
+                    "31122024",
+                    "Dec 3",
+                    "2 Jan 2024",
+                    "02-Jan-24",
+                    "45293",
+                    "1735689600",
+                ],
             ),
             ("VARCHAR", &["NA"], &[]),
         ];
         for (type_name, passing, failing) in cases {
-            let fails = |value: &&&str| certainly_fails(Column::new("c", type_name).kind, value.as_bytes());
+            let fails = |value: &&&str| certainly_fails(&Column::new("c", type_name), value.as_bytes());
             assert_eq!(passing.iter().find(fails), None, "{type_name}");
             assert_eq!(failing.iter().find(|value| !fails(value)), None, "{type_name}");
         }

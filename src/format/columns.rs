@@ -10,6 +10,8 @@ use crate::server::{Column, split_outside_quotes, unquote_name};
 pub struct Columns {
     pub table: Vec<Column>,
     by_lowercase: HashMap<String, usize>,
+    /// `None` where two columns differ only in punctuation.
+    by_letters: HashMap<String, Option<usize>>,
     /// The header as stated, if it names fields rather than only computing columns.
     stated: Option<String>,
     /// Its `name = expression` items, and the names they set, in lower case.
@@ -38,8 +40,14 @@ impl Columns {
         if !is_stated && follows_table {
             named = table.iter().map(|column| column.name.clone()).collect();
         }
+        let mut by_letters = HashMap::new();
+        for (index, column) in table.iter().enumerate() {
+            by_letters.entry(letters(&column.name)).and_modify(|found| *found = None).or_insert(Some(index));
+        }
+        by_letters.remove("");
         Columns {
             table: table.to_vec(),
+            by_letters,
             by_lowercase: table.iter().enumerate().map(|(index, column)| (column.name.to_lowercase(), index)).collect(),
             stated: stated.columns.clone().filter(|_| is_stated),
             expressions,
@@ -55,6 +63,12 @@ impl Columns {
     /// The table's column of this name, ignoring case and padding.
     pub fn find(&self, name: &str) -> Option<&Column> {
         self.by_lowercase.get(&name.trim().to_lowercase()).map(|&index| &self.table[index])
+    }
+
+    /// Like `find`, but `First Name` also passes for `first_name`, if for no other column.
+    pub fn find_alike(&self, name: &str) -> Option<&Column> {
+        let only = || self.by_letters.get(&letters(name))?.map(|index| &self.table[index]);
+        self.find(name).or_else(only)
     }
 
     /// Whether a header row could hold this name.
@@ -77,4 +91,8 @@ impl Columns {
             |name: &String| self.find(name).filter(|_| !self.computed.contains(&name.to_lowercase())).cloned();
         Casts { columns: fields.iter().map(stored_as_is).collect(), strict }
     }
+}
+
+fn letters(name: &str) -> String {
+    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -39,6 +39,7 @@ pub enum Flaw {
     /// Broken syntax where only syntax tells where the next record starts.
     JsonStructure(String),
     TooLong,
+    ReorderedHeader,
     NullLookalike,
     EmptyValueAlone,
     /// Two readings are plausible, or none.
@@ -99,6 +100,9 @@ impl Flaw {
                  (accept NULL) or -H strict_mode:true (filter the row)"
             }
             TooLong => "look for an unclosed quote there, or state the header line_delimiter",
+            ReorderedHeader => {
+                "load the files that were joined here one by one, so that each is mapped by its own header"
+            }
             NullLookalike => "load this data as JSON",
             EmptyValueAlone => "name the column in the header columns",
             Unclear(_) => "",
@@ -130,6 +134,7 @@ impl fmt::Display for Flaw {
                 write!(f, "'{value}' does not fit column {column} ({type_name}), so the server would {result}")
             }
             TooLong => write!(f, "the record that starts here is longer than {} MiB", RECORD_BYTES_MAX >> 20),
+            ReorderedHeader => f.write_str("a second header row names the columns in another order"),
             NullLookalike => f.write_str(r"a text value unescapes to \N, which the server would store as NULL"),
             EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),
             Unclear(what) => f.write_str(what),

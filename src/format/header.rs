@@ -2,29 +2,52 @@
 
 use std::collections::HashSet;
 
-use super::cast::{certainly_fails, is_number_or_date};
+use super::cast::is_number_or_date;
 use super::columns::Columns;
 use super::fault::{Fault, Flaw};
+use super::header_doubt::check_is_data;
 use super::inspect::Sample;
 use super::separator::{Row, read_rows};
 use super::shape::DISCARDED;
 use super::stated::Stated;
 use super::text::Text;
 use crate::problem::excerpt;
+use crate::server::{Column, ColumnType};
 
 pub struct Header {
     /// Where the records start.
     pub end: usize,
     pub fields: Vec<String>,
     pub by_name: bool,
+    /// The header row, if no record could be taken for it.
+    pub names: Vec<String>,
+    /// The names of fields that feed no column.
+    pub left_out: Vec<String>,
 }
 
-fn unclear(row: &Row, what: String) -> Fault {
+pub fn unclear(row: &Row, what: String) -> Fault {
     Flaw::Unclear(what).at(row.span.start)
 }
 
-fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    excerpt(names.into_iter().map(|name| format!("'{}'", name.trim())).collect::<Vec<_>>().join(", ").as_bytes(), 120)
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let quoted = |name: &String| match name.trim() {
+        "" => "the unnamed field".to_owned(),
+        name => format!("'{name}'"),
+    };
+    excerpt(names.into_iter().map(quoted).collect::<Vec<_>>().join(", ").as_bytes(), 120)
+}
+
+impl Header {
+    fn positional(end: usize, columns: &Columns) -> Header {
+        Header { end, fields: columns.positional.clone(), by_name: false, names: Vec::new(), left_out: Vec::new() }
+    }
+
+    fn naming(self, row: &Row, columns: &Columns) -> Header {
+        // In a single column of text, a value may well be the column's name.
+        let is_telling = |name: &String| columns.find(name).is_some_and(|column| column.kind != ColumnType::Other);
+        let names = Some(row.names()).filter(|names| names.len() > 1 || names.iter().any(is_telling));
+        Header { names: names.unwrap_or_default().to_vec(), ..self }
+    }
 }
 
 /// `None` if the sample ends too early to say.
@@ -35,35 +58,31 @@ pub fn find_header(
     sample: &Sample<'_>,
     start: usize,
 ) -> Result<Option<Header>, Fault> {
-    let positional = |end: usize| Header { end, fields: columns.positional.clone(), by_name: false };
     if let Some(count) = stated.skip_lines.filter(|&count| count > 0 || stated.header_row != Some(true)) {
-        return Ok(skip(count, columns, text, sample, start)?.map(positional));
+        return skip(count, columns, text, sample, start);
     }
     let rows = read_rows(text, sample, start);
     if rows.len() < 2 && !sample.is_complete {
         return Ok(None);
     }
+    let none = Header::positional(start, columns);
     if rows.is_empty() || !stated.header_row.unwrap_or(stated.infer) {
-        return Ok(Some(positional(start)));
+        return Ok(Some(none));
     }
     let row = match (below_title(&rows, columns)?, stated.header_row) {
         (Some(row), _) => row,
-        (None, Some(true)) => &rows[0],
-        (None, _) => return check_is_data(&rows, columns, text).map(|()| Some(positional(start))),
+        (None, Some(true)) => &rows[likeliest(&rows, columns)],
+        (None, _) => {
+            return check_is_data(&rows[likeliest(&rows, columns)..], stated, columns, text).map(|()| Some(none));
+        }
     };
     // A quote left open there would take the records after it along.
     let mut skipped_faults = rows.iter().filter(|above| above.next <= row.next).filter_map(|row| row.fault.as_ref());
     if let Some(fault) = skipped_faults.find(|fault| !fault.flaw.is_rejectable()) {
         return Err(fault.clone());
     }
-    if columns.are_stated() {
-        return Ok(Some(positional(row.next)));
-    }
-    Ok(Some(map_by_name(row, columns)?.map_or(positional(row.next), |fields| Header {
-        end: row.next,
-        fields,
-        by_name: true,
-    })))
+    let header = Header::positional(row.next, columns).naming(row, columns);
+    if columns.are_stated() { Ok(Some(header)) } else { map_by_name(header, row, columns).map(Some) }
 }
 
 /// Skips records as the servers do, blank ones included.
@@ -73,7 +92,7 @@ fn skip(
     text: &Text,
     sample: &Sample<'_>,
     start: usize,
-) -> Result<Option<usize>, Fault> {
+) -> Result<Option<Header>, Fault> {
     let mut end = start;
     let mut fields = Vec::new();
     for _ in 0..count {
@@ -98,7 +117,10 @@ fn skip(
                 listed(row.names())
             ),
         )),
-        None => Ok(Some(end)),
+        None => Ok(Some(match skipped.iter().find(|row| row.is_header(columns)) {
+            Some(row) => Header::positional(end, columns).naming(row, columns),
+            None => Header::positional(end, columns),
+        })),
     }
 }
 
@@ -110,8 +132,7 @@ fn below_title<'r>(rows: &'r [Row], columns: &Columns) -> Result<Option<&'r Row>
     let is_header =
         |&(index, row): &(usize, &Row)| row.is_header(columns) && (row.names().len() > 1 || stands_alone(index));
     let Some((index, header)) = rows.iter().enumerate().find(is_header) else { return Ok(None) };
-    let filled = |row: &Row| row.values.iter().filter(|value| !value.trim().is_empty()).count();
-    if rows[..index].iter().any(|row| row.values.len() == header.values.len() && filled(row) > 1) {
+    if !rows[..index].iter().all(|row| is_title(row, header)) {
         return Err(unclear(
             header,
             "this line names the columns, but the lines above it look like records; \
@@ -122,73 +143,52 @@ fn below_title<'r>(rows: &'r [Row], columns: &Columns) -> Result<Option<&'r Row>
     Ok(Some(header))
 }
 
-/// Stops at a first row that may be a header whose names are not the table's.
-fn check_is_data(rows: &[Row], columns: &Columns, text: &Text) -> Result<(), Fault> {
-    let (first, below) = (&rows[0], &rows[1..]);
-    let is_null = |value: &String| {
-        value.trim().is_empty() || value == r"\N" || value.eq_ignore_ascii_case("null") || text.nulls.contains(value)
-    };
-    if first.values.iter().any(|value| is_number_or_date(value.as_bytes())) {
-        return Ok(());
-    }
-    let choice = "pass --header-row if it is one, or --header-row=false to load it as a record";
-    if first.names().iter().any(|name| columns.knows(name)) {
-        let unknown = listed(first.names().iter().filter(|name| !columns.knows(name)));
-        return Err(unclear(
-            first,
-            format!("this looks like a header row, but the table has no column {unknown}; {choice}"),
-        ));
-    }
-    let heads_numbers = |(index, name): (usize, &String)| {
-        let mut values =
-            below.iter().filter_map(|row| row.values.get(index)).filter(|value| !is_null(value)).peekable();
-        let kind = columns.positional.get(index).and_then(|field| columns.find(field)).map(|column| column.kind);
-        let is_alone = below.is_empty() && kind.is_some_and(|kind| certainly_fails(kind, name.as_bytes()));
-        !is_null(name)
-            && (is_alone || (values.peek().is_some() && values.all(|value| is_number_or_date(value.as_bytes()))))
-    };
-    if first.values.iter().enumerate().any(heads_numbers) {
-        let names = listed(first.names());
-        return Err(unclear(
-            first,
-            format!("this looks like a header row ({names}): it is text where numbers or dates belong; {choice}"),
-        ));
-    }
-    Ok(())
+fn is_title(row: &Row, header: &Row) -> bool {
+    let filled: Vec<&String> = row.values.iter().filter(|value| !value.trim().is_empty()).collect();
+    row.values.len() != header.values.len()
+        || (filled.len() < 2 && !filled.iter().any(|value| is_number_or_date(value.as_bytes())))
 }
 
-/// The column of each field; `None` if the fields simply stand in the table's order.
-fn map_by_name(row: &Row, columns: &Columns) -> Result<Option<Vec<String>>, Fault> {
+/// The row that is the header if any is, though not all its names are columns: the first, unless that is a title.
+fn likeliest(rows: &[Row], columns: &Columns) -> usize {
+    let known = |row: &Row| row.names().iter().filter(|name| columns.find_alike(name).is_some()).count();
+    let is_mostly_known = |row: &Row| row.names().len() > 1 && 2 * known(row) >= row.names().len();
+    let found = rows.iter().position(is_mostly_known);
+    found.filter(|&index| rows[..index].iter().all(|row| is_title(row, &rows[index]))).unwrap_or(0)
+}
+
+/// Finds the column of each field, unless the fields simply stand in the table's order.
+fn map_by_name(header: Header, row: &Row, columns: &Columns) -> Result<Header, Fault> {
     let names =
         if row.values.len() == columns.table.len() && !row.is_header(columns) { &row.values } else { row.names() };
+    let found: Vec<Option<&Column>> = names.iter().map(|name| columns.find_alike(name)).collect();
     let mut seen = HashSet::new();
-    if let Some(twice) = names.iter().find(|name| !name.trim().is_empty() && !seen.insert(name.trim().to_lowercase())) {
+    let is_repeat = |(name, column): &(&String, &Option<&Column>)| {
+        !name.trim().is_empty() && !seen.insert(column.map_or(name.trim(), |column| &column.name).to_lowercase())
+    };
+    if let Some((twice, _)) = names.iter().zip(&found).find(is_repeat) {
         return Err(unclear(
             row,
             format!("the header row names {} twice; rename one, or state the header columns", listed([twice])),
         ));
     }
-    if columns.table.is_empty() {
-        return Ok(Some(names.iter().map(|name| name.trim().to_owned()).collect()));
-    }
-    let found: Vec<_> = names.iter().map(|name| columns.find(name)).collect();
-    let unknown = || listed(names.iter().filter(|name| columns.find(name).is_none()));
-    let known = found.iter().flatten().count();
-    let in_place = found.iter().zip(&columns.table).all(|(found, column)| found.is_none_or(|found| found == column));
-    if known < names.len() && known < columns.table.len() {
-        if names.len() == columns.table.len() && in_place {
-            return Ok(None);
-        }
-        return Err(unclear(
-            row,
-            format!("the table has no column {}; say what each field is in the header columns", unknown()),
-        ));
-    }
-    if known < names.len() {
-        log::warn!("leaving out {}, which the table has no column for", unknown());
-    }
-    let field = |(index, column): (usize, Option<&crate::server::Column>)| {
-        column.map_or(format!("{DISCARDED}_{index}"), |column| column.name.clone())
+    let field = |(index, name): (usize, &String)| match found[index] {
+        Some(column) => column.name.clone(),
+        None if columns.table.is_empty() && !name.trim().is_empty() => name.trim().to_owned(),
+        None => format!("{DISCARDED}_{index}"),
     };
-    Ok(Some(found.into_iter().enumerate().map(field).collect()))
+    let fields: Vec<String> = names.iter().enumerate().map(field).collect();
+    let left_out = names.iter().zip(&fields).filter(|(_, field)| field.starts_with(DISCARDED));
+    let left_out: Vec<String> = left_out.map(|(name, _)| name.clone()).collect();
+    if left_out.is_empty() || names.len() - left_out.len() >= columns.table.len() {
+        return Ok(Header { fields, by_name: true, left_out, ..header });
+    }
+    let in_place = found.iter().zip(&columns.table).all(|(found, column)| found.is_none_or(|found| found == column));
+    if names.len() == columns.table.len() && in_place {
+        return Ok(header);
+    }
+    Err(unclear(
+        row,
+        format!("the table has no column for {}; say what each field is in the header columns", listed(&left_out)),
+    ))
 }

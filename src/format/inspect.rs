@@ -4,29 +4,22 @@ use serde_json::Value;
 
 use super::bits;
 use super::cast::Casts;
+use super::caution::cautions;
 use super::columns::Columns;
 use super::encode::{Checks, Depth, Encoder, Halt, Position};
 use super::fault::{Fault, Flaw};
-use super::header::find_header;
+use super::header::{find_header, listed};
 use super::json::{Json, Layout, bracketed_length};
-use super::separator::{infer_dialect, read_rows};
+use super::not_text::check_is_text;
+use super::repeated_header::watched_names;
+use super::separator::{infer_dialect, read_rows, separator_line};
 use super::shape::{Shape, Syntax, Whole};
 use super::stated::Stated;
 use super::wire::Wire;
 use crate::input::Codec;
 use crate::server::Column;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
-/// Files that people bring by mistake, by their first bytes.
-const UNREADABLE: &[(&[u8], &str)] = &[
-    (b"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"),
-    (b"\xfd7zXZ\0", "xz-compressed; pipe it in through xz -dc"),
-    (b"7z\xbc\xaf", "a 7z archive; unpack it"),
-    (b"Obj\x01", "Avro, which Stream Load does not take; convert it"),
-    (b"\0\0\xfe\xff", "UTF-32; convert it to UTF-8"),
-];
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// The start of a source, decoded.
 #[derive(Clone, Copy)]
@@ -37,6 +30,8 @@ pub struct Sample<'a> {
     pub is_complete: bool,
     /// Set if the bytes are still compressed.
     pub codec: Option<Codec>,
+    /// Whether they were UTF-16, which the servers cannot read and Excel writes with tabs and quotes.
+    pub was_utf16: bool,
     /// How many records are worth a close look; fewer when there are thousands of files.
     pub rows_max: usize,
 }
@@ -49,6 +44,8 @@ pub struct Inspection {
     pub wire_level: u32,
     /// Says how the header was treated, for the log.
     pub header: &'static str,
+    /// What is read as the rules say, but perhaps not as the user expects.
+    pub cautions: Vec<String>,
 }
 
 pub struct Inspector<'a> {
@@ -60,7 +57,7 @@ pub struct Inspector<'a> {
     tolerates_bad_records: bool,
 }
 
-fn unclear(what: impl Into<String>) -> Fault {
+pub fn unclear(what: impl Into<String>) -> Fault {
     Flaw::Unclear(what.into()).at(0)
 }
 
@@ -191,16 +188,25 @@ impl<'a> Inspector<'a> {
             delimiter: stated.line_delimiter.clone().unwrap_or(b"\n".to_vec()),
         };
         let shape = Shape { syntax: Syntax::Whole(whole), fields: Vec::new(), columns: stated.columns.clone() };
-        Ok(Inspection { shape, start: 0, wire_level: 0, header: "" })
+        Ok(Inspection { shape, start: 0, wire_level: 0, header: "", cautions: Vec::new() })
     }
 
     fn text(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, Fault> {
-        let mut text = infer_dialect(self.stated, &self.columns, sample, start)?;
+        let (declared, start) = separator_line(self.stated, sample.bytes, start);
+        let mut text = infer_dialect(self.stated, declared, &self.columns, sample, start)?;
         let Some(header) = find_header(self.stated, &self.columns, &text, sample, start)? else { return Ok(None) };
         let width = header.fields.len();
         if self.stated.infer && width > 0 {
             let rows = read_rows(&text, sample, header.end);
             text.trailing_separator = 2 * rows.iter().filter(|row| row.is_padded(width)).count() > rows.len();
+        }
+        if self.stated.infer {
+            text.header = watched_names(&text, &header.names);
+            text.may_have_tail = self.stated.skip_lines.is_none() && text.could_be_spreadsheet();
+        }
+        let mut cautions = cautions(self.stated, &text, sample, header.end);
+        if !header.left_out.is_empty() {
+            cautions.push(format!("leaving out {}, which the table has no column for", listed(&header.left_out)));
         }
         let note = match (header.by_name, header.end > start) {
             (true, _) => ", header row mapped by name",
@@ -209,7 +215,7 @@ impl<'a> Inspector<'a> {
         };
         let shape =
             Shape { syntax: Syntax::Text(text), columns: self.columns.header(&header.fields), fields: header.fields };
-        Ok(Some(Inspection { shape, start: header.end, wire_level: 0, header: note }))
+        Ok(Some(Inspection { shape, start: header.end, wire_level: 0, header: note, cautions }))
     }
 
     fn json(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, Fault> {
@@ -238,7 +244,7 @@ impl<'a> Inspector<'a> {
             fields,
             columns: stated.columns.clone(),
         };
-        Ok(Some(Inspection { shape, start, wire_level: 0, header: "" }))
+        Ok(Some(Inspection { shape, start, wire_level: 0, header: "", cautions: Vec::new() }))
     }
 
     /// Also stops at keys under the root that would miss their columns by case alone.
@@ -267,8 +273,11 @@ impl<'a> Inspector<'a> {
     fn check_first_records(&self, mut inspection: Inspection, sample: &Sample<'_>) -> Result<Inspection, Fault> {
         let (shape, start) = (&inspection.shape, inspection.start);
         let records = &sample.bytes[start..];
-        let length =
-            if sample.is_complete { records.len() } else { shape.boundary(records, records.len(), true).unwrap_or(0) };
+        let length = if sample.is_complete {
+            shape.records_end(records)
+        } else {
+            shape.boundary(records, records.len(), true).unwrap_or(0)
+        };
         let data = &records[..length];
         let casts = self.casts(shape).filter(|casts| !casts.strict);
         let checks = Checks { depth: Depth::Records, utf8: self.checks_utf8, casts: casts.as_ref() };
@@ -292,38 +301,6 @@ impl<'a> Inspector<'a> {
         inspection.wire_level = level;
         Ok(inspection)
     }
-}
-
-fn check_is_text(bytes: &[u8], stated: &Stated) -> Result<(), Fault> {
-    if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-        return Err(unclear(format!("the file is {what}")));
-    }
-    if bytes.get(257..262) == Some(b"ustar") && bytes[99] == 0 {
-        return Err(unclear("the file is a tar archive; unpack it"));
-    }
-    if let Some(codec) = Codec::by_magic(bytes) {
-        return Err(unclear(format!(
-            "the file is compressed; decompress it, or state -H compress_type:{}",
-            codec.name()
-        )));
-    }
-    // ASCII in UTF-16 is valid UTF-8, with a zero byte beside each character.
-    let head = &bytes[..bytes.len().min(256)];
-    let zeros_at = |parity: usize| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
-    let order = if zeros_at(1) > zeros_at(0) { "le" } else { "be" };
-    if head.len() >= 4
-        && 4 * zeros_at(0).max(zeros_at(1)) > head.len()
-        && !bytes.starts_with(b"PAR1")
-        && !bytes.starts_with(b"ORC")
-    {
-        let what = if stated.encoding.is_some() || bytes[0] == 0 && zeros_at(0).min(zeros_at(1)) > 0 {
-            "UTF-32 or binary; convert it to UTF-8".to_owned()
-        } else {
-            format!("UTF-16; pass --encoding utf-16{order}")
-        };
-        return Err(unclear(format!("every other byte is zero, so the file looks like {what}")));
-    }
-    Ok(())
 }
 
 /// Whether a well-formed object among the first spans lines or shares one.

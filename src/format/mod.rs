@@ -2,17 +2,22 @@
 
 mod bits;
 mod cast;
+mod caution;
 mod columns;
 mod encode;
 mod fault;
 mod header;
+mod header_doubt;
 mod inspect;
 mod json;
 mod json_encode;
 mod json_keys;
+mod not_text;
+mod repeated_header;
 mod separator;
 mod shape;
 mod stated;
+mod tail;
 mod text;
 mod text_encode;
 mod transcribe;

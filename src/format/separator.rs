@@ -120,7 +120,32 @@ fn fit(rows: &[Row], columns: &Columns) -> Fit {
     }
 }
 
-pub fn infer_dialect(stated: &Stated, columns: &Columns, sample: &Sample<'_>, start: usize) -> Result<Text, Fault> {
+/// Excel's `sep=;` line: the separator that it declares, and where the file goes on.
+pub fn separator_line(stated: &Stated, bytes: &[u8], start: usize) -> (Option<u8>, usize) {
+    let is_ours = |separator: u8| {
+        stated.infer
+            && stated.skip_lines.is_none()
+            && stated.line_delimiter.as_ref().is_none_or(|delimiter| delimiter.ends_with(b"\n"))
+            && CANDIDATES.contains(&separator)
+            && stated.column_separator.as_ref().is_none_or(|stated| *stated == [separator])
+    };
+    match bytes[start..].split_at_checked(4) {
+        Some((b"sep=" | b"SEP=", [separator, b'\n', rest @ ..] | [separator, b'\r', b'\n', rest @ ..]))
+            if is_ours(*separator) =>
+        {
+            (Some(*separator), bytes.len() - rest.len())
+        }
+        _ => (None, start),
+    }
+}
+
+pub fn infer_dialect(
+    stated: &Stated,
+    declared: Option<u8>,
+    columns: &Columns,
+    sample: &Sample<'_>,
+    start: usize,
+) -> Result<Text, Fault> {
     let has = |byte: u8| bits::find_any(sample.bytes, [byte]).is_some();
     let first_return = || bits::find_any(sample.bytes, [b'\r', b'\n']).filter(|&at| sample.bytes[at] == b'\r');
     let ends_in_returns = stated.infer
@@ -133,8 +158,8 @@ pub fn infer_dialect(stated: &Stated, columns: &Columns, sample: &Sample<'_>, st
         });
     let delimiter = stated.line_delimiter.as_deref().unwrap_or(if ends_in_returns { b"\r" } else { b"\n" });
     let with = |separator: u8| dialect(stated, &[separator], delimiter);
-    let text = match &stated.column_separator {
-        Some(separator) => dialect(stated, separator, delimiter),
+    let text = match stated.column_separator.clone().or(declared.map(|separator| vec![separator])) {
+        Some(separator) => dialect(stated, &separator, delimiter),
         None if !stated.infer => with(b'\t'),
         None => {
             let present = CANDIDATES.into_iter().filter(|&byte| has(byte) && !delimiter.contains(&byte));
@@ -171,6 +196,16 @@ fn choose(fits: &[(u8, Fit)], width: usize, name: &str) -> Result<u8, Flaw> {
     }
 }
 
+/// The first rows, read with quotes, if they have well-formed quoted fields that `text` takes for data.
+pub fn doubtful_quotes(stated: &Stated, text: &Text, sample: &Sample<'_>, start: usize) -> Option<Vec<Row>> {
+    let is_settled = !stated.infer || stated.enclose.is_some() || text.quote.is_some() || text.trim_quotes;
+    if is_settled || text.separator.contains(&b'"') || bits::find_any(sample.bytes, [b'"']).is_none() {
+        return None;
+    }
+    let rows = read_rows(&Text { quote: Some(b'"'), ..text.clone() }, sample, start);
+    (rows.iter().any(|row| row.has_quotes) && rows.iter().all(|row| row.fault.is_none())).then_some(rows)
+}
+
 /// Beside a separator that says nothing about quoting, well-formed quoted fields could be either.
 fn check_quotes_are_data(
     stated: &Stated,
@@ -179,17 +214,18 @@ fn check_quotes_are_data(
     start: usize,
     text: &Text,
 ) -> Result<(), Fault> {
-    let is_settled = !stated.infer || stated.enclose.is_some() || text.quote.is_some() || text.trim_quotes;
-    if is_settled
-        || text.separator == b"\t"
-        || text.separator.contains(&b'"')
-        || bits::find_any(sample.bytes, [b'"']).is_none()
-    {
+    let rows = doubtful_quotes(stated, text, sample, start).unwrap_or_default();
+    // The servers read tabs by themselves, unless the file is UTF-16 or its header row is quoted.
+    let has_quoted_header = || {
+        stated.skip_lines.is_none()
+            && stated.header_row != Some(false)
+            && rows.iter().any(|row| row.has_quotes && row.is_header(columns))
+    };
+    if text.separator == b"\t" && !sample.was_utf16 && !has_quoted_header() {
         return Ok(());
     }
-    let rows = read_rows(&Text { quote: Some(b'"'), ..text.clone() }, sample, start);
     match rows.iter().find(|row| row.has_quotes) {
-        Some(row) if rows.iter().all(|row| row.fault.is_none()) && fit(&rows, columns) >= Fit::Even => {
+        Some(row) if fit(&rows, columns) >= Fit::Even => {
             let what = "a field stands in double quotes, which may be syntax or data; \
                         pass -H 'enclose:\"' to remove them, or -H enclose: to load them";
             Err(Flaw::Unclear(what.to_owned()).at(row.span.start))

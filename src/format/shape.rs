@@ -45,9 +45,18 @@ impl Shape {
     /// longer. `data` starts at a record, and `None` means that none ends in it.
     pub fn boundary(&self, data: &[u8], goal: usize, at_start: bool) -> Option<usize> {
         match &self.syntax {
+            Syntax::Text(text) if text.may_have_tail => text.boundary_before_tail(data, goal),
             Syntax::Text(text) => text.boundary(data, goal),
             Syntax::Json(json) => json.boundary(data, goal, at_start),
             Syntax::Whole(_) => None,
+        }
+    }
+
+    /// Where the records end in `data`, which is the last part of a source.
+    pub fn records_end(&self, data: &[u8]) -> usize {
+        match &self.syntax {
+            Syntax::Text(text) if text.may_have_tail => text.records_end(data),
+            _ => data.len(),
         }
     }
 

@@ -28,6 +28,12 @@ pub struct Text {
     pub trim_quotes: bool,
     /// Every record ends in the separator.
     pub trailing_separator: bool,
+    /// The names in the file's header row, in lower case, by which a repeat of it is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub header: Vec<String>,
+    /// Empty rows and a Ctrl-Z below the last record are not records.
+    #[serde(default)]
+    pub may_have_tail: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use super::bits;
 use super::encode::{BLOCK_BYTES, Block, Checks, Depth, Halt, Reject, set_aside};
 use super::fault::{Flaw, RECORD_BYTES_MAX};
+use super::repeated_header::{Repeat, may_repeat, repeat_in};
 use super::text::{Field, Record, Text};
 use super::transcribe::{self, Marks, Transcriber};
 use super::wire::Wire;
@@ -42,7 +43,9 @@ impl<'a> TextEncoder<'a> {
 
     pub fn encode(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
         let window = &data[*offset..data.len().min(*offset + BLOCK_BYTES)];
-        if let Some((length, block)) = self.verbatim(window).or_else(|| self.transcribe(window)) {
+        if !may_repeat(self.text, window)
+            && let Some((length, block)) = self.verbatim(window).or_else(|| self.transcribe(window))
+        {
             self.transcribed = !block.verbatim;
             *offset += length;
             return Ok(block);
@@ -109,8 +112,10 @@ impl<'a> TextEncoder<'a> {
                 return Err(Halt::Fault(Flaw::TooLong.at(*offset)));
             }
             *offset = record.next;
-            if record.span.is_empty() {
-                continue;
+            match repeat_in(self.text, &data[record.span.clone()]) {
+                None if !record.span.is_empty() => {}
+                None | Some(Repeat::Same) => continue,
+                Some(Repeat::Reordered) => return Err(Halt::Fault(Flaw::ReorderedHeader.of(record.span))),
             }
             let written = self.output.len();
             match self.write_record(data, record) {
@@ -130,7 +135,11 @@ impl<'a> TextEncoder<'a> {
         let (text, wire, output) = (self.text, self.wire, &mut self.output);
         let fields = match record.fault.clone() {
             Some(fault) => return Err(Halt::Fault(fault)),
-            None => without_padding(text, data, self.width, &self.fields).map_err(flawed)?,
+            None => without_padding(text, data, self.width, &self.fields).map_err(|flaw| {
+                // In GBK or Shift JIS, half of a character can pass for a separator.
+                let is_misread = self.checks.utf8 && str::from_utf8(&data[record.span.clone()]).is_err();
+                flawed(if is_misread { Flaw::Encoding } else { flaw })
+            })?,
         };
         let record_start = output.len();
         let mut collides = false;

@@ -2,6 +2,7 @@
 
 use super::bits;
 use super::shape::{Shape, Syntax};
+use super::text::Text;
 use crate::server::can_declare;
 
 const UNIT_SEPARATOR: u8 = 0x1f;
@@ -36,6 +37,20 @@ impl Wire {
         };
         let pads = shape.fields.len() == 1 && !text.trailing_separator;
         Wire { level, separator: sequence(UNIT_SEPARATOR), delimiter: sequence(RECORD_SEPARATOR), pads }
+    }
+
+    /// A record that travelled on this wire, spelled as a file in that dialect would hold it.
+    pub fn as_written(&self, sent: &str, text: &Text) -> String {
+        let [sent_separator, separator, delimiter] =
+            [&self.separator, &text.separator, &text.delimiter].map(|mark| String::from_utf8_lossy(mark));
+        let spell = |value: &str| match text.quote.map(char::from) {
+            Some(quote) if value.contains(quote) || value.contains(&*separator) || value.contains(&*delimiter) => {
+                format!("{quote}{}{quote}", value.replace(quote, &format!("{quote}{quote}")))
+            }
+            _ => value.to_owned(),
+        };
+        let sent = sent.strip_suffix(&*sent_separator).filter(|_| self.pads).unwrap_or(sent);
+        sent.split(&*sent_separator).map(spell).collect::<Vec<_>>().join(&separator)
     }
 
     pub fn single_bytes(&self) -> Option<(u8, u8)> {

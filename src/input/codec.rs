@@ -71,12 +71,28 @@ impl Codec {
     /// Reads all members and frames, and fails on a stream that is cut short.
     pub fn decode<'a>(self, compressed: Box<dyn Read + 'a>) -> io::Result<Box<dyn Read + 'a>> {
         let buffered = |reader| BufReader::with_capacity(READ_BYTES, reader);
-        Ok(match self {
+        let decoder: Box<dyn Read + 'a> = match self {
             Codec::Gz => Box::new(Members(Some(GzDecoder::new(buffered(compressed))))),
             Codec::Deflate => Box::new(Members(Some(ZlibDecoder::new(buffered(compressed))))),
             Codec::Lz4 => Box::new(Lz4Frames(FrameDecoder::new(buffered(compressed)))),
             Codec::Zstd => Box::new(zstd::Decoder::with_buffer(buffered(compressed))?),
-            _ => compressed,
+            _ => return Ok(compressed),
+        };
+        Ok(Box::new(Explained(self, decoder)))
+    }
+}
+
+/// Says what a decoder's terse errors mean.
+struct Explained<R>(Codec, R);
+
+impl<R: Read> Read for Explained<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.read(buffer).map_err(|error| match error.raw_os_error() {
+            None if error.kind() != io::ErrorKind::Interrupted => {
+                let what = format!("its {} data is damaged or cut short ({error}); get a whole copy", self.0.name());
+                io::Error::new(error.kind(), what)
+            }
+            _ => error,
         })
     }
 }

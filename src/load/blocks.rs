@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Wire};
+use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Wire};
 use crate::input::View;
 use crate::plan::{Catalog, Piece, Range};
 use crate::problem::Problem;
@@ -30,6 +30,8 @@ pub enum OnBad<'a> {
 struct Open<'a> {
     piece: &'a Piece,
     view: View<'a>,
+    /// Where its records end.
+    end: usize,
     position: Position,
     /// The last offset whose line is known, and that line.
     counted: Option<(usize, u64)>,
@@ -71,16 +73,31 @@ impl<'a> Blocks<'a> {
         }
     }
 
+    fn open(&self, piece: &'a Piece) -> Result<Open<'a>, Problem> {
+        let (shape, source) = (&self.range.dialect.shape, piece.source());
+        let mut view = self.range.view(piece, self.catalog)?;
+        let mut end = view.len();
+        if let Syntax::Text(text) = &shape.syntax
+            && text.may_have_tail
+            && piece.ends_source
+        {
+            view.focus(end - 1..end).map_err(|error| self.catalog.sources[source].unreadable(&error))?;
+            end = text.records_end(&view);
+            self.catalog.announce_empty_rows(source, text.count_empty_rows(&view[end..]));
+            view.release_all();
+        }
+        let position = Position { offset: 0, starts_source: piece.starts_source, ends_source: piece.ends_source };
+        Ok(Open { piece, view, end, position, counted: piece.span.first.line.map(|line| (0, line)) })
+    }
+
     /// Moves to the next block, which may be empty. Returns false after the last.
     pub fn advance(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, Snag> {
-        if self.open.as_ref().is_none_or(|open| open.position.offset == open.view.len()) {
+        while self.open.as_ref().is_none_or(|open| open.position.offset == open.end) {
             self.open = None;
             let Some(piece) = self.unopened.split_off_first() else { return Ok(false) };
-            let view = self.range.view(piece, self.catalog).map_err(Snag::Problem)?;
-            let position = Position { offset: 0, starts_source: piece.starts_source, ends_source: piece.ends_source };
-            self.open = Some(Open { piece, view, position, counted: piece.span.first.line.map(|line| (0, line)) });
+            self.open = Some(self.open(piece).map_err(Snag::Problem)?);
         }
-        let Open { piece, view, position, counted } = self.open.as_mut().expect("opened above");
+        let Open { piece, view, end, position, counted } = self.open.as_mut().expect("opened above");
         let (catalog, shape, source) = (self.catalog, &self.range.dialect.shape, piece.source());
         let start = position.offset;
         view.focus(start..start + BLOCK_BYTES)
@@ -96,7 +113,7 @@ impl<'a> Blocks<'a> {
             *counted = Some((at, line));
             line
         };
-        let encoded = self.encoder.encode(view, position, &mut |fault: &Fault| {
+        let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &Fault| {
             if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];
                 report(BadRecord { source, line: line_at(fault.at), flaw: &fault.flaw, bytes });

@@ -58,7 +58,7 @@ impl Diagnosis<'_> {
         self.keep(&refused)
     }
 
-    /// Reasons and rows, with the file's own separator put back.
+    /// Reasons, and rows in the file's own dialect.
     fn refused_rows(&mut self) -> Vec<(String, String)> {
         let Some(url) = &self.reply.error_url else { return Vec::new() };
         self.session.enter(Stage::Settling);
@@ -66,8 +66,7 @@ impl Diagnosis<'_> {
         let mut rows =
             fetched.inspect_err(|failure| log::warn!("cannot fetch {url}: {}", failure.message)).unwrap_or_default();
         if let Syntax::Text(text) = &self.range.dialect.shape.syntax {
-            let (sent, own) = (String::from_utf8_lossy(&self.wire.separator), String::from_utf8_lossy(&text.separator));
-            rows.iter_mut().for_each(|(_, row)| *row = row.replace(&*sent, &own));
+            rows.iter_mut().for_each(|(_, row)| *row = self.wire.as_written(row, text));
         }
         rows
     }

@@ -1,6 +1,6 @@
 //! The sources of a load, how each is read, and where their lines are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -47,12 +47,14 @@ pub struct Catalog<'a> {
     pub readings: Vec<OnceLock<Reading>>,
     /// For each mapped source, the lines before every checkpoint counted so far.
     checkpoints: Mutex<HashMap<usize, Vec<u64>>>,
+    /// The sources whose empty rows have been announced, since a range may be read many times.
+    tails_announced: Mutex<HashSet<usize>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(sources: Vec<Source<'a>>) -> Catalog<'a> {
         let readings = sources.iter().map(|_| OnceLock::new()).collect();
-        Catalog { sources, readings, checkpoints: Mutex::default() }
+        Catalog { sources, readings, checkpoints: Mutex::default(), tails_announced: Mutex::default() }
     }
 
     /// `None` if there is a pipe among the sources.
@@ -82,6 +84,13 @@ impl<'a> Catalog<'a> {
         let before = checkpoints[nearest as usize];
         drop(all);
         Some(1 + before + count(nearest * CHECKPOINT_BYTES, offset)?)
+    }
+
+    pub fn announce_empty_rows(&self, source: usize, rows: usize) {
+        if rows > 0 && self.tails_announced.locked().insert(source) {
+            let name = printable(&self.sources[source].name);
+            log::warn!("{name}: rows of nothing but separators below the last record are passed over: {rows}");
+        }
     }
 
     /// Names a stretch by its files and lines.

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::sync::Arc;
 
+use encoding_rs::{UTF_16BE, UTF_16LE};
+
 use super::catalog::{Catalog, Dialect, Reading};
 use crate::format::{Flaw, Inspection, Inspector, RECORD_BYTES_MAX, Sample, count_byte};
 use crate::input::{Decoding, Interrupt, Stream};
@@ -85,7 +87,8 @@ impl<'a> Surveyor<'a> {
             let missing = wanted - bytes.len();
             let is_complete = stream.append_to(&mut bytes, missing).map_err(|error| source.unreadable(&error))?;
             let codec = stream.codec.filter(|codec| !codec.is_decoded_here());
-            let sample = Sample { name: &source.name, bytes: &bytes, is_complete, codec, rows_max };
+            let was_utf16 = stream.encoding.is_some_and(|encoding| [UTF_16LE, UTF_16BE].contains(&encoding));
+            let sample = Sample { name: &source.name, bytes: &bytes, is_complete, codec, was_utf16, rows_max };
             let fault = match self.inspector.inspect(&sample) {
                 Ok(Some(inspection)) => return Ok((inspection, bytes)),
                 Ok(None) if !is_complete && wanted < RECORD_BYTES_MAX => {
@@ -108,6 +111,9 @@ impl<'a> Surveyor<'a> {
         if !self.announced.contains(&how) {
             log::info!("reading {} as {how}", printable(name));
             self.announced.insert(how);
+        }
+        for caution in inspection.cautions.iter().filter(|&caution| self.announced.insert(caution.clone())) {
+            log::warn!("{}: {caution}", printable(name));
         }
     }
 }

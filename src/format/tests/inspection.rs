@@ -60,7 +60,7 @@ fn stated(headers: &[(&str, &str)]) -> Option<Stated> {
 }
 
 fn sample(bytes: &[u8]) -> Sample<'_> {
-    Sample { name: "data.csv", bytes, is_complete: true, codec: None, rows_max: 24 }
+    Sample { name: "data.csv", bytes, is_complete: true, codec: None, was_utf16: false, rows_max: 24 }
 }
 
 fn any_bytes() -> impl Strategy<Value = Bytes> {
@@ -83,6 +83,7 @@ fn assert_is_sound(inspection: &Inspection, sample: &Sample<'_>, checks_utf8: bo
     }
     if sample.is_complete {
         let checks = Checks { utf8: checks_utf8, ..THOROUGH };
+        let records = &records[..inspection.shape.records_end(records)];
         assert_eq!(send_pieces(&inspection.shape, records, &[], checks, inspection.wire_level).stop, None);
     }
 }

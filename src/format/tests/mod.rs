@@ -8,6 +8,7 @@ mod json_encoding;
 mod json_files;
 mod plain_reader;
 mod scanning;
+mod spreadsheets;
 mod text_encoding;
 mod text_files;
 

@@ -1,0 +1,72 @@
+//! Stopping at a first row that may be a header, though its names are not all the table's.
+
+use std::collections::HashSet;
+
+use super::cast::{certainly_fails, is_number_or_date};
+use super::columns::Columns;
+use super::fault::Fault;
+use super::header::{listed, unclear};
+use super::separator::Row;
+use super::stated::Stated;
+use super::text::Text;
+
+pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Text) -> Result<(), Fault> {
+    let first = &rows[0];
+    let has_number = first.values.iter().any(|value| is_number_or_date(value.as_bytes()));
+    let names = || listed(first.names().iter().filter(|name| !name.trim().is_empty()));
+    let doubt = if names_columns(first, columns, has_number) {
+        let unknown = listed(first.names().iter().filter(|name| !columns.knows(name)));
+        format!("this looks like a header row, but the table has no column for {unknown}")
+    } else if has_number {
+        return Ok(());
+    } else if heads_numbers(rows, columns, text) {
+        format!("this looks like a header row ({}): it is text where numbers or dates belong", names())
+    } else if cannot_be_told(first, stated, columns, text) {
+        format!("this may be a header row ({}), and the table's columns are not known here", names())
+    } else {
+        return Ok(());
+    };
+    Err(unclear(
+        first,
+        format!("{doubt}; pass --header-row if it is one, or --header-row=false to load it as a record"),
+    ))
+}
+
+/// Beside a number, as in `region,2023,2024`, one word that names a column has to lead the row to count.
+fn names_columns(row: &Row, columns: &Columns, has_number: bool) -> bool {
+    let is_known = |name: &String| columns.knows(name) || columns.find_alike(name).is_some();
+    let known = row.names().iter().filter(|name| is_known(name)).count();
+    let leads = columns.positional.first().is_some_and(|first| first.eq_ignore_ascii_case(row.values[0].trim()));
+    leads || known > usize::from(has_number)
+}
+
+fn heads_numbers(rows: &[Row], columns: &Columns, text: &Text) -> bool {
+    let (first, below) = (&rows[0], &rows[1..]);
+    let is_null = |value: &String| {
+        value.trim().is_empty() || value == r"\N" || value.eq_ignore_ascii_case("null") || text.nulls.contains(value)
+    };
+    first.values.iter().enumerate().any(|(index, name)| {
+        let mut values =
+            below.iter().filter_map(|row| row.values.get(index)).filter(|value| !is_null(value)).peekable();
+        let column = columns.positional.get(index).and_then(|field| columns.find(field));
+        let is_alone = below.is_empty() && column.is_some_and(|column| certainly_fails(column, name.as_bytes()));
+        !is_null(name)
+            && (is_alone || (values.peek().is_some() && values.all(|value| is_number_or_date(value.as_bytes()))))
+    })
+}
+
+/// Distinct words, with no columns to hold them against. A file that the servers read by themselves
+/// (tabs, or a stated separator) is taken as they would take it.
+fn cannot_be_told(row: &Row, stated: &Stated, columns: &Columns, text: &Text) -> bool {
+    let mut seen = HashSet::new();
+    let is_name = |name: &String| {
+        let name = name.trim();
+        name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+            && name.chars().all(|character| character.is_alphanumeric() || "_ -".contains(character))
+            && seen.insert(name.to_lowercase())
+    };
+    columns.table.is_empty()
+        && stated.column_separator.is_none()
+        && text.separator != b"\t"
+        && row.names().iter().all(is_name)
+}

@@ -1,0 +1,90 @@
+//! The header row turning up again among the records, as it does when files are joined end to end.
+
+use super::bits;
+use super::inspect::BYTE_ORDER_MARK;
+use super::text::Text;
+
+/// A stretch without a likely place is passed over at one go.
+const STRIDE_BYTES: usize = 128;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Repeat {
+    Same,
+    /// The records below it would feed the wrong columns.
+    Reordered,
+}
+
+/// The names as `Text::header` holds them. Empty if they could not be told from the bytes of a line.
+pub fn watched_names(text: &Text, names: &[String]) -> Vec<String> {
+    let is_plain = |name: &String| {
+        bits::find(name.as_bytes(), &text.separator).or(bits::find(name.as_bytes(), &text.delimiter)).is_none()
+            && bare(text, name.as_bytes()) == name.as_bytes()
+    };
+    let names: Vec<String> = names.iter().map(|name| name.trim().to_ascii_lowercase()).collect();
+    if names.iter().all(is_plain) && names.iter().any(|name| !name.is_empty()) { names } else { Vec::new() }
+}
+
+fn bare<'a>(text: &Text, field: &'a [u8]) -> &'a [u8] {
+    match field.trim_ascii() {
+        [first, inner @ .., last] if first == last && text.quote.unwrap_or(b'"') == *first => inner.trim_ascii(),
+        plain => plain,
+    }
+}
+
+/// How `line` repeats the header row, if it does.
+pub fn repeat_in(text: &Text, line: &[u8]) -> Option<Repeat> {
+    if text.header.is_empty() {
+        return None;
+    }
+    let mut rest = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    let mut moved = Vec::new();
+    for expected in &text.header {
+        let end = bits::find(rest, &text.separator).unwrap_or(rest.len());
+        let name = bare(text, &rest[..end]);
+        if !name.eq_ignore_ascii_case(expected.as_bytes()) {
+            let found = text.header.iter().find(|known| name.eq_ignore_ascii_case(known.as_bytes()))?;
+            moved.push((expected, found));
+        }
+        rest = rest.get(end + text.separator.len()..).unwrap_or_default();
+    }
+    let (mut missing, mut instead): (Vec<_>, Vec<_>) = moved.into_iter().unzip();
+    missing.sort_unstable();
+    instead.sort_unstable();
+    let repeat = if missing.is_empty() { Repeat::Same } else { Repeat::Reordered };
+    (rest.trim_ascii().is_empty() && missing == instead && bits::find(line, &text.delimiter).is_none())
+        .then_some(repeat)
+}
+
+/// Whether a line of `block` may repeat the header row. It looks for the longest name, which every repeat holds.
+pub fn may_repeat(text: &Text, block: &[u8]) -> bool {
+    let Some(name) = text.header.iter().map(String::as_bytes).max_by_key(|name| name.len()) else { return false };
+    let &[delimiter] = &text.delimiter[..] else { return true };
+    let fold = |byte: u8| byte | 0x20;
+    let (first, last) = (fold(name[0]), fold(name[name.len() - 1]));
+    let is_likely = |(&start, &end): (&u8, &u8)| (fold(start) == first) & (fold(end) == last);
+    let is_in_word = |at: usize| {
+        block.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() && !text.separator.contains(byte))
+            && block[at] != delimiter
+            && Some(block[at]) != text.quote
+    };
+    let ends = block.get(name.len() - 1..).unwrap_or_default();
+    let mut line_end = 0;
+    for (index, (starts, ends)) in block.chunks(STRIDE_BYTES).zip(ends.chunks(STRIDE_BYTES)).enumerate() {
+        if starts.iter().zip(ends).fold(0, |found, pair| found | u8::from(is_likely(pair))) == 0 {
+            continue;
+        }
+        for (place, _) in starts.iter().zip(ends).enumerate().filter(|(_, pair)| is_likely(*pair)) {
+            let at = index * STRIDE_BYTES + place;
+            let end = at + name.len();
+            if at < line_end || is_in_word(end) || !block[at..end].eq_ignore_ascii_case(name) {
+                continue;
+            }
+            let line_start = bits::rfind_byte(&block[..at], delimiter).map_or(0, |before| before + 1);
+            line_end = bits::find_any(&block[at..], [delimiter]).map_or(block.len(), |length| at + length);
+            if repeat_in(text, &block[line_start..line_end]).is_some() {
+                return true;
+            }
+        }
+    }
+    false
+}
