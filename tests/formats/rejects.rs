@@ -1,0 +1,158 @@
+//! `--rejects` and `max_filter_ratio`, over the records set aside here and those the server refuses.
+
+use std::fs;
+
+use serde_json::json;
+use standin::Fault;
+
+use crate::kit::{PAIRS, counts, pairs, plain_csv, records, rejected_lines, rejects, scenes, stored};
+
+const REJECTS: &str = "--rejects=rejects.jsonl";
+/// Only the server refuses a NULL here.
+const REQUIRED: &str = "id INT NOT NULL, v STRING";
+
+/// Of every ten records, one has too few fields and one has no id.
+fn mixed(count: usize) -> String {
+    records(count, |id| match id % 10 {
+        3 => "short\n".to_owned(),
+        7 => format!("\\N,v{id}\n"),
+        _ => format!("{id},v{id}\n"),
+    })
+}
+
+fn good_in_mixed(count: usize) -> Vec<String> {
+    pairs((1..=count).filter(|id| ![3, 7].contains(&(id % 10))))
+}
+
+#[test]
+fn each_bad_record_is_written_with_its_file_line_and_reason() {
+    for scene in scenes(PAIRS) {
+        scene.write("a.csv", b"id,v\r\n1,v1\r\n2,\"a\nb\",c\r\n3,\xff\r\n");
+        scene.write("b.json", "{\"id\":2,\"v\":\"v2\"}\n{\"id\":3\n");
+
+        let finished = scene.load(&[REJECTS, "-H", "max_filter_ratio:0.7", "a.csv", "b.json"]).exits(0);
+
+        let encoding = "bytes that are not valid in the file's encoding (UTF-8 unless stated)";
+        let syntax = "invalid JSON: the record that starts here is cut short";
+        let expected = [
+            json!({"range": 0, "file": "a.csv", "line": 3, "reason": "3 fields where 2 are expected", "record": "2,\"a\nb\",c"}),
+            json!({"range": 0, "file": "a.csv", "line": 5, "reason": encoding, "record_base64": "Myz/"}),
+            json!({"range": 1, "file": "b.json", "line": 2, "reason": syntax, "record": "{\"id\":3"}),
+        ];
+        assert_eq!(rejects(&scene), expected);
+        assert_eq!((stored(&scene), counts(&finished)), (pairs(1..=2), [5, 2, 3, 0]));
+    }
+}
+
+#[test]
+fn without_a_ratio_the_load_fails_and_still_lists_every_bad_record() {
+    for scene in scenes(PAIRS) {
+        scene.write("a.csv", mixed(100));
+
+        scene
+            .load(&[REJECTS, "--max_byte_per_task=100", "a.csv"])
+            .exits(1)
+            .says("a.csv line 3")
+            .says("max_filter_ratio");
+
+        assert_eq!(rejected_lines(&scene), (3..100).step_by(10).collect::<Vec<_>>());
+        assert!(stored(&scene).is_empty());
+    }
+}
+
+#[test]
+fn rows_that_the_server_refuses_are_added_as_the_file_spells_them() {
+    for scene in scenes(REQUIRED) {
+        scene.write("a.csv", "1,v1\n\\N,\"a,\"\"b\"\n");
+
+        let finished = scene.load(&[REJECTS, "-H", "max_filter_ratio:0.5", "a.csv"]).exits(0);
+
+        let [entry] = &rejects(&scene)[..] else { panic!("{finished}") };
+        assert_eq!(
+            [&entry["file"], &entry["line"], &entry["record"]],
+            [&json!("a.csv"), &json!(null), &json!("\\N,\"a,\"\"b\"")]
+        );
+        assert!(entry["reason"].as_str().unwrap().contains("id"));
+        assert_eq!((stored(&scene), counts(&finished)), (pairs([1]), [2, 1, 1, 0]));
+    }
+}
+
+#[test]
+fn the_rows_of_a_range_that_the_server_fails_are_shown_and_kept() {
+    for scene in scenes(REQUIRED) {
+        scene.write("a.csv", "1,v1\n\\N,lost\n");
+
+        scene.load(&[REJECTS, "a.csv"]).exits(1).says("the server refused '\\N,lost'");
+
+        assert_eq!(rejects(&scene).iter().map(|entry| &entry["record"]).collect::<Vec<_>>(), ["\\N,lost"]);
+    }
+}
+
+#[test]
+fn the_load_says_when_the_server_refused_more_rows_than_its_log_holds() {
+    for scene in scenes(REQUIRED) {
+        scene.write("a.csv", mixed(800));
+
+        let finished = scene.load(&[REJECTS, "-H", "max_filter_ratio:0.2", "a.csv"]).exits(0).says("30 more rows");
+
+        assert_eq!((rejected_lines(&scene).len(), rejects(&scene).len()), (80, 80 + 50));
+        assert_eq!((stored(&scene), counts(&finished)), (good_in_mixed(800), [800, 640, 160, 0]));
+    }
+}
+
+#[test]
+fn records_filtered_here_and_by_the_server_count_against_one_ratio() {
+    for mode in ["--order=any", "--atomic"] {
+        for scene in scenes(REQUIRED) {
+            scene.write("a.csv", mixed(100));
+
+            scene.load(&[mode, "-H", "max_filter_ratio:0.19", "a.csv"]).exits(1).says("max_filter_ratio");
+            assert!(stored(&scene).is_empty());
+
+            let finished = scene.load(&[mode, "-H", "max_filter_ratio:0.2", "a.csv"]).exits(0);
+            assert_eq!((stored(&scene), counts(&finished)), (good_in_mixed(100), [100, 80, 20, 0]));
+        }
+    }
+}
+
+#[test]
+fn a_range_with_no_good_record_is_complete_if_the_ratio_allows() {
+    for scene in scenes(REQUIRED) {
+        scene.write("a.csv", "1,v1\n2,v2\nshort one\n\\N,no id.\n3,v3\n");
+
+        let finished = scene.load(&["-H", "max_filter_ratio:1", "--max_byte_per_task=10", "a.csv"]).exits(0);
+
+        assert_eq!((stored(&scene), counts(&finished)), (pairs(1..=3), [5, 3, 2, 0]));
+    }
+}
+
+#[test]
+fn rejects_are_listed_once_and_in_order_across_workers_retries_and_a_resume() {
+    let flags = [REJECTS, "-H", "max_filter_ratio:0.5", "--max_byte_per_task=500", "--auto_retry_interval=0", "a.csv"];
+    for scene in scenes(REQUIRED) {
+        scene.write("a.csv", mixed(1000));
+        scene.server.inject(Fault::cut_body_at(9).for_label("_0"));
+        scene.server.inject(Fault::cut_body_at(9).for_label("_5").always());
+        scene.load(&[&flags[..], &["--workers=2", "--auto_retry_times=2"]].concat()).exits(3);
+        scene.server.clear_faults();
+
+        let finished = scene.load(&[&flags[..], &["--resume"]].concat()).exits(0);
+
+        assert_eq!(rejected_lines(&scene), (3..1000).step_by(10).collect::<Vec<_>>());
+        assert!(rejects(&scene).is_sorted_by_key(|entry| entry["range"].as_u64()));
+        assert_eq!((stored(&scene), counts(&finished)), (good_in_mixed(1000), [1000, 800, 200, 0]));
+    }
+}
+
+#[test]
+fn the_rejects_file_may_be_neither_an_input_nor_unwritable() {
+    for scene in scenes(PAIRS) {
+        let path = scene.write("a.csv", plain_csv(3));
+
+        assert_ne!(scene.load(&["--rejects=./a.csv", "a.csv"]).says("--rejects").code, Some(0));
+        scene.load(&["--rejects=missing/rejects.jsonl", "a.csv"]).exits(1).says("cannot write the rejects");
+
+        assert_eq!(fs::read_to_string(path).unwrap(), plain_csv(3));
+        assert!(stored(&scene).is_empty());
+    }
+}
