@@ -13,7 +13,7 @@ use super::settle::LABEL_TRUSTED_FOR;
 use crate::format::{Checks, Depth, Wire};
 use crate::plan::Range;
 use crate::problem::Problem;
-use crate::server::Upload;
+use crate::server::{Server, Upload};
 
 /// Doris passes the rows of a larger group commit on as they arrive, so a cut cannot take them back.
 const GROUP_ROWS_HELD_MAX: u64 = 10_000;
@@ -95,6 +95,11 @@ impl<'a> Body<'a> {
         self.screening.map_or(self.blocks.records, |screening| screening.good)
     }
 
+    pub fn commits_piecemeal(&self) -> bool {
+        let Job { settings, ledger, .. } = self.job;
+        settings.is_grouped() && ledger.header.server == Server::Doris && self.records() > GROUP_ROWS_HELD_MAX
+    }
+
     /// Our own account, which stands if no reply gives the server's.
     pub fn tally(&self) -> Tally {
         Tally::estimate(self.records(), self.screening.map_or(0, |screening| screening.bad), self.wire_bytes)
@@ -147,8 +152,9 @@ impl<'a> Body<'a> {
         if self.unsettled_since.is_some_and(|since| !since.is_within(LABEL_TRUSTED_FOR)) {
             return Err(Breakoff::TooLateToSettle);
         }
-        let commits_as_it_goes = self.records() > GROUP_ROWS_HELD_MAX || self.job.board.keeps_order();
-        if self.job.settings.is_grouped() && commits_as_it_goes { self.release() } else { Ok(()) }
+        // Rows are ordered by when they join a group, which can be before their request ends.
+        let joins_in_order = self.job.settings.is_grouped() && self.job.board.keeps_order();
+        if self.commits_piecemeal() || joins_in_order { self.release() } else { Ok(()) }
     }
 
     fn release(&mut self) -> Result<(), Breakoff> {

@@ -51,21 +51,23 @@ pub fn conclude(
 }
 
 fn totals(history: &History, findings: &Findings) -> Report {
+    // A server can claim any count.
+    let add = |sum: &mut u64, count: u64| *sum = sum.saturating_add(count);
     let mut report = Report::default();
     for (_, _, tally) in history.complete() {
-        report.total_rows += tally.counts.total;
-        report.loaded_rows += tally.counts.loaded;
-        report.filtered_rows += tally.counts.filtered;
-        report.unselected_rows += tally.counts.unselected;
-        report.bytes += tally.bytes;
+        add(&mut report.total_rows, tally.counts.total);
+        add(&mut report.loaded_rows, tally.counts.loaded);
+        add(&mut report.filtered_rows, tally.counts.filtered);
+        add(&mut report.unselected_rows, tally.counts.unselected);
+        add(&mut report.bytes, tally.bytes);
         report.ranges += 1;
         report.estimated |= tally.estimated;
     }
     for (range, records) in findings.records.iter().filter(|(range, _)| !history.is_complete(**range)) {
-        report.total_rows += records;
+        add(&mut report.total_rows, *records);
         let checked = findings.checked.get(range);
         report.failed_rows += checked.map_or(*records, |checked| checked.altered);
-        report.filtered_rows += checked.map_or(0, |checked| checked.filtered);
+        add(&mut report.filtered_rows, checked.map_or(0, |checked| checked.filtered));
     }
     report.requests = findings.requests.values().cloned().collect();
     report.plan = findings.checked.values().map(|checked| checked.planned.clone()).collect();

@@ -53,7 +53,7 @@ impl Meter {
         let mut state = self.state.locked();
         state.bytes += bytes;
         state.progress.bytes = state.progress.bytes.max(state.bytes);
-        state.progress.rows += rows;
+        state.progress.rows = state.progress.rows.saturating_add(rows);
         if state.reported_at.elapsed() >= REPORT_EVERY {
             state.reported_at = Instant::now();
             hook(state.progress);

@@ -50,7 +50,8 @@ impl Expected<'_> {
         let discrepancy = self.discrepancy(reply);
         let Some(theirs) = reply.counts else { return Tally { discrepancy, ..self.ours } };
         let set_aside = self.ours.counts.filtered;
-        let counts = Counts { total: theirs.total + set_aside, filtered: theirs.filtered + set_aside, ..theirs };
+        let [total, filtered] = [theirs.total, theirs.filtered].map(|count| count.saturating_add(set_aside));
+        let counts = Counts { total, filtered, ..theirs };
         Tally { counts, bytes: self.ours.bytes, estimated: false, discrepancy }
     }
 

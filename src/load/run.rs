@@ -6,10 +6,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use super::atomic::commit_all_or_none;
 use super::board::Board;
 use super::conclusion::conclude;
 use super::config::{Order, Rerun};
-use super::courier::STAGING_TIME_MAX;
 use super::dispatch::dispatch;
 use super::dry_run;
 use super::job::{Context, Findings, Input, Job};
@@ -18,8 +18,7 @@ use super::meter::Meter;
 use super::rejects::Rejects;
 use super::report::{Error, Report};
 use super::retry::connect;
-use super::screen::filtered_max;
-use super::settle::{Settler, range_label};
+use super::settle::{Sequel, Settler, range_label};
 use super::start::{self, Start};
 use super::stop::Stop;
 use crate::input::{self, Interrupt, Origin, Source};
@@ -37,7 +36,7 @@ pub struct Remains<'a> {
     pub catalog: Option<Catalog<'a>>,
     pub ledger: Option<Ledger>,
     pub findings: Mutex<Findings>,
-    /// Set if an earlier run may have loaded anything, but its ledger cannot tell.
+    /// Set if another run may have loaded anything, but its ledger is locked or damaged.
     pub is_ledger_lost: bool,
     /// Set once every range has been dealt with.
     pub is_through: bool,
@@ -77,8 +76,8 @@ impl Run<'_> {
             );
         }
         let arguments: Option<Vec<PathBuf>> = arguments.filter(|_| !has_pipe && !config.dry_run);
-        let store =
-            arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose()?.flatten();
+        let store = arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose();
+        let store = store.inspect_err(|_| remains.is_ledger_lost = true)?.flatten();
         let earlier = match store.as_ref().map(Store::read).transpose() {
             Err(_) if config.rerun == Rerun::Restart => None,
             read => read.inspect_err(|_| remains.is_ledger_lost = true)?.flatten(),
@@ -169,7 +168,8 @@ impl Run<'_> {
                 .says(format!("this load began on {}, but the server is now {server}", ledger.header.server)));
         }
         let (retry, session) = (settings.config.retry, &mut pool.lend(self.stop.abandon()));
-        Settler { ledger, retry, stop: &self.stop, session }.close_all(true, settings.config.in_doubt)?;
+        let sequel = if settings.config.atomic || settings.is_grouped() { Sequel::Load } else { Sequel::PlainLoad };
+        Settler { ledger, retry, stop: &self.stop, session }.close_all(sequel, settings.config.in_doubt)?;
         log::info!("resuming {}: {} ranges are already in", ledger.header.id, ledger.history().complete().count());
 
         let rejects = self.open_rejects(catalog, Some(&|range| ledger.history().is_complete(range)))?;
@@ -294,47 +294,5 @@ impl Run<'_> {
         // Every outcome is on disk, so the load is complete even if this is not.
         let _ = job.ledger.finish().inspect_err(|problem| log::warn!("{problem}"));
         Ok(())
-    }
-}
-
-fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), Problem> {
-    let Job { ledger, stop, settings, .. } = *job;
-    let session = &mut job.pool.lend(stop.abandon());
-    let mut settler = Settler { ledger, retry: settings.config.retry, stop, session };
-    let decided = match staged {
-        _ if stop.is_overdue() => Err(Cause::Server.says(format!(
-            "staging took over {} minutes, and the server would soon drop the first range; load less at a time",
-            STAGING_TIME_MAX.as_secs() / 60
-        ))),
-        Ok(()) if stop.is_cancelled() => Err(Problem::cancelled()),
-        staged => staged.and_then(|()| check_ratio(job)).and_then(|()| ledger.decide_to_commit()),
-    };
-    if let Err(problem) = decided {
-        let _ = settler.close_all(false, None).inspect_err(|why| log::warn!("staged ranges are left to expire: {why}"));
-        return Err(problem);
-    }
-    settler.close_all(true, None)?;
-    match ledger.history().is_decided {
-        true => Ok(()),
-        false => Err(Cause::Server
-            .says("the server dropped a staged range before its commit, so the later ones were rolled back")),
-    }
-}
-
-fn check_ratio(job: &Job<'_>) -> Result<(), Problem> {
-    let (mut filtered, mut selected) = (0, 0);
-    for known in job.ledger.history().ranges.values() {
-        if let Standing::Staged { tally, .. } | Standing::Committed(tally) | Standing::Passed(tally) = &known.standing {
-            filtered += tally.counts.filtered;
-            selected += tally.counts.total.saturating_sub(tally.counts.unselected);
-        }
-    }
-    let ratio = job.settings.max_filter_ratio;
-    match filtered <= filtered_max(ratio, selected) {
-        true => Ok(()),
-        false => Err(Cause::Data.says(format!(
-            "too many filtered rows: {filtered} of {selected} are bad, more than max_filter_ratio {ratio} allows; \
-             --rejects FILE lists them"
-        ))),
     }
 }

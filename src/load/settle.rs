@@ -70,6 +70,15 @@ pub const NO_LABEL: &str = "group commit has no label to ask about";
 pub const ONLY_BACKENDS: &str = "a backend cannot be asked about a label; with a frontend in --url it can be";
 const FORGOTTEN: &str = "the server no longer knows the label";
 
+/// What comes after unfinished ranges have been closed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sequel {
+    None,
+    Load,
+    /// A load whose resends keep the label and the intent, so that a backend's reply settles it.
+    PlainLoad,
+}
+
 pub struct Settler<'a> {
     pub ledger: &'a Ledger,
     pub retry: Retry,
@@ -135,7 +144,12 @@ impl Settler<'_> {
         };
         let state = match self.session.label_state(label) {
             Err(_) if !self.session.cluster.may_have_frontend() => {
-                return refusal.map_or(Ok(Some(Fate::Unknowable(ONLY_BACKENDS))), Err);
+                // Later than that the refusal may be of a forgotten transaction, and would never end.
+                let may_pass = |refusal: &Failure| {
+                    at.is_within(LABEL_TRUSTED_FOR)
+                        || matches!(refusal.kind, FailureKind::Unreachable | FailureKind::Abandoned)
+                };
+                return refusal.filter(may_pass).map_or(Ok(Some(Fate::Unknowable(ONLY_BACKENDS))), Err);
             }
             state => state?,
         };
@@ -171,13 +185,15 @@ impl Settler<'_> {
     }
 
     /// Brings every unfinished range to an end, in order: intents are settled, and staged ranges
-    /// committed or rolled back. With `goes_on`, a resend follows and a decided load rolls forward.
-    pub fn close_all(&mut self, goes_on: bool, in_doubt: Option<InDoubt>) -> Result<(), Problem> {
+    /// committed or rolled back. A decided load rolls forward if it has a sequel.
+    pub fn close_all(&mut self, sequel: Sequel, in_doubt: Option<InDoubt>) -> Result<(), Problem> {
         let ledger = self.ledger;
         let ranges = ledger.history().ranges.clone();
         let mut doubt = None;
         for (number, known) in ranges {
-            let may_commit = goes_on && ledger.history().is_decided;
+            let may_commit = sequel != Sequel::None && ledger.history().is_decided;
+            // The user's word covers only what was in doubt when they looked.
+            let in_doubt = in_doubt.filter(|_| matches!(known.standing, Standing::Intended(_)));
             let (tally, can_resend) = match known.standing {
                 Standing::Staged { tally, transaction } if may_commit => {
                     let witness = ledger.history().witness;
@@ -190,7 +206,8 @@ impl Settler<'_> {
                     continue;
                 }
                 Standing::Intended(intent) => {
-                    (intent.tally, goes_on && intent.via == Via::FinalChunk && known.at.is_within(RESEND_SETTLES_FOR))
+                    let is_resent = sequel == Sequel::PlainLoad && intent.via == Via::FinalChunk;
+                    (intent.tally, is_resent && known.at.is_within(RESEND_SETTLES_FOR))
                 }
                 _ => continue,
             };

@@ -37,6 +37,10 @@ pub fn decide(rerun: Rerun, earlier: Option<&History>, is_labelled: bool) -> Sta
             Start::Refuse("this --label has already been loaded; choose another, or add --resume to accept that")
         }
         (Rerun::Plain, Some(history)) if history.is_finished || !history.has_effect() => Start::New,
+        (Rerun::Plain, Some(history)) if history.is_handed_over => Start::Refuse(
+            "part of this load is in the table, and the rest was handed over by `streamloader unloaded`; \
+             load what that wrote, or pass --restart if the table has been emptied since",
+        ),
         (Rerun::Plain, Some(_)) => Start::Refuse(
             "an earlier run of this load is unfinished, and loading all again would double its rows; \
              pass --resume to send only what is missing, or --restart if the table has been emptied since",

@@ -10,7 +10,7 @@ use super::job::Context;
 use super::ledger::Ledger;
 use super::report::Error;
 use super::run::Remains;
-use super::settle::Settler;
+use super::settle::{Sequel, Settler};
 use super::start;
 use super::stop::Stop;
 use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax};
@@ -50,7 +50,7 @@ fn hand_over(
     let ledger = &*remains.ledger.insert(Ledger::reopen(header, history, store));
     let stop = Stop::new(context.cancel_when.cloned());
     let (retry, session) = (settings.config.retry, &mut pool.lend(stop.abandon()));
-    Settler { ledger, retry, stop: &stop, session }.close_all(false, settings.config.in_doubt)?;
+    Settler { ledger, retry, stop: &stop, session }.close_all(Sequel::None, settings.config.in_doubt)?;
 
     let only = only.map(|path| source_at(path, catalog)).transpose()?;
     let interrupt = {
@@ -61,6 +61,9 @@ fn hand_over(
         let surveyor = settings.surveyor(&[], interrupt.clone());
         let mut planner = Planner::new(catalog, surveyor, None, ledger.header.sizes, settings.config.memory_max);
         while let Some(range) = planner.next_range()? {
+            if !ledger.history().admits(range.number, range.span()) {
+                return Err(Cause::Ledger.says("the input no longer splits into the ranges that the ledger records"));
+            }
             if settings.owns_range(range.number) && !ledger.history().is_complete(range.number) {
                 let mut wanted = range.pieces.iter().filter(|piece| only.is_none_or(|only| piece.source() == only));
                 wanted.try_for_each(|piece| visit(&range, piece))?;

@@ -2,13 +2,16 @@
 
 mod entry;
 mod history;
+mod lines;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
 pub use entry::{Header, Intent, Moment, RecordedFile, Standing, Tally, Via};
-pub use history::History;
+pub use history::{History, Known};
 pub use store::Store;
 
 use self::entry::Entry;
@@ -77,7 +80,7 @@ impl Ledger {
     }
 
     fn write(&self, entry: &Entry) -> Result<(), Problem> {
-        self.store.as_ref().map_or(Ok(()), |store| store.append(entry))
+        self.store.as_ref().map_or(Ok(()), |store| store.append(&lines::line(entry)))
     }
 
     pub fn sync(&self) -> Result<(), Problem> {

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use serde::Serialize;
-use serde_json::Value;
 use twox_hash::XxHash3_64;
 
-use super::entry::{Entry, Header, VERSION};
+use super::entry::Header;
 use super::history::History;
+use super::lines::{header_line, parse};
 use crate::input::inode;
 use crate::load::retry::random;
 use crate::problem::{Cause, Problem};
@@ -21,13 +20,6 @@ const EXTENSION: &str = "ledger";
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 /// A larger directory is looked through only now and then.
 const PRUNED_EACH_RUN: u64 = 256;
-
-#[derive(Serialize)]
-struct Versioned<'a> {
-    version: u64,
-    #[serde(flatten)]
-    header: &'a Header,
-}
 
 pub struct Store {
     file: File,
@@ -71,9 +63,7 @@ impl Store {
                 }
                 Err(TryLockError::Error(error)) => log::warn!("{} cannot be locked: {error}", path.display()),
             }
-            // The run that held the lock may have removed the file since we opened it.
-            if file.metadata().ok().map(|opened| inode(&opened)) == fs::metadata(&path).ok().map(|named| inode(&named))
-            {
+            if is_still_at(&file, &path) {
                 prune(directory);
                 return Ok(Some(Store { file, path, writer: Mutex::new(Writer { broken_by, ..Writer::default() }) }));
             }
@@ -97,7 +87,7 @@ impl Store {
     /// Returns false, with a warning, if the ledger has to be kept in memory.
     pub(super) fn begin(&self, header: &Header) -> bool {
         self.writer.locked().torn_at = Some(0);
-        if self.append(&Versioned { version: VERSION, header }).is_ok() {
+        if self.append(&header_line(header)).is_ok() {
             return true;
         }
         warn_of_memory(&self.path, self.writer.locked().broken_by.as_deref().unwrap_or_default());
@@ -105,9 +95,7 @@ impl Store {
         false
     }
 
-    pub(super) fn append(&self, entry: &impl Serialize) -> Result<(), Problem> {
-        let json = serde_json::to_string(entry).expect("entries are plain data");
-        let line = format!("{:016x} {json}\n", XxHash3_64::oneshot(json.as_bytes()));
+    pub(super) fn append(&self, line: &str) -> Result<(), Problem> {
         let mut writer = self.writer.locked();
         if writer.broken_by.is_none() {
             let cut = writer.torn_at.take().map_or(Ok(()), |length| self.file.set_len(length));
@@ -154,53 +142,14 @@ fn create(directory: &Path, path: &Path) -> io::Result<File> {
     File::options().read(true).append(true).create(true).open(path)
 }
 
+/// The run that held the lock may have removed the file since it was opened.
+fn is_still_at(file: &File, path: &Path) -> bool {
+    file.metadata().ok().map(|opened| inode(&opened)) == fs::metadata(path).ok().map(|named| inode(&named))
+}
+
 fn warn_of_memory(place: &Path, why: &str) {
     let place = place.display();
     log::warn!("cannot write a ledger at {place} ({why}), so this load cannot be resumed; see --state-dir");
-}
-
-/// What a ledger says, and the length of the lines that say it. Only its end can be torn.
-fn parse(bytes: &[u8]) -> Result<(Option<(Header, History)>, usize), String> {
-    let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').enumerate();
-    let mut contents: Option<(Header, History)> = None;
-    let mut length = 0;
-    while let Some((index, line)) = lines.next() {
-        let Some(json) = verified(line) else {
-            // A crash tears one write. A whole first line that is wrong was never ours to drop.
-            let is_torn = lines.all(|(_, later)| verified(later).is_none()) && (index > 0 || !bytes.contains(&b'\n'));
-            return if is_torn { Ok((contents, length)) } else { Err(format!("line {} is damaged", index + 1)) };
-        };
-        let unknown = |error: serde_json::Error| format!("line {} is not understood: {error}", index + 1);
-        match &mut contents {
-            Some((header, history)) => history.apply(checked(serde_json::from_slice(json).map_err(unknown)?, header)?),
-            None => {
-                let first: Value = serde_json::from_slice(json).map_err(unknown)?;
-                if first["version"] != VERSION {
-                    return Err(format!(
-                        "its format version is {}, and this release knows {VERSION}",
-                        first["version"]
-                    ));
-                }
-                contents = Some((serde_json::from_value(first).map_err(unknown)?, History::default()));
-            }
-        }
-        length += line.len();
-    }
-    Ok((contents, length))
-}
-
-fn verified(line: &[u8]) -> Option<&[u8]> {
-    let (checksum, json) = line.strip_suffix(b"\n")?.split_at_checked(17)?;
-    (checksum == format!("{:016x} ", XxHash3_64::oneshot(json)).as_bytes()).then_some(json)
-}
-
-fn checked(entry: Entry, header: &Header) -> Result<Entry, String> {
-    match &entry {
-        Entry::Range { span, .. } if span.first.source.max(span.last.source) >= header.files.len() => {
-            Err("a range lies in no file".to_owned())
-        }
-        _ => Ok(entry),
-    }
 }
 
 /// Removes old ledgers that no longer guard against anything. Failing to costs only space.
@@ -218,9 +167,10 @@ fn prune(directory: &Path) {
 fn remove_if_spent(path: &Path) -> io::Result<()> {
     let file = File::open(path)?;
     file.try_lock()?;
-    let (contents, _) = parse(&fs::read(path)?).map_err(io::Error::other)?;
-    match contents.is_none_or(|(_, history)| history.is_finished || history.is_handed_over || !history.has_effect()) {
-        true => fs::remove_file(path),
-        false => Ok(()),
-    }
+    let mut bytes = Vec::new();
+    (&file).read_to_end(&mut bytes)?;
+    let (contents, _) = parse(&bytes).map_err(io::Error::other)?;
+    let guards =
+        contents.is_some_and(|(_, history)| history.has_effect() && !history.is_finished && !history.is_handed_over);
+    if guards || !is_still_at(&file, path) { Ok(()) } else { fs::remove_file(path) }
 }

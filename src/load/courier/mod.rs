@@ -1,27 +1,27 @@
 //! Delivering one range: attempt after attempt under one label, until it is in or cannot be.
 
+mod response;
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use self::response::Exchange;
+use super::atomic::STAGING_TIME_MAX;
 use super::blocks::Snag;
 use super::board::Recall;
 use super::body::{Body, Breakoff};
-use super::diagnosis::Diagnosis;
 use super::job::Job;
-use super::ledger::{Moment, Standing, Tally};
-use super::outcome::{Expected, Outcome, judge};
+use super::ledger::{Known, Moment, Standing, Tally};
+use super::outcome::Expected;
 use super::report::Request;
 use super::retry::Attempts;
 use super::screen::{Screening, filtered_max};
-use super::settle::{Fate, ONLY_BACKENDS, RESEND_SETTLES_FOR, Settler, Vigil, range_label};
-use crate::format::Wire;
+use super::settle::{ONLY_BACKENDS, RESEND_SETTLES_FOR, Settler, Vigil, range_label};
 use crate::plan::Range;
 use crate::problem::{Cause, Problem};
 use crate::server::{Failure, FailureKind, LoadRequest, Reply, Session, Stage};
 use crate::sync::Locked;
 
-/// Doris aborts a precommitted load after an hour.
-pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
 const RESEND_PAUSE_MAX: Duration = Duration::from_secs(2);
 
 enum Next {
@@ -30,15 +30,6 @@ enum Next {
     Again,
     AwaitLabel,
     Retry(Failure),
-}
-
-/// What was sent in one attempt, and what came back.
-struct Exchange<'a> {
-    wire: &'a Wire,
-    expected: Expected<'a>,
-    sent: Result<Reply, Failure>,
-    was_compressed: bool,
-    was_unsettled: bool,
 }
 
 pub struct Courier<'a> {
@@ -133,12 +124,12 @@ impl<'a> Courier<'a> {
             label: request.label,
             max_filter_ratio: request.max_filter_ratio,
         };
-        let breakoff = body.breakoff.take();
+        let (breakoff, is_piecemeal) = (body.breakoff.take(), body.is_released && body.commits_piecemeal());
         drop(body);
         self.note_request(sent.as_ref().ok());
         let Some(breakoff) = breakoff else {
-            let was_unsettled = unsettled_since.is_some();
-            return self.respond(Exchange { wire: &wire, expected, sent, was_compressed: compresses, was_unsettled });
+            let (was_compressed, was_unsettled) = (compresses, unsettled_since.is_some());
+            return self.respond(Exchange { wire: &wire, expected, sent, was_compressed, was_unsettled, is_piecemeal });
         };
         self.has_held_label = true;
         self.unstage()?;
@@ -149,13 +140,12 @@ impl<'a> Courier<'a> {
         }
     }
 
+    fn known(&self) -> Option<Known> {
+        self.job.ledger.history().ranges.get(&self.range.number).cloned()
+    }
+
     fn unsettled_since(&self) -> Option<Moment> {
-        let history = self.job.ledger.history();
-        history
-            .ranges
-            .get(&self.range.number)
-            .filter(|known| matches!(known.standing, Standing::Intended(_)))
-            .map(|known| known.at)
+        self.known().filter(|known| matches!(known.standing, Standing::Intended(_))).map(|known| known.at)
     }
 
     /// What is left of `max_filter_ratio` after the records that were set aside here.
@@ -186,106 +176,6 @@ impl<'a> Courier<'a> {
         self.job.findings.locked().requests.insert(self.range.number, request);
     }
 
-    fn respond(&mut self, exchange: Exchange<'_>) -> Result<Next, Problem> {
-        let is_atomic = self.job.settings.config.atomic;
-        let is_released = exchange.expected.is_released;
-        let outcome = judge(&exchange.sent, is_released);
-        log::debug!("{}: {outcome:?}", self.who);
-        let is_clash = matches!(outcome, Outcome::LabelFinished | Outcome::LabelBusy);
-        self.has_held_label |= !is_clash && (is_atomic || exchange.expected.ours.bytes > 0);
-        match outcome {
-            Outcome::Committed => self.accept(exchange, false),
-            Outcome::Staged if is_atomic => self.accept(exchange, true),
-            Outcome::Staged => {
-                self.settle(FailureKind::Refused.says("the server staged a load that was to commit"), &exchange)
-            }
-            Outcome::LabelFinished if self.may_have_committed => self.complete(Standing::Committed(self.own_tally()?)),
-            // Behind a proxy that retries, the running load may be this very attempt.
-            Outcome::LabelBusy if is_released && self.may_have_committed && !is_atomic => {
-                self.settle(FailureKind::Transient.says("the label was busy"), &exchange)
-            }
-            Outcome::LabelFinished | Outcome::LabelBusy => {
-                if !exchange.was_unsettled && (is_released || (is_atomic && !self.has_held_label)) {
-                    self.note(Standing::NotCommitted { may_arrive: false })?;
-                }
-                match outcome {
-                    Outcome::LabelBusy => Ok(Next::AwaitLabel),
-                    _ => Err(Cause::Server.says(format!(
-                        "the label {} has already been loaded, and not by this load; choose another --label",
-                        self.label
-                    ))),
-                }
-            }
-            Outcome::Unclear(failure) if !is_atomic => self.settle(failure, &exchange),
-            Outcome::Unclear(failure) | Outcome::RolledBack(failure) => self.rolled_back(failure, exchange),
-        }
-    }
-
-    fn accept(&mut self, exchange: Exchange<'_>, is_staged: bool) -> Result<Next, Problem> {
-        let reply = exchange.sent.as_ref().expect("only a reply is a success");
-        let mut tally = exchange.expected.reconcile(reply);
-        if self.job.settings.config.atomic && !is_staged {
-            tally.discrepancy = Some("the server committed at once, though it was asked only to stage".to_owned());
-        }
-        let transaction = reply.transaction;
-        let next =
-            self.complete(if is_staged { Standing::Staged { tally, transaction } } else { Standing::Committed(tally) });
-        self.diagnosis(exchange.wire, reply).report_filtered().and(next)
-    }
-
-    fn rolled_back(&mut self, failure: Failure, exchange: Exchange<'_>) -> Result<Next, Problem> {
-        let Exchange { wire, expected, sent, was_compressed, .. } = exchange;
-        if expected.is_released && !self.job.settings.config.atomic {
-            self.note(Standing::NotCommitted { may_arrive: false })?;
-        }
-        self.unstage()?;
-        match (failure.kind, &sent) {
-            (FailureKind::NothingToStore, Ok(reply)) => {
-                let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some())
-                else {
-                    return Ok(Next::Retry(failure));
-                };
-                self.diagnosis(wire, reply).report_filtered()?;
-                self.complete(Standing::Passed(tally))
-            }
-            (FailureKind::CompressionUnsupported, _) if was_compressed => {
-                if self.job.compresses.swap(false, Relaxed) {
-                    log::warn!("{}: {}; sending uncompressed", self.who, failure.message);
-                }
-                Ok(Next::Again)
-            }
-            (FailureKind::BadData, Ok(reply)) => Err(self.diagnosis(wire, reply).explain(&failure)),
-            _ => Ok(Next::Retry(failure)),
-        }
-    }
-
-    fn settle(&mut self, failure: Failure, exchange: &Exchange<'_>) -> Result<Next, Problem> {
-        log::warn!("{}: {}; finding out whether it committed", self.who, failure.message);
-        self.may_have_committed = true;
-        let (number, failures) = (self.range.number, self.attempts.failures);
-        let unclear = Cause::Server.says(&failure.message);
-        let fate = self.settler().settle(number, failures, false);
-        match fate.map_err(|problem| {
-            if problem.cause == Cause::Server { unclear.clone().and(problem.message) } else { problem }
-        })? {
-            Fate::Committed => {
-                self.job.meter.add(self.range.weight, exchange.expected.ours.counts.loaded);
-                self.job.board.close(number, true);
-                self.job.ledger.sync().map(|()| Next::Done)
-            }
-            Fate::NotCommitted { .. } => Ok(Next::Retry(failure)),
-            // The same refusal twice, by the backend itself, is no broken commit call.
-            Fate::Unknowable(ONLY_BACKENDS) if failure.kind == FailureKind::Refused && exchange.sent.is_ok() => {
-                if !std::mem::replace(&mut self.was_refused_before, true) {
-                    return Ok(Next::Again);
-                }
-                self.note(Standing::NotCommitted { may_arrive: false }).map(|()| Next::Retry(failure))
-            }
-            Fate::Unknowable(ONLY_BACKENDS) => Ok(Next::Retry(failure)),
-            Fate::Unknowable(why) => Err(unclear.and(why)),
-        }
-    }
-
     fn back_off(&mut self, failure: Failure) -> Result<(), Problem> {
         let Job { board, catalog, .. } = self.job;
         if failure.kind == FailureKind::Overloaded {
@@ -308,13 +198,6 @@ impl<'a> Courier<'a> {
         log::warn!("{}: {}; trying again in {pause:.1?}", self.who, failure.message);
         self.session.enter(Stage::Preparing);
         self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
-    }
-
-    /// The counts of a range that an earlier attempt committed.
-    fn own_tally(&self) -> Result<Tally, Problem> {
-        let screening = self.job.screen().read(self.range, None, &mut |_| {});
-        let tally = Tally::estimate(screening.good, screening.bad, self.range.bytes);
-        screening.problem.map_or(Ok(tally), Err)
     }
 
     fn complete(&mut self, standing: Standing) -> Result<Next, Problem> {
@@ -355,10 +238,6 @@ impl<'a> Courier<'a> {
             stop: self.job.stop,
             session: self.session,
         }
-    }
-
-    fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {
-        Diagnosis { job: self.job, session: self.session, range: self.range, wire, reply, who: self.who }
     }
 }
 

@@ -1,0 +1,79 @@
+//! Committing every staged range, or none.
+
+use std::time::Duration;
+
+use super::job::Job;
+use super::ledger::Standing;
+use super::screen::filtered_max;
+use super::settle::{Sequel, Settler, range_label};
+use crate::problem::{Cause, Problem};
+use crate::server::{LabelState, Session};
+
+/// Doris aborts a precommitted load after an hour.
+pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
+
+pub fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), Problem> {
+    let Job { ledger, stop, settings, .. } = *job;
+    let session = &mut job.pool.lend(stop.abandon());
+    let mut settler = Settler { ledger, retry: settings.config.retry, stop, session };
+    let decided = match staged {
+        _ if stop.is_overdue() => Err(Cause::Server.says(format!(
+            "staging took over {} minutes, and the server would soon drop the first range; load less at a time",
+            STAGING_TIME_MAX.as_secs() / 60
+        ))),
+        Ok(()) if stop.is_cancelled() => Err(Problem::cancelled()),
+        staged => staged
+            .and_then(|()| check_ratio(job))
+            .and_then(|()| check_still_staged(job, settler.session))
+            .and_then(|()| ledger.decide_to_commit()),
+    };
+    if let Err(problem) = decided {
+        let _ = settler
+            .close_all(Sequel::None, None)
+            .inspect_err(|why| log::warn!("staged ranges are left to expire: {why}"));
+        return Err(problem);
+    }
+    settler.close_all(Sequel::Load, None)?;
+    match ledger.history().is_decided {
+        true => Ok(()),
+        false => Err(Cause::Server
+            .says("the server dropped a staged range before its commit, so the later ones were rolled back")),
+    }
+}
+
+/// Finding a dropped range only at its turn would leave those before it committed. Where nobody can
+/// be asked, the commits have to show it.
+fn check_still_staged(job: &Job<'_>, session: &mut Session) -> Result<(), Problem> {
+    let ranges = job.ledger.history().ranges.clone();
+    // The first range to commit has none before it.
+    for (number, known) in ranges.iter().filter(|(_, known)| matches!(known.standing, Standing::Staged { .. })).skip(1)
+    {
+        match session.label_state(&range_label(&job.ledger.header.id, *number)) {
+            Ok(LabelState::Aborted | LabelState::Unknown) => {
+                let place = job.catalog.describe(known.span);
+                return Err(Cause::Server.says(format!("{place}: the server dropped this staged range")));
+            }
+            Ok(_) => {}
+            Err(_) => break,
+        }
+    }
+    Ok(())
+}
+
+fn check_ratio(job: &Job<'_>) -> Result<(), Problem> {
+    let (mut filtered, mut selected) = (0u64, 0u64);
+    for known in job.ledger.history().ranges.values() {
+        if let Standing::Staged { tally, .. } | Standing::Committed(tally) | Standing::Passed(tally) = &known.standing {
+            filtered = filtered.saturating_add(tally.counts.filtered);
+            selected = selected.saturating_add(tally.counts.total.saturating_sub(tally.counts.unselected));
+        }
+    }
+    let ratio = job.settings.max_filter_ratio;
+    match filtered <= filtered_max(ratio, selected) {
+        true => Ok(()),
+        false => Err(Cause::Data.says(format!(
+            "too many filtered rows: {filtered} of {selected} are bad, more than max_filter_ratio {ratio} allows; \
+             --rejects FILE lists them"
+        ))),
+    }
+}
