@@ -11,13 +11,13 @@ use crate::support::Scene;
 
 const DAY_MS: u64 = 24 * 3600 * 1000;
 
-pub fn line(entry: &Value) -> String {
+fn line(entry: &Value) -> String {
     let json = entry.to_string();
     format!("{:016x} {json}\n", XxHash3_64::oneshot(json.as_bytes()))
 }
 
 /// The whole lines, and the torn one after them.
-pub fn parse(text: &str) -> (Vec<Value>, &str) {
+fn parse(text: &str) -> (Vec<Value>, &str) {
     let (whole, torn) = text.split_at(text.rfind('\n').map_or(0, |end| end + 1));
     (whole.lines().map(|line| serde_json::from_str(&line[17..]).unwrap()).collect(), torn)
 }
