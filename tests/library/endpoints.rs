@@ -42,7 +42,7 @@ fn large_loads_take_the_endpoints_in_turn() {
 #[test]
 fn loads_go_on_whichever_endpoint_is_down() {
     for flavour in BOTH {
-        for (endpoints, down) in [(FRONTENDS, 0), (FRONTENDS, 1)] {
+        for (endpoints, down) in [(FRONTENDS, 0), (FRONTENDS, 1), (BACKENDS, 0), (BACKENDS, 1)] {
             let (scene, client) = two_of_each(flavour, endpoints);
             scene.server.take_down(endpoints[down]);
 
@@ -116,5 +116,18 @@ fn without_retries_a_lost_reply_is_still_settled() {
         let report = client_with(&scene, |config| config.retry = Retry::none()).load_bytes(b"1,a\n").unwrap();
 
         assert_eq!((scene.rows(), report.loaded_rows, report.estimated), (vec!["1,a".to_owned()], 1, true));
+    }
+}
+
+#[test]
+fn a_lost_reply_is_settled_among_backends_of_which_one_is_down() {
+    for flavour in BOTH {
+        let (scene, client) = two_of_each(flavour, BACKENDS);
+        scene.server.take_down(BACKENDS[0]);
+        scene.server.inject(Fault::lose_reply_after_commit());
+
+        assert_eq!(client.load_bytes(b"1,a\n").unwrap().loaded_rows, 1);
+
+        assert_eq!(scene.rows(), ["1,a"]);
     }
 }

@@ -184,3 +184,10 @@ fn mistakes_get_one_clear_message() {
         }
     }
 }
+
+#[test]
+fn a_script_that_starts_with_a_comment_follows_a_lone_double_dash() {
+    let scene = scene(Flavour::Doris);
+    scene.load(&["sql", "--", "-- one row\nINSERT INTO t VALUES (1, 'a')"]).exits(0);
+    assert_eq!(scene.rows(), ["1,a"]);
+}
