@@ -6,11 +6,18 @@ CASES ?= 200000
 
 CARGO_TARGET_DIR ?= target
 STATIC = $(CARGO_TARGET_DIR)/$(TARGET)/release/streamloader
+NATIVE = $(CARGO_TARGET_DIR)/release/streamloader
+DEBUG = $(CARGO_TARGET_DIR)/debug/streamloader
+VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+PACKAGE = streamloader-$(VERSION)-$(TARGET)
+BIN = $(DESTDIR)$(PREFIX)/bin
+SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: help demo test lint static bench soak fuzz debug
+.PHONY: help demo test lint static dist install bench soak fuzz debug native
+.PHONY: test-stacks test-cluster test-cluster-check test-dist test-source test-portable
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-19s%s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-20s%s\n", $$1, $$2 }'
 
 demo: debug ## Load a small file into a stand-in server and read it back
 	@bash tests/release/demo.sh
@@ -28,6 +35,22 @@ static: ## Build the static binary for TARGET
 	RUSTFLAGS="$$RUSTFLAGS -C target-feature=+crt-static" cargo build --locked --release --target $(TARGET) --bin streamloader
 	@echo $(STATIC)
 
+dist: static ## Pack the static binary, its manual and the licences into dist/
+	rm -rf dist/$(PACKAGE)
+	$(MAKE) install BINARY="$(STATIC)" DESTDIR=dist/$(PACKAGE) PREFIX=
+	bash tests/release/pack.sh $(TARGET) $(PACKAGE)
+
+install: $(if $(BINARY),,native) ## Install under DESTDIR and PREFIX: BINARY, or else a native build
+	install -d "$(BIN)" "$(SHARE)/doc/streamloader" "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" \
+		"$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
+	install -m 755 "$(or $(BINARY),$(NATIVE))" "$(BIN)/streamloader"
+	ln -sf streamloader "$(BIN)/doris-streamloader"
+	install -m 644 LICENSE *.md docs/* "$(SHARE)/doc/streamloader"
+	umask 022; "$(BIN)/streamloader" --generate man > "$(SHARE)/man/man1/streamloader.1"
+	umask 022; "$(BIN)/streamloader" --generate bash > "$(SHARE)/bash-completion/completions/streamloader"
+	umask 022; "$(BIN)/streamloader" --generate zsh > "$(SHARE)/zsh/site-functions/_streamloader"
+	umask 022; "$(BIN)/streamloader" --generate fish > "$(SHARE)/fish/vendor_completions.d/streamloader.fish"
+
 bench: static ## Time it beside curl and PEER, the Go tool; takes SCENARIOS, RUNS and BENCH_DATA
 	LOADER="$(abspath $(STATIC))" cargo bench --bench bench -- $(SCENARIOS)
 
@@ -36,6 +59,28 @@ soak: ## Run 10,000 seeds of the fault simulation
 
 fuzz: ## Run each property test on CASES inputs
 	PROPTEST_CASES=$(CASES) cargo test --lib
+
+test-stacks: ## Load through nginx, libevent, proxies and IPv6; needs nginx, openssl and libevent
+	cargo test --locked --test stacks -- --include-ignored
+
+test-cluster: debug ## Load the awkward cases into the cluster at URL and read them back
+	@LOADER="$(DEBUG)" bash tests/cluster/check.sh
+
+test-cluster-check: debug ## Run test-cluster against the stand-in for each server
+	bash tests/cluster/rehearse.sh
+
+test-dist: dist debug ## Unpack the tarball and run its binary in an empty root; needs root, man, zsh and fish
+	bash tests/release/tarball.sh $(PACKAGE)
+	bash tests/release/empty_root.sh "$(STATIC)"
+
+test-source: debug ## Install the last commit from git and from its crate, and build it offline
+	bash tests/release/from_source.sh
+
+test-portable: ## Type-check for Windows and macOS; needs those Rust targets
+	bash tests/release/portable.sh
+
+native:
+	cargo build --locked --release --bin streamloader
 
 debug:
 	cargo build --locked --bin streamloader --example standin

@@ -30,3 +30,21 @@ stop_standin() {
     [ -z "$standin_pid" ] || { kill "$standin_pid" && wait "$standin_pid"; } 2>/dev/null || true
     standin_pid=
 }
+
+start_shop() {
+    start_standin
+    "$target/debug/streamloader" sql --quiet --url "$url" - <fixtures/orders.sql
+}
+
+expect_orders() {
+    local found
+    found=$("$target/debug/streamloader" sql --url "$url" 'SELECT id FROM shop.orders' | wc -l)
+    [ "$found" -eq "$1" ] || fail "the table has $found rows, not $1"
+}
+
+# Takes the command that runs a loader.
+expect_working_loader() {
+    start_shop
+    "$@" --quiet --url "$url" --db shop --table orders fixtures/orders.csv >"$scratch/result"
+    expect_orders 5
+}
