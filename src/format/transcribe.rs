@@ -1,7 +1,7 @@
 //! Fast ways through a block of ordinary delimited text. Each one declines what is unusual and
 //! leaves it to `Text::scan`, which the property tests hold them to.
 
-use super::bits::{self, LANE_BYTES};
+use super::bits::{self, LANE_BYTES, Lane};
 
 #[derive(Clone, Copy)]
 pub struct Marks {
@@ -97,9 +97,12 @@ pub fn has_width(block: &[u8], marks: Marks, width: usize) -> bool {
 }
 
 /// Rewrites blocks from the file's marks to the wire's, dropping quotes and the CR of a CRLF.
+/// It takes two passes, since reading bytes back just after storing them singly stalls the processor.
 #[derive(Default)]
 pub struct Transcriber {
+    /// The block with the wire's marks, and for each of its lanes the bytes to drop.
     translated: Vec<u8>,
+    dropped: Vec<u64>,
     output: Vec<u8>,
     written: usize,
 }
@@ -112,23 +115,27 @@ impl Transcriber {
     /// `block` is whole records. Returns false for a quote in the middle of a field, a lone CR, or
     /// a value that holds one of the wire's marks.
     pub fn run(&mut self, block: &[u8], from: Marks, quote: Option<u8>, to: Marks) -> bool {
-        // The slack lets every copy below be a whole lane.
+        // The slack lets every copy be a whole lane.
         for buffer in [&mut self.translated, &mut self.output] {
             buffer.resize(buffer.len().max(block.len() + 3 * LANE_BYTES), 0);
         }
+        self.dropped.clear();
+        let is_ordinary = self.translate(block, from, quote, to);
+        if is_ordinary {
+            self.compact(block.len());
+        }
+        is_ordinary
+    }
+
+    fn translate(&mut self, block: &[u8], from: Marks, quote: Option<u8>, to: Marks) -> bool {
         let keeps_marks = (from.separator, from.delimiter) == (to.separator, to.delimiter);
-        if !keeps_marks && bits::any_byte(block, |byte| (byte == to.separator) | (byte == to.delimiter)) {
+        let is_new_mark = |byte: u8| !keeps_marks & ((byte == to.separator) | (byte == to.delimiter));
+        let is_return = |byte: u8| (from.delimiter == b'\n') & (byte == b'\r');
+        let has_returns = bits::any_byte(block, |byte| is_new_mark(byte) | is_return(byte));
+        if has_returns && bits::any_byte(block, is_new_mark) {
             return false;
         }
-        for (translated, &byte) in self.translated.iter_mut().zip(block) {
-            let byte_or_separator = if byte == from.separator { to.separator } else { byte };
-            *translated = if byte == from.delimiter { to.delimiter } else { byte_or_separator };
-        }
-        let has_returns = from.delimiter == b'\n' && bits::any_byte(block, |byte| byte == b'\r');
         let filler = from.filler(|byte| Some(byte) == quote);
-
-        let (translated, output) = (&mut self.translated[..], &mut self.output[..]);
-        let mut written = 0;
         let mut open = false;
         // What the last byte of the lane before was. A block starts as if after a mark.
         let (mut after_mark, mut after_closing, mut after_return) = (1, 0, 0);
@@ -152,24 +159,35 @@ impl Transcriber {
                 return false;
             }
             (after_mark, after_closing, after_return) = (marks >> 63, closing >> 63, returns >> 63);
-
-            for at in bits::positions(marks & inside) {
-                translated[base + at] = lane[at];
-            }
             // The second quote of a pair is data.
-            let dropped = (quotes & !(opening & follows_closing)) | returns;
-            let mut run_start = 0;
-            let mut copy_run = |start: usize, end: usize| {
-                output[written..][..LANE_BYTES].copy_from_slice(&translated[base + start..][..LANE_BYTES]);
-                written += end - start;
-            };
-            for at in bits::positions(dropped) {
-                copy_run(run_start, at);
-                run_start = at + 1;
+            self.dropped.push((quotes & !(opening & follows_closing)) | returns);
+
+            let translated: &mut Lane = self.translated[base..].first_chunk_mut().expect("there is slack");
+            for (translated, &byte) in translated.iter_mut().zip(&lane) {
+                let byte_or_separator = if byte == from.separator { to.separator } else { byte };
+                *translated = if byte == from.delimiter { to.delimiter } else { byte_or_separator };
             }
-            copy_run(run_start, LANE_BYTES.min(block.len() - base));
+            for at in bits::positions(marks & inside) {
+                translated[at] = lane[at];
+            }
         }
-        self.written = written;
         !open
+    }
+
+    fn compact(&mut self, length: usize) {
+        let mut written = 0;
+        for (index, &dropped) in self.dropped.iter().enumerate() {
+            let from: &[u8; 2 * LANE_BYTES] = self.translated[index * LANE_BYTES..].first_chunk().expect("there is slack");
+            let to: &mut [u8; 2 * LANE_BYTES] = self.output[written..].first_chunk_mut().expect("there is slack");
+            to[..LANE_BYTES].copy_from_slice(&from[..LANE_BYTES]);
+            // Each dropped byte moves the rest of the lane down by one more.
+            let mut shift = 0;
+            for at in bits::positions(dropped) {
+                to[(at - shift) % LANE_BYTES..][..LANE_BYTES].copy_from_slice(&from[at + 1..][..LANE_BYTES]);
+                shift += 1;
+            }
+            written += LANE_BYTES - shift;
+        }
+        self.written = written - (self.dropped.len() * LANE_BYTES - length);
     }
 }
