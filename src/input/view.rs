@@ -9,6 +9,7 @@ use memmap2::{Mmap, MmapOptions};
 const MAPPED_BYTES_MIN: usize = 256 << 10;
 /// Pages come and go in steps of this size: a system call for each block would cost more.
 const STEP_BYTES: usize = 1 << 20;
+const FOLIO_BYTES_MAX: usize = 2 << 20;
 
 pub enum View<'a> {
     Borrowed(&'a [u8]),
@@ -47,7 +48,8 @@ impl View<'_> {
         if wanted.end.min(map.len()) <= resident.end {
             return Ok(());
         }
-        release(map, resident.start.min(wanted.start)..wanted.start);
+        // Fetching a page maps the whole of its folio, which can reach back into what was released.
+        release(map, resident.start.min(wanted.start).saturating_sub(FOLIO_BYTES_MAX)..wanted.start);
         *resident = wanted.start..wanted.end.max(wanted.start + STEP_BYTES).min(map.len());
         fetch(map, resident.clone())
     }
