@@ -53,17 +53,61 @@ pub fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
 /// The first byte that is one of `wanted`.
 #[inline(always)]
 pub fn find_any<const N: usize>(data: &[u8], wanted: [u8; N]) -> Option<usize> {
+    find_any_or_below(data, wanted, 0)
+}
+
+#[inline(always)]
+pub fn find_any_or_control<const N: usize>(data: &[u8], wanted: [u8; N]) -> Option<usize> {
+    find_any_or_below(data, wanted, b' ')
+}
+
+#[inline(always)]
+fn find_any_or_below<const N: usize>(data: &[u8], wanted: [u8; N], bound: u8) -> Option<usize> {
     let (words, tail) = data.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(*word);
         // A borrow can flag bytes above a match falsely, but never the lowest.
-        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word & (ONES << 7);
-        let hits = wanted.iter().fold(0, |hits, &byte| hits | zero_bytes(word ^ (ONES * u64::from(byte))));
+        let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word & (ONES << 7);
+        let hits =
+            wanted.iter().fold(below(word, bound), |hits, &byte| hits | below(word ^ (ONES * u64::from(byte)), 1));
         if hits != 0 {
             return Some(8 * index + hits.trailing_zeros() as usize / 8);
         }
     }
-    tail.iter().position(|byte| wanted.contains(byte)).map(|at| 8 * words.len() + at)
+    tail.iter().position(|byte| *byte < bound || wanted.contains(byte)).map(|at| 8 * words.len() + at)
+}
+
+/// `slice::strip_prefix` for short prefixes, where musl's `memcmp` goes a byte at a time.
+#[inline(always)]
+pub fn strip_prefix<'a>(data: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
+    let (head, rest) = data.split_at_checked(prefix.len())?;
+    let is_equal = match (head.last_chunk::<4>(), prefix.last_chunk::<4>()) {
+        (Some(end), Some(prefix_end)) => {
+            end == prefix_end && head.as_chunks::<4>().0.iter().zip(prefix.as_chunks::<4>().0).all(|(a, b)| a == b)
+        }
+        _ => head.iter().zip(prefix).all(|(a, b)| a == b),
+    };
+    is_equal.then_some(rest)
+}
+
+/// `Vec::extend_from_slice` for short values, where musl's `memcpy` is slow to start.
+#[inline(always)]
+pub fn append(output: &mut Vec<u8>, value: &[u8]) {
+    #[inline(always)]
+    fn both_ends<const N: usize>(output: &mut Vec<u8>, value: &[u8]) {
+        let start = output.len();
+        output.extend_from_slice(&value[..N]);
+        output.truncate(start + value.len() - N);
+        output.extend_from_slice(&value[value.len() - N..][..N]);
+    }
+    match value.len() {
+        0..4 => value.iter().for_each(|&byte| output.push(byte)),
+        4..8 => both_ends::<4>(output, value),
+        8..16 => both_ends::<8>(output, value),
+        16..32 => both_ends::<16>(output, value),
+        32..64 => both_ends::<32>(output, value),
+        _ => output.extend_from_slice(value),
+    }
 }
 
 /// The leftmost occurrence of a needle that is not empty.

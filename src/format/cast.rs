@@ -15,6 +15,11 @@ impl Casts {
     #[inline]
     pub fn check(&self, field: usize, value: &[u8]) -> Option<Flaw> {
         let column = self.columns.get(field)?.as_ref()?;
+        if is_ordinary(column.kind, value) { None } else { self.check_closely(column, value) }
+    }
+
+    #[inline(never)]
+    fn check_closely(&self, column: &Column, value: &[u8]) -> Option<Flaw> {
         certainly_fails(column, value).then(|| Flaw::Uncastable {
             column: column.name.clone(),
             type_name: column.type_name.clone(),
@@ -29,6 +34,32 @@ impl Casts {
             [b'-' | b'0'..=b'9', ..] => self.check(field, written.as_bytes()),
             _ => None,
         }
+    }
+}
+
+/// Passes the spellings that nearly all values have, at a fraction of the cost of `certainly_fails`.
+#[inline(always)]
+fn is_ordinary(kind: ColumnType, value: &[u8]) -> bool {
+    let others = || value.iter().filter(|byte| !byte.is_ascii_digit()).count();
+    match (kind, value) {
+        (ColumnType::Other, _) => true,
+        (ColumnType::Integer { bits }, _) => is_short_for(value, bits) && others() == 0,
+        (ColumnType::Number, [.., b'0'..=b'9']) => {
+            value
+                .iter()
+                .map(|&byte| if byte == b'.' { 1 } else { 2 * usize::from(!byte.is_ascii_digit()) })
+                .sum::<usize>()
+                < 2
+        }
+        (
+            ColumnType::Date,
+            [_, _, _, _, b'-', m1, m2, b'-', d1, d2] | [_, _, _, _, b'-', m1, m2, b'-', d1, d2, b' ' | b'T', ..],
+        ) => {
+            value[..4].iter().all(u8::is_ascii_digit)
+                && matches!((m1, m2), (b'0', b'1'..=b'9') | (b'1', b'0'..=b'2'))
+                && matches!((d1, d2), (b'0', b'1'..=b'9') | (b'1', b'0'..=b'9') | (b'2', b'0'..=b'8'))
+        }
+        _ => false,
     }
 }
 
@@ -58,9 +89,13 @@ fn is_number(value: &[u8]) -> bool {
     ends_in_digits && (is_plain || str::from_utf8(value).is_ok_and(|text| text.parse::<f64>().is_ok()))
 }
 
+/// A digit takes three bits and a third, so most values are too short to need parsing.
+fn is_short_for(value: &[u8], bits: u32) -> bool {
+    value.len() * 10 < (bits as usize - 1) * 3
+}
+
 fn overflows(value: &[u8], bits: u32) -> bool {
-    // Three bits and a bit for each digit: most values are too short to need parsing.
-    if value.len() as u32 * 10 < (bits - 1) * 3 || value.iter().any(|byte| b".eE".contains(byte)) {
+    if is_short_for(value, bits) || value.iter().any(|byte| b".eE".contains(byte)) {
         return false;
     }
     let parsed = str::from_utf8(value).ok().and_then(|text| text.parse::<i128>().ok());
@@ -160,6 +195,27 @@ mod tests {
             let fails = |value: &&&str| certainly_fails(&Column::new("c", type_name), value.as_bytes());
             assert_eq!(passing.iter().find(fails), None, "{type_name}");
             assert_eq!(failing.iter().find(|value| !fails(value)), None, "{type_name}");
+        }
+    }
+
+    #[test]
+    fn no_ordinary_value_is_one_that_fails() {
+        let seeds = ["2024-02-28", "2023-12-09 10:00", "12.50", "99", "214748364"];
+        for column in ["TINYINT", "INT", "DOUBLE", "DECIMAL64", "DATE"].map(|name| Column::new("c", name)) {
+            let mut ordinary = 0;
+            for (seed, at) in seeds.iter().flat_map(|seed| (0..seed.len()).map(move |at| (seed, at))) {
+                for byte in b"01239.-, x" {
+                    let mut value = seed.as_bytes().to_vec();
+                    value[at] = *byte;
+                    ordinary += usize::from(is_ordinary(column.kind, &value));
+                    assert!(
+                        !(is_ordinary(column.kind, &value) && certainly_fails(&column, &value)),
+                        "{}",
+                        value.escape_ascii()
+                    );
+                }
+            }
+            assert!(ordinary > 0);
         }
     }
 }

@@ -8,8 +8,10 @@ use std::ops::Range;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::bits;
 use super::cast::Casts;
 use super::fault::Flaw;
+use super::json_skim::{is_flat_object, skip_string};
 
 /// Keys at later places in an object are looked up each time.
 const REMEMBERED_KEYS_MAX: usize = 4096;
@@ -61,6 +63,9 @@ impl<'a> Keys<'a> {
     /// The outer error is the syntax; the inner one is a well-formed record that will not load.
     pub fn read(&mut self, record: &str) -> serde_json::Result<Result<(), Flaw>> {
         self.respellings.clear();
+        if self.casts.is_none() && self.is_like_the_last(record.as_bytes()) {
+            return Ok(Ok(()));
+        }
         if !record.starts_with('{') {
             return serde_json::from_str::<IgnoredAny>(record).map(|_| Err(Flaw::NotAnObject));
         }
@@ -76,6 +81,20 @@ impl<'a> Keys<'a> {
             None if self.matched => Ok(()),
             None => Err(Flaw::NoMatchingKey),
         })
+    }
+
+    /// Whether a record is flat and well formed, and has the remembered keys, none to be respelled.
+    fn is_like_the_last(&self, record: &[u8]) -> bool {
+        if self.names.is_empty() {
+            return is_flat_object(record, skip_string);
+        }
+        let (mut expected, mut is_matched) = (self.remembered.iter(), false);
+        let is_flat = is_flat_object(record, |text| {
+            let (key, found) = expected.next().filter(|(_, found)| !matches!(found, Match::OtherCase(_)))?;
+            is_matched |= *found != Match::Unknown;
+            bits::strip_prefix(text, key.as_bytes())
+        });
+        is_flat && is_matched
     }
 
     fn look_up(&mut self, place: usize, written: &str) -> Match {

@@ -12,6 +12,7 @@ mod inspect;
 mod json;
 mod json_encode;
 mod json_keys;
+mod json_skim;
 mod not_text;
 mod repeated_header;
 mod separator;

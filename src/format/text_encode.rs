@@ -262,9 +262,9 @@ pub fn write_value(text: &Text, data: &[u8], field: &Field, output: &mut Vec<u8>
             return Err(Flaw::NullLookalike);
         }
     } else {
-        output.extend_from_slice(raw);
+        bits::append(output, raw);
     }
-    if text.nulls.iter().any(|null| null.as_bytes() == &output[start..]) {
+    if text.nulls.iter().any(|null| bits::strip_prefix(&output[start..], null.as_bytes()) == Some(&[])) {
         output.truncate(start);
         output.extend_from_slice(NULL);
         return Ok(true);

@@ -177,7 +177,8 @@ impl Transcriber {
     fn compact(&mut self, length: usize) {
         let mut written = 0;
         for (index, &dropped) in self.dropped.iter().enumerate() {
-            let from: &[u8; 2 * LANE_BYTES] = self.translated[index * LANE_BYTES..].first_chunk().expect("there is slack");
+            let from: &[u8; 2 * LANE_BYTES] =
+                self.translated[index * LANE_BYTES..].first_chunk().expect("there is slack");
             let to: &mut [u8; 2 * LANE_BYTES] = self.output[written..].first_chunk_mut().expect("there is slack");
             to[..LANE_BYTES].copy_from_slice(&from[..LANE_BYTES]);
             // Each dropped byte moves the rest of the lane down by one more.

@@ -9,6 +9,7 @@ use super::json_files::{COLUMNS, JsonFile, json_file, json_in};
 use super::{FEW, MANY, check, damage};
 use crate::format::fault::{Flaw, JSON_DEPTH_MAX};
 use crate::format::json::Json;
+use crate::format::json_skim::{is_flat_object, skip_string};
 use crate::format::{BLOCK_BYTES, Checks, Layout, Syntax};
 
 /// The value of each column, from the key spelled as it is or else from the first in another case.
@@ -118,4 +119,20 @@ fn an_unchecked_invalid_byte_does_not_hide_keys_that_are_not_ascii() {
     let shape = shape(Syntax::Json(json_in(Layout::Lines)), &["\u{e9}"]);
     let data = b"{\"\xc3\xa9\":\"\xff\"}\n";
     assert_eq!(send(&shape, data, Checks { utf8: false, ..THOROUGH }).body, data);
+}
+
+#[test]
+fn the_skim_takes_only_what_the_parser_takes() {
+    let values = [r#""a\"\u00e9\n/ 0123456789""#, "-0.5e+10", "10", "0", "true", "false", "null", "1E5"];
+    for record in values.map(|value| format!(r#"{{"k":{value}, "l" :{value}}}"#)) {
+        assert!(is_flat_object(record.as_bytes(), skip_string), "{record}");
+        let edits = ["", "\"", "\\", "\t", "\x1f", "\x0c", "0", "-", "+", ".", "e", ",", ":", "}", "{", "g", " "];
+        for (at, edit, removed) in
+            (0..record.len()).flat_map(|at| edits.map(|edit| [(at, edit, 0), (at, edit, 1)])).flatten()
+        {
+            let edited = format!("{}{edit}{}", &record[..at], &record[at + removed..]);
+            let is_valid = serde_json::from_str::<IgnoredAny>(&edited).is_ok();
+            assert!(is_valid || !is_flat_object(edited.as_bytes(), skip_string), "{edited:?}");
+        }
+    }
 }
