@@ -64,7 +64,7 @@ pub fn zsh() -> String {
         let action = match (flag.choices(), flag.value) {
             (_, "") => String::new(),
             (Some(choices), _) => format!(":value:({})", choices.join(" ")),
-            (None, "NAME:VALUE") => format!(r#":header:{{compadd -S "" {}}}"#, header_names()),
+            (None, "NAME:VALUE") => format!(":header:{{compadd -S\\: {}}}", COMMON_HEADERS.join(" ")),
             (None, "FILE") => ":file:_files".to_owned(),
             (None, "DIR") => ":directory:_files -/".to_owned(),
             (None, value) => format!(":{}: ", value.replace(':', r"\:")),
@@ -87,7 +87,8 @@ pub fn fish() -> String {
             (_, "") => String::new(),
             (Some(choices), _) => format!(" -x -a '{}'", choices.join(" ")),
             (None, "NAME:VALUE") => format!(" -x -a '{}'", header_names()),
-            (None, "FILE" | "DIR") => " -r -F".to_owned(),
+            (None, "FILE") => " -r -F".to_owned(),
+            (None, "DIR") => " -x -a '(__fish_complete_directories)'".to_owned(),
             (None, _) => " -x".to_owned(),
         };
         format!("complete -c streamloader{short} -l {}{value} -d '{}'\n", flag.name, summary(flag))

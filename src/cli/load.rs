@@ -11,15 +11,14 @@ use super::result::{self, Failed};
 use super::{Exit, Failure, print, progress, signals};
 
 pub fn load(arguments: &Arguments) -> Result<(), Failure> {
-    let (mut client, sources) = (arguments.client()?, arguments.sources()?);
-    if !arguments.logging.is_quiet {
-        client = client.on_progress(progress::reporter(arguments.progress_every));
-    }
+    let (client, sources) = (arguments.client()?, arguments.sources()?);
     if arguments.config.state_dir.is_none() && !arguments.config.dry_run {
         log::warn!("there is no home directory for a ledger, so this load cannot be resumed; see --state-dir");
     }
-    let loaded = client.load_paths(sources);
-    progress::remove_bar();
+    let loaded = match arguments.logging.is_quiet {
+        true => client.load_paths(sources),
+        false => progress::show(client, arguments.progress_every, |client| client.load_paths(sources)),
+    };
     let error = match loaded {
         Ok(report) => {
             summarise(&report, arguments);

@@ -41,7 +41,7 @@ const SECTIONS: [Section; 3] = [
             ("FailLoadRows", "Records that are not known to be loaded, filtered or unselected."),
             ("LoadedRows", "Rows that the server stored."),
             ("FilteredRows", "Bad records, left out as max_filter_ratio allows."),
-            ("UnselectedRows", "Records left out by the header where."),
+            ("UnselectedRows", "Records that the where header left out."),
             ("LoadBytes", "What the completed ranges took on the wire."),
             ("LoadTimeMs", "How long this run took."),
             ("LoadFiles", "The sources, in the order of loading."),

@@ -1,21 +1,22 @@
 //! Progress on standard error: a bar on a terminal, and a plain line now and then otherwise.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use streamloader::Progress;
+use streamloader::{Client, Progress};
 
-/// A load that is over by then needs no bar.
-const BAR_AFTER: Duration = Duration::from_millis(300);
+const BAR_EVERY: Duration = Duration::from_millis(250);
 const BAR_WIDTH_MAX: usize = 40;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 /// The bar as it stands on the terminal; empty if there is none.
 static BAR: Mutex<String> = Mutex::new(String::new());
 
-fn bar() -> MutexGuard<'static, String> {
-    BAR.lock().unwrap_or_else(PoisonError::into_inner)
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A closed standard error must not stop a load.
@@ -24,29 +25,41 @@ fn write(text: &str) {
 }
 
 pub fn print_above_bar(line: &str) {
-    let bar = bar();
+    let bar = locked(&BAR);
     write(&format!("{}{line}\n{bar}", if bar.is_empty() { "" } else { ERASE_LINE }));
 }
 
-pub fn remove_bar() {
-    if !std::mem::take(&mut *bar()).is_empty() {
-        write(ERASE_LINE);
-    }
+/// Runs `load`, and shows what its client reports. The display has its own thread, so that the rate
+/// and the time left stay true while nothing moves.
+pub fn show<T>(client: Client, line_every: Duration, load: impl FnOnce(Client) -> T) -> T {
+    let has_terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let period = if has_terminal { BAR_EVERY } else { line_every };
+    let (started, latest) = (Instant::now(), Arc::new(Mutex::new(None)));
+    let reported = latest.clone();
+    let client = client.on_progress(move |progress| *locked(&reported) = Some(progress));
+    thread::scope(|scope| {
+        let (_is_loading, has_ended) = mpsc::channel::<()>();
+        let display = move || {
+            while has_ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+                let Some(progress) = *locked(&latest) else { continue };
+                match has_terminal {
+                    true => replace_bar(draw(progress, started.elapsed(), terminal_columns())),
+                    false => log::info!("progress: {}", describe(progress, started.elapsed()).trim_start()),
+                }
+            }
+            replace_bar(String::new());
+        };
+        // The load matters more than its display.
+        let _ = thread::Builder::new().spawn_scoped(scope, display);
+        load(client)
+    })
 }
 
-pub fn reporter(line_every: Duration) -> impl Fn(Progress) + Send + Sync {
-    let has_terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-    let (started, last_line) = (Instant::now(), Mutex::new(Instant::now()));
-    move |progress| {
-        let mut last_line = last_line.lock().unwrap_or_else(PoisonError::into_inner);
-        if has_terminal && started.elapsed() >= BAR_AFTER {
-            let mut bar = bar();
-            *bar = draw(progress, started.elapsed(), terminal_columns());
-            write(&format!("{ERASE_LINE}{bar}"));
-        } else if !has_terminal && last_line.elapsed() >= line_every {
-            *last_line = Instant::now();
-            log::info!("progress: {}", describe(progress, started.elapsed()).trim_start());
-        }
+fn replace_bar(new: String) {
+    let mut bar = locked(&BAR);
+    if *bar != new {
+        write(&format!("{ERASE_LINE}{new}"));
+        *bar = new;
     }
 }
 

@@ -59,12 +59,15 @@ fn a_plain_success_says_how_it_read_and_what_it_loaded_and_quiet_says_nothing() 
 }
 
 #[test]
-fn without_a_terminal_progress_is_plain_lines() {
+fn without_a_terminal_progress_is_plain_lines_that_go_on_while_the_server_is_silent() {
     let scene = stocked(Flavour::Doris);
+    scene.server.inject(Fault::stall_before_commit());
+    let flags = ["--limit-rate=100K", "--report_duration=1", "--stall-timeout=3", NO_PAUSE, "a.csv"];
 
-    let finished = assert_loaded_once(&scene, scene.load(&["--limit-rate=35K", "--report_duration=1", "a.csv"]));
+    let finished = assert_loaded_once(&scene, scene.load(&flags));
 
-    assert!(!finished.says("progress: ").stderr.contains(['\r', '\x1b']));
+    assert!(finished.stderr.matches("progress: ").count() >= 2, "{finished}");
+    assert!(!finished.stderr.contains(['\r', '\x1b']), "{finished}");
 }
 
 #[cfg(target_os = "linux")]
