@@ -31,7 +31,7 @@ impl Casts {
     pub fn check_json(&self, field: usize, written: &str) -> Option<Flaw> {
         match written.as_bytes() {
             [b'"', text @ .., b'"'] if !text.contains(&b'\\') => self.check(field, text),
-            [b'-' | b'0'..=b'9', ..] => self.check(field, written.as_bytes()),
+            [b'-' | b'0'..=b'9' | b'{' | b'[', ..] => self.check(field, written.as_bytes()),
             _ => None,
         }
     }

@@ -39,6 +39,8 @@ pub enum Flaw {
     /// Broken syntax where only syntax tells where the next record starts.
     JsonStructure(String),
     TooLong,
+    /// No fault: it is passed over, and the reader only hears of it.
+    RepeatedHeader,
     ReorderedHeader,
     NullLookalike,
     EmptyValueAlone,
@@ -94,9 +96,9 @@ impl Flaw {
             UnclosedQuote | RunawayQuote => "close it; if quotes are plain data in this file, pass -H enclose:",
             JsonSyntax(_) | JsonStructure(_) | NotAnObject | TooDeep => "mend the record",
             NoMatchingKey => "name the keys with the header jsonpaths, or their parent with json_root",
-            Uncastable { strict: true, .. } => "mend the value, or name it with --null",
+            Uncastable { strict: true, .. } => "mend the value, or name it with --null (in text)",
             Uncastable { .. } => {
-                "mend it, convert it in the header columns, name it with --null, or state -H strict_mode:false \
+                "mend it, convert it in the header columns, name it with --null (in text), or state -H strict_mode:false \
                  (accept NULL) or -H strict_mode:true (filter the row)"
             }
             TooLong => "look for an unclosed quote there, or state the header line_delimiter",
@@ -105,7 +107,7 @@ impl Flaw {
             }
             NullLookalike => "load this data as JSON",
             EmptyValueAlone => "name the column in the header columns",
-            Unclear(_) => "",
+            RepeatedHeader | Unclear(_) => "",
         }
     }
 }
@@ -134,6 +136,7 @@ impl fmt::Display for Flaw {
                 write!(f, "'{value}' does not fit column {column} ({type_name}), so the server would {result}")
             }
             TooLong => write!(f, "the record that starts here is longer than {} MiB", RECORD_BYTES_MAX >> 20),
+            RepeatedHeader => f.write_str("the header row is repeated; it is passed over wherever it recurs"),
             ReorderedHeader => f.write_str("a second header row names the columns in another order"),
             NullLookalike => f.write_str(r"a text value unescapes to \N, which the server would store as NULL"),
             EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),

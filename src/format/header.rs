@@ -154,7 +154,10 @@ fn likeliest(rows: &[Row], columns: &Columns) -> usize {
     let known = |row: &Row| row.names().iter().filter(|name| columns.find_alike(name).is_some()).count();
     let is_mostly_known = |row: &Row| row.names().len() > 1 && 2 * known(row) >= row.names().len();
     let found = rows.iter().position(is_mostly_known);
-    found.filter(|&index| rows[..index].iter().all(|row| is_title(row, &rows[index]))).unwrap_or(0)
+    // Above a single column, only the blank line below it marks a title.
+    let is_below_gap = |second: &Row| second.span.start > rows[0].next && second.is_header(columns);
+    let lone = rows.get(1).is_some_and(is_below_gap).then_some(1);
+    found.or(lone).filter(|&index| rows[..index].iter().all(|row| is_title(row, &rows[index]))).unwrap_or(0)
 }
 
 /// Finds the column of each field, unless the fields simply stand in the table's order.

@@ -14,7 +14,9 @@ pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Te
     let first = &rows[0];
     let has_number = first.values.iter().any(|value| is_number_or_date(value.as_bytes()));
     let names = || listed(first.names().iter().filter(|name| !name.trim().is_empty()));
-    let doubt = if names_columns(first, columns, has_number) {
+    let doubt = if first.is_header(columns) {
+        format!("this may be a header row ({})", names())
+    } else if names_columns(first, columns, has_number) {
         let unknown = listed(first.names().iter().filter(|name| !columns.knows(name)));
         format!("this looks like a header row, but the table has no column for {unknown}")
     } else if has_number {
@@ -58,6 +60,10 @@ fn heads_numbers(rows: &[Row], columns: &Columns, text: &Text) -> bool {
 /// Distinct words, with no columns to hold them against. A file that the servers read by themselves
 /// (tabs, or a stated separator) is taken as they would take it.
 fn cannot_be_told(row: &Row, stated: &Stated, columns: &Columns, text: &Text) -> bool {
+    columns.table.is_empty() && stated.column_separator.is_none() && text.separator != b"\t" && reads_like_names(row)
+}
+
+pub fn reads_like_names(row: &Row) -> bool {
     let mut seen = HashSet::new();
     let is_name = |name: &String| {
         let name = name.trim();
@@ -65,8 +71,5 @@ fn cannot_be_told(row: &Row, stated: &Stated, columns: &Columns, text: &Text) ->
             && name.chars().all(|character| character.is_alphanumeric() || "_ -".contains(character))
             && seen.insert(name.to_lowercase())
     };
-    columns.table.is_empty()
-        && stated.column_separator.is_none()
-        && text.separator != b"\t"
-        && row.names().iter().all(is_name)
+    row.names().iter().all(is_name)
 }

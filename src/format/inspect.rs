@@ -1,15 +1,12 @@
 //! Deciding from the start of a file how to read it, and stopping if that already shows a fault.
 
-use serde_json::Value;
-
-use super::bits;
 use super::cast::Casts;
-use super::caution::cautions;
+use super::caution::about_text;
 use super::columns::Columns;
 use super::encode::{Checks, Depth, Encoder, Halt, Position};
 use super::fault::{Fault, Flaw};
-use super::header::{find_header, listed};
-use super::json::{Json, Layout, bracketed_length};
+use super::header::find_header;
+use super::inspect_json::{inspect_json, looks_like_json};
 use super::not_text::check_is_text;
 use super::repeated_header::watched_names;
 use super::separator::{infer_dialect, read_rows, separator_line};
@@ -84,7 +81,7 @@ impl<'a> Inspector<'a> {
         let inspection = match format {
             _ if sample.codec.is_some() => return self.whole(format, sample).map(Some),
             "csv" => self.text(sample, start)?,
-            "json" => self.json(sample, start)?,
+            "json" => inspect_json(self.stated, &self.columns, sample, start)?,
             _ => return self.whole(format, sample).map(Some),
         };
         inspection.map(|inspection| self.check_first_records(inspection, sample)).transpose()
@@ -118,35 +115,12 @@ impl<'a> Inspector<'a> {
             None if says_text && !says_json => "csv",
             None if says_json
                 || extension(&["json", "jsonl", "ndjson"])
-                || self.looks_like_json(&bytes[start..])? =>
+                || looks_like_json(&self.columns, &bytes[start..])? =>
             {
                 "json"
             }
             None => "csv",
         })
-    }
-
-    /// A text file can start with a JSON value in its first field.
-    fn looks_like_json(&self, bytes: &[u8]) -> Result<bool, Fault> {
-        let bytes = bytes.trim_ascii_start();
-        let inner = bytes.strip_prefix(b"[").map_or(bytes, <[u8]>::trim_ascii_start);
-        let opens_object =
-            inner.strip_prefix(b"{").is_some_and(|rest| matches!(rest.trim_ascii_start().first(), Some(b'"' | b'}')));
-        let length = bracketed_length(bytes).unwrap_or(bytes.len());
-        let rest_of_line = bytes[length..].split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let is_empty_array = bytes.starts_with(b"[") && inner.trim_ascii_end() == b"]";
-        if !(opens_object || is_empty_array) || !matches!(rest_of_line.trim_ascii().first(), None | Some(b'{' | b'[')) {
-            return Ok(false);
-        }
-        if let [only] = &self.columns.positional[..] {
-            let key = Value::from(only.to_lowercase()).to_string();
-            if !is_empty_array && bits::find(&bytes[..length].to_ascii_lowercase(), key.as_bytes()).is_none() {
-                return Err(unclear(format!(
-                    "each line could be a JSON record or the value of the one column '{only}'; state -H format:json or -H format:csv"
-                )));
-            }
-        }
-        Ok(true)
     }
 
     fn whole(&self, format: &str, sample: &Sample<'_>) -> Result<Inspection, Fault> {
@@ -204,10 +178,7 @@ impl<'a> Inspector<'a> {
             text.header = watched_names(&text, &header.names);
             text.may_have_tail = self.stated.skip_lines.is_none() && text.could_be_spreadsheet();
         }
-        let mut cautions = cautions(self.stated, &text, sample, header.end);
-        if !header.left_out.is_empty() {
-            cautions.push(format!("leaving out {}, which the table has no column for", listed(&header.left_out)));
-        }
+        let cautions = about_text(self.stated, &self.columns, &text, &header, sample);
         let note = match (header.by_name, header.end > start) {
             (true, _) => ", header row mapped by name",
             (false, true) => ", header skipped",
@@ -216,57 +187,6 @@ impl<'a> Inspector<'a> {
         let shape =
             Shape { syntax: Syntax::Text(text), columns: self.columns.header(&header.fields), fields: header.fields };
         Ok(Some(Inspection { shape, start: header.end, wire_level: 0, header: note, cautions }))
-    }
-
-    fn json(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, Fault> {
-        let stated = self.stated;
-        let delimiter = stated.line_delimiter.clone().filter(|stated| stated != b"\r\n").unwrap_or(b"\n".to_vec());
-        let content = sample.bytes[start..].trim_ascii_start();
-        let first = content.strip_prefix(b"[").map_or(content, <[u8]>::trim_ascii_start);
-        let first_length = bracketed_length(first);
-        let is_cut_short = || serde_json::from_slice::<serde::de::IgnoredAny>(first).is_err_and(|error| error.is_eof());
-        if first_length.is_none() && !sample.is_complete && is_cut_short() {
-            return Ok(None);
-        }
-        let layout = match content.first() {
-            Some(b'[') => Layout::Array,
-            _ if delimiter == b"\n" && spreads_over_lines(content) => Layout::Documents,
-            _ => Layout::Lines,
-        };
-        let array_at_root = match &stated.json_root {
-            Some(root) => self.root_is_array(root, &first[..first_length.unwrap_or(0)])?,
-            None => false,
-        };
-        let by_path = stated.jsonpaths.is_some() || stated.json_root.is_some();
-        let fields = self.columns.positional.clone();
-        let shape = Shape {
-            syntax: Syntax::Json(Json { layout, delimiter, by_path, array_at_root }),
-            fields,
-            columns: stated.columns.clone(),
-        };
-        Ok(Some(Inspection { shape, start, wire_level: 0, header: "", cautions: Vec::new() }))
-    }
-
-    /// Also stops at keys under the root that would miss their columns by case alone.
-    fn root_is_array(&self, root: &str, first_record: &[u8]) -> Result<bool, Fault> {
-        let record: Value = serde_json::from_slice(first_record).unwrap_or_default();
-        let pointer =
-            root.trim_start_matches('$').trim_end_matches('.').replace(['.', '['], "/").replace([']', '"'], "");
-        let Some(found) = record.pointer(&pointer).filter(|found| !found.is_null()) else {
-            return Ok(self.stated.strip_outer_array == Some(true));
-        };
-        let row = found.as_array().map_or(Some(found), |rows| rows.first()).and_then(Value::as_object);
-        let misses = |key: &&String| self.columns.knows(key) && !self.columns.positional.contains(key);
-        match row
-            .and_then(|row| row.keys().find(misses))
-            .filter(|_| self.stated.jsonpaths.is_none() && !self.columns.are_stated())
-        {
-            Some(key) => Err(unclear(format!(
-                "the key '{key}' under json_root differs from its column in letter case, so the server would store NULL; \
-                 list the keys in the header jsonpaths"
-            ))),
-            None => Ok(found.is_array()),
-        }
     }
 
     /// Encodes the first records as a load would, which also shows what wire they need.
@@ -301,28 +221,4 @@ impl<'a> Inspector<'a> {
         inspection.wire_level = level;
         Ok(inspection)
     }
-}
-
-/// Whether a well-formed object among the first spans lines or shares one.
-fn spreads_over_lines(content: &[u8]) -> bool {
-    let mut objects = serde_json::Deserializer::from_slice(content).into_iter::<serde::de::IgnoredAny>();
-    let mut start = 0;
-    for _ in 0..100 {
-        match objects.next() {
-            Some(Ok(_)) => {}
-            // A lone brace on the first line is a pretty-printed object, broken or not.
-            _ => {
-                return start == 0
-                    && content.split(|&byte| byte == b'\n').next().is_some_and(|line| line.trim_ascii() == b"{");
-            }
-        }
-        let with_gap = &content[start..objects.byte_offset()];
-        let object = with_gap.trim_ascii_start();
-        let starts_line = start == 0 || with_gap[..with_gap.len() - object.len()].contains(&b'\n');
-        if object.starts_with(b"{") && (object.contains(&b'\n') || !starts_line) {
-            return true;
-        }
-        start = objects.byte_offset();
-    }
-    false
 }

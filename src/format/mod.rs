@@ -9,6 +9,7 @@ mod fault;
 mod header;
 mod header_doubt;
 mod inspect;
+mod inspect_json;
 mod json;
 mod json_encode;
 mod json_keys;

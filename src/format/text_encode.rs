@@ -114,7 +114,11 @@ impl<'a> TextEncoder<'a> {
             *offset = record.next;
             match repeat_in(self.text, &data[record.span.clone()]) {
                 None if !record.span.is_empty() => {}
-                None | Some(Repeat::Same) => continue,
+                None => continue,
+                Some(Repeat::Same) => {
+                    reject(&Flaw::RepeatedHeader.of(record.span));
+                    continue;
+                }
                 Some(Repeat::Reordered) => return Err(Halt::Fault(Flaw::ReorderedHeader.of(record.span))),
             }
             let written = self.output.len();

@@ -5,7 +5,7 @@ use std::ops;
 use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Wire};
 use crate::input::View;
 use crate::plan::{Catalog, Piece, Range};
-use crate::problem::Problem;
+use crate::problem::{Problem, printable};
 
 pub enum Snag {
     /// The dialect's wire has been raised, and the range has to start over on it.
@@ -83,7 +83,11 @@ impl<'a> Blocks<'a> {
         {
             view.focus(end - 1..end).map_err(|error| self.catalog.sources[source].unreadable(&error))?;
             end = text.records_end(&view);
-            self.catalog.announce_empty_rows(source, text.count_empty_rows(&view[end..]));
+            let rows = text.count_empty_rows(&view[end..]);
+            if rows > 0 && self.catalog.is_news(source, "empty rows") {
+                let name = printable(&self.catalog.sources[source].name);
+                log::warn!("{name}: rows of nothing but separators below the last record are passed over: {rows}");
+            }
             view.release_all();
         }
         let position = Position { offset: 0, starts_source: piece.starts_source, ends_source: piece.ends_source };
@@ -114,7 +118,16 @@ impl<'a> Blocks<'a> {
             line
         };
         let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &Fault| {
-            if let OnBad::Report(report) = on_bad {
+            if fault.flaw == Flaw::RepeatedHeader {
+                if catalog.is_news(source, "repeated header") {
+                    log::warn!(
+                        "{} line {}: {}",
+                        printable(&catalog.sources[source].name),
+                        line_at(fault.at),
+                        fault.flaw
+                    );
+                }
+            } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];
                 report(BadRecord { source, line: line_at(fault.at), flaw: &fault.flaw, bytes });
             }

@@ -43,6 +43,9 @@ pub fn check(job: &Job<'_>, range: &Range) -> Result<(), Problem> {
     })?;
     job.meter.add(range.weight, 0);
     let place = job.catalog.describe(range.span());
+    if range.dialect.shape.is_whole() {
+        log::warn!("{place} goes to the server whole, so its records are neither checked nor counted");
+    }
     let planned = PlannedRange { range: range.number, place, records: screening.records(), bytes: range.bytes };
     let checked = Checked { planned, filtered: screening.bad - altered, altered, first_faults };
     job.findings.locked().checked.insert(range.number, checked);

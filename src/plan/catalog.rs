@@ -47,14 +47,13 @@ pub struct Catalog<'a> {
     pub readings: Vec<OnceLock<Reading>>,
     /// For each mapped source, the lines before every checkpoint counted so far.
     checkpoints: Mutex<HashMap<usize, Vec<u64>>>,
-    /// The sources whose empty rows have been announced, since a range may be read many times.
-    tails_announced: Mutex<HashSet<usize>>,
+    told: Mutex<HashSet<(usize, &'static str)>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(sources: Vec<Source<'a>>) -> Catalog<'a> {
         let readings = sources.iter().map(|_| OnceLock::new()).collect();
-        Catalog { sources, readings, checkpoints: Mutex::default(), tails_announced: Mutex::default() }
+        Catalog { sources, readings, checkpoints: Mutex::default(), told: Mutex::default() }
     }
 
     /// `None` if there is a pipe among the sources.
@@ -86,11 +85,9 @@ impl<'a> Catalog<'a> {
         Some(1 + before + count(nearest * CHECKPOINT_BYTES, offset)?)
     }
 
-    pub fn announce_empty_rows(&self, source: usize, rows: usize) {
-        if rows > 0 && self.tails_announced.locked().insert(source) {
-            let name = printable(&self.sources[source].name);
-            log::warn!("{name}: rows of nothing but separators below the last record are passed over: {rows}");
-        }
+    /// Whether this is the first time that `topic` comes up for a source, whose ranges may be read many times.
+    pub fn is_news(&self, source: usize, topic: &'static str) -> bool {
+        self.told.locked().insert((source, topic))
     }
 
     /// Names a stretch by its files and lines.

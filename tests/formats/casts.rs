@@ -19,6 +19,7 @@ fn a_value_that_certainly_fails_stops_the_load_with_its_place_and_the_way_out() 
         csv(content).table(SALES).stops(&["a.csv line 3", words, "--null", "strict_mode"]);
     }
     file("a.json", "{\"id\":1}\n{\"ID\":\"NA\"}\n").table(SALES).stops(&["a.json line 2", "column id"]);
+    file("a.json", r#"{"id":{"0":1,"1":2}}"#).table(SALES).stops(&["a.json line 1", "column id"]);
     csv("day,id\n2024-01-02,1\n2,2024-01-02\n").table(SALES).stops(&["a.csv line 3", "column id"]);
 }
 

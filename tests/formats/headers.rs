@@ -59,6 +59,7 @@ fn a_row_that_may_be_a_header_stops_the_load() {
         (PAIRS, "key,value\n1,a\n", "line 1"),
         (PAIRS, "key,value\n", "line 1"),
         (WORDS, "a,other\nx,y\n", "line 1"),
+        ("v STRING", "Report\n\nv\nx\n", "line 3"),
         (WORDS, "Report,\na,other\nx,y\n", "line 2"),
         ("region STRING, last STRING, this STRING", "region,2023,2024\nnorth,1,2\n", "line 1"),
         ("first_name STRING, last_name STRING", "Last Name,First Name\nDoe,Jo\n", "line 1"),
@@ -73,6 +74,7 @@ fn the_header_row_flag_settles_the_doubt_either_way() {
     let flag = &["--header-row"];
     csv("key,value\n1,a\n").with(flag).loads(&["1¦a"]);
     csv("Report\n\nid,value\n1,a\n").with(flag).loads(&["1¦a"]);
+    csv("Report\n\nv\nx\n").table("v STRING").with(flag).loads(&["x"]);
     csv("v,extra,id\na,x,1\n").with(flag).loads_saying(&["1¦a"], "leaving out 'extra'");
     csv("Last Name,First Name\nDoe,Jo\n").table("first_name STRING, last_name STRING").with(flag).loads(&["Jo¦Doe"]);
     csv("a,b\nx,y\na,b\n").table(WORDS).with(&["--header-row=false"]).loads(&["a¦b", "x¦y", "a¦b"]);
@@ -94,7 +96,7 @@ fn a_value_that_happens_to_name_a_column_is_data() {
 fn stated_columns_and_skipped_lines_stay_positional() {
     csv("p,q\n1,a\n").and("b.csv", "p,q\n2,b\n").with(&["-H", "skip_lines:1"]).loads(&["1¦a", "2¦b"]);
     csv("p,q\nint,text\n1,a\n").with(&["-H", "format:csv_with_names_and_types"]).loads(&["1¦a"]);
-    csv("id,v\na,1\n").with(&["-H", "columns:v,id"]).loads(&["1¦a"]);
+    csv("id,v\na,1\n").with(&["-H", "columns:v,id"]).loads_saying(&["1¦a"], "another order");
     csv("v,id\na,1\n").with(&["-H", "format:csv_with_names", "-H", "columns:v,id"]).loads(&["1¦a"]);
     csv("v,id\na,1\n").with(&["-H", "format:csv_with_names"]).stops(&["a.csv line 1", "another order"]);
 }
@@ -121,7 +123,7 @@ fn a_misspelt_header_is_refused_with_the_right_name() {
 fn a_header_repeated_by_joining_files_is_not_loaded() {
     let more = records(40_000, |id| format!("{},v{}\n", id + 40_000, id + 40_000));
     let joined = format!("id,v\n{}\u{feff}\"ID\",\"v\"\r\n{more}id,v", plain_csv(40_000));
-    csv(&joined).loads(&pairs(1..=80_000));
+    csv(&joined).loads_saying(&pairs(1..=80_000), "a.csv line 40002: the header row is repeated");
     file("a.gz", gzip(&joined)).with(&["--max_byte_per_task=100K"]).loads(&pairs(1..=80_000));
 
     csv("a\tb\nx\ty\na\tb\nb\tb\n").table(WORDS).loads(&["x¦y", "b¦b"]);
@@ -144,7 +146,8 @@ fn through_a_backend_a_possible_header_row_stops_the_load() {
     csv("b,a\nx,y\n").table(WORDS).through_backend().with(&["--header-row"]).loads(&["y¦x"]);
     csv(",v,id\n0,a,1\n").through_backend().with(&["--header-row"]).loads(&["1¦a"]);
     csv("1,\"a,b\"\r\n2,c\r\n").through_backend().loads(&["1¦a,b", "2¦c"]);
-    csv("p\tq\n").table(WORDS).through_backend().loads(&["p¦q"]);
+    csv("p\tq\n").table(WORDS).through_backend().loads_saying(&["p¦q"], "pass --header-row");
+    csv("1|a|\n").through_backend().with(&["-H", "columns:id,v,spare"]).loads(&["1¦a"]);
 }
 
 #[test]

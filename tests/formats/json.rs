@@ -52,6 +52,13 @@ fn keys_match_their_columns_in_any_letter_case() {
 }
 
 #[test]
+fn keys_that_seem_meant_for_a_column_that_they_miss_are_pointed_out() {
+    file("a.json", r#"{"id":1,"val":"a"}"#).loads_saying(&["1¦∅"], "no column is named 'val'");
+    file("a.json", r#"{"id":1,"V":"a"}"#).through_backend().loads_saying(&["1¦∅"], "letter case");
+    file("a.json", r#"{"id":1,"v":"NA"}"#).with(&["--null=NA"]).loads_saying(&["1¦NA"], "does not apply to JSON");
+}
+
+#[test]
 fn jsonpaths_and_json_root_pick_the_values() {
     let paths = r#"jsonpaths:["$.key","$.more.text"]"#;
     file("a", r#"[{"key":1,"more":{"text":"a"}},{"key":2}]"#).with(&["-H", paths]).loads(&["1¦a", "2¦∅"]);

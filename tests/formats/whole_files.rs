@@ -75,6 +75,16 @@ fn parquet_from_a_pipe_or_a_gzip_file_loads_if_it_fits_in_memory() {
 }
 
 #[test]
+fn a_dry_run_says_that_it_cannot_look_into_parquet() {
+    let scene = Scene::new(Flavour::Doris, PAIRS);
+    scene.write("a.parquet", columnar("parquet", 1));
+
+    scene.load(&["--dry-run", "a.parquet"]).exits(0).says("a.parquet goes to the server whole");
+
+    assert!(scene.server.uploads().is_empty());
+}
+
+#[test]
 fn starrocks_is_sent_nothing_when_one_file_is_parquet_or_orc() {
     for format in ["parquet", "orc"] {
         let scene = Scene::new(Flavour::StarRocks, PAIRS);
