@@ -2,15 +2,42 @@
 
 use std::time::Duration;
 
+use super::config::Config;
 use super::job::Job;
-use super::ledger::Standing;
+use super::ledger::{Header, History, Standing};
+use super::retry::connect;
 use super::screen::filtered_max;
 use super::settle::{Sequel, Settler, range_label};
 use crate::problem::{Cause, Problem};
-use crate::server::{LabelState, Session};
+use crate::server::{FailureKind, LabelState, Session};
 
 /// Doris aborts a precommitted load after an hour.
 pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
+
+/// What an earlier run staged would hold its labels until it expires. That blocks a load under the
+/// same chosen label, which could no longer tell that they are its own.
+pub fn abort_leftovers(
+    header: &Header,
+    history: &History,
+    config: &Config,
+    session: &mut Session,
+) -> Result<(), Problem> {
+    use Standing::*;
+    for (&number, known) in &history.ranges {
+        if matches!(known.standing, Staging | Staged { .. } | Unstaged | Intended(_)) {
+            let label = range_label(&header.id, number);
+            let may_pass = |kind: FailureKind| kind.is_worth_retrying() || kind == FailureKind::Abandoned;
+            connect(session, config.retry, |session| match session.abort(&label) {
+                Err(failure) if config.label.is_none() || !may_pass(failure.kind) => {
+                    log::debug!("cannot roll back {label}: {}", failure.message);
+                    Ok(())
+                }
+                aborted => aborted,
+            })?;
+        }
+    }
+    Ok(())
+}
 
 pub fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), Problem> {
     let Job { ledger, stop, settings, .. } = *job;

@@ -6,19 +6,19 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::atomic::commit_all_or_none;
+use super::atomic::{abort_leftovers, commit_all_or_none};
 use super::board::Board;
 use super::conclusion::conclude;
 use super::config::{Order, Rerun};
 use super::dispatch::dispatch;
 use super::dry_run;
 use super::job::{Context, Findings, Input, Job};
-use super::ledger::{Header, History, Ledger, Standing, Store};
+use super::ledger::{Header, History, Ledger, Store};
 use super::meter::Meter;
 use super::rejects::Rejects;
 use super::report::{Error, Report};
 use super::retry::connect;
-use super::settle::{Sequel, Settler, range_label};
+use super::settle::{Sequel, Settler};
 use super::start::{self, Start};
 use super::stop::Stop;
 use crate::input::{self, Interrupt, Origin, Source};
@@ -137,7 +137,7 @@ impl Run<'_> {
         }
         let rejects = self.open_rejects(catalog, None)?;
         if let Some((header, history)) = earlier.filter(|(header, _)| start::is_same_cluster(header, &pool.cluster)) {
-            self.abort_leftovers(&header, &history);
+            abort_leftovers(&header, &history, &settings.config, &mut pool.lend(self.stop.abandon()))?;
         }
         let header = start::new_header(settings, &pool.cluster, server, catalog, &surveyor.dialects);
         let ledger = &*remains.ledger.insert(Ledger::begin(header, store));
@@ -220,18 +220,6 @@ impl Run<'_> {
         let Some(path) = &self.context.settings.config.rejects else { return Ok(None) };
         start::check_is_no_source(path, catalog)?;
         Rejects::open(path, is_kept).map(Some)
-    }
-
-    /// What a crashed atomic load staged would hold its labels until it expires.
-    fn abort_leftovers(&self, header: &Header, history: &History) {
-        let mut session = self.context.pool.lend(self.stop.abandon());
-        for (&number, known) in &history.ranges {
-            if matches!(known.standing, Standing::Staging | Standing::Staged { .. } | Standing::Intended(_))
-                && let Err(failure) = session.abort(&range_label(&header.id, number))
-            {
-                log::debug!("cannot roll back range {number} of the earlier run: {}", failure.message);
-            }
-        }
     }
 
     fn job<'j>(

@@ -33,9 +33,9 @@ pub struct Vigil {
 
 impl Vigil {
     /// Each attempt gets longer, lest a slow commit be cancelled every time.
-    pub fn new(retry: &Retry, earlier_attempts: u32) -> Vigil {
+    pub fn new(patience: Duration, earlier_attempts: u32) -> Vigil {
         let cancel_after = Duration::from_secs(1 << (2 * earlier_attempts.min(4)));
-        let give_up_after = retry.give_up_after.clamp(Duration::from_secs(10), Retry::default().give_up_after);
+        let give_up_after = patience.clamp(Duration::from_secs(10), Retry::default().give_up_after);
         Vigil { began: Instant::now(), cancel_after, give_up_after }
     }
 
@@ -94,7 +94,7 @@ impl Settler<'_> {
         self.session.enter(Stage::Settling);
         let label = range_label(&self.ledger.header.id, number);
         let mut asks = Attempts::new(self.asking_policy());
-        let mut vigil = Vigil::new(&self.retry, earlier_attempts);
+        let mut vigil = Vigil::new(self.retry.give_up_after, earlier_attempts);
         let fate = loop {
             match self.ask(&label, &intent, known.at, may_commit) {
                 Ok(Some(fate)) => break fate,
@@ -181,7 +181,7 @@ impl Settler<'_> {
         while let Err(failure) = self.session.abort(&range_label(&self.ledger.header.id, number)) {
             self.pause_after(failure, &mut asks)?;
         }
-        self.ledger.note(number, span, Standing::NotCommitted { may_arrive: false })
+        self.ledger.note(number, span, Standing::Unstaged)
     }
 
     /// Brings every unfinished range to an end, in order: intents are settled, and staged ranges

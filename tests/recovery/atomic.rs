@@ -149,3 +149,19 @@ fn a_commit_that_a_backend_has_forgotten_is_in_doubt_and_can_be_answered() {
     scene.run(&["--atomic", &backend, "--resume", "--in-doubt=skip"]).exits(0);
     assert_eq!(scene.rows(), rows());
 }
+
+#[test]
+fn a_begin_that_arrives_after_its_rollback_does_not_block_a_chosen_label() {
+    for rerun in [&["--atomic", "--label=l"][..], &["--atomic", "--label=l", "--resume"]] {
+        let scene = scene_of(Flavour::StarRocks, DUPLICATE);
+        scene.server.inject(Fault::new(Point::TransactionCall, Action::Stall).for_operation("begin").for_label("_2"));
+        let running = start(&mut scene.data(&["--atomic", "--label=l"]));
+        scene.server.wait_for_stalls(1);
+        running.signal(libc::SIGTERM);
+        running.wait().exits(1);
+        scene.server.release_stalls();
+        wait_until(|| scene.server.label_state("d", "l_2") == LabelState::Prepare);
+        scene.run(rerun).exits(0);
+        assert_eq!(scene.rows(), rows());
+    }
+}

@@ -67,7 +67,7 @@ impl<'a> Courier<'a> {
             label: &range_label(&job.ledger.header.id, range.number),
             who,
             attempts: Attempts::new(job.settings.config.retry),
-            has_held_label: is_random || is_unsure,
+            has_held_label: is_random || is_unsure || earlier == Some(Standing::Unstaged),
             may_have_committed: is_random || is_unsure,
             was_refused_before: false,
         };
@@ -77,7 +77,7 @@ impl<'a> Courier<'a> {
                 Next::Done => return Ok(()),
                 Next::Again => {}
                 Next::AwaitLabel => {
-                    let vigil = vigil.get_or_insert_with(|| Vigil::new(&job.settings.config.retry, 0));
+                    let vigil = vigil.get_or_insert_with(|| courier.begin_vigil());
                     courier.session.enter(Stage::Preparing);
                     vigil.wait(courier.session, job.stop, courier.label, courier.has_held_label)?;
                 }
@@ -138,6 +138,13 @@ impl<'a> Courier<'a> {
             Ok(_) if expected.is_released => Err(Cause::Server.says("a group commit was broken off")),
             next => next,
         }
+    }
+
+    fn begin_vigil(&self) -> Vigil {
+        let config = &self.job.settings.config;
+        let level = if self.has_held_label { log::Level::Debug } else { log::Level::Warn };
+        log::log!(level, "{}: waiting for a running load to let go of the label {}", self.who, self.label);
+        Vigil::new(config.retry.give_up_after.min(config.stall_timeout), 0)
     }
 
     fn known(&self) -> Option<Known> {

@@ -103,6 +103,8 @@ pub enum Standing {
         tally: Tally,
         transaction: Option<u64>,
     },
+    /// Rolled back. A request that was still on its way can have opened a transaction since.
+    Unstaged,
     /// It may have committed.
     Intended(Intent),
     /// `may_arrive` if the server had not seen the attempt, which a proxy may yet deliver.

@@ -30,7 +30,7 @@ impl History {
                 match standing {
                     Standing::Committed(_) => self.witness = Some(Witness { range: number, at }),
                     // With one range out, committing the later ones would break their order.
-                    Standing::Staging | Standing::NotCommitted { .. } => self.is_decided = false,
+                    Standing::Staging | Standing::Unstaged | Standing::NotCommitted { .. } => self.is_decided = false,
                     _ => {}
                 }
                 self.ranges.insert(number, Known { span, at, standing });

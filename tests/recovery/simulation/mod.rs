@@ -28,6 +28,7 @@ struct Summary {
     crashes: usize,
     faults: usize,
     evictions: usize,
+    cancellations: usize,
     failures: Vec<(u64, String)>,
 }
 
@@ -45,6 +46,7 @@ fn try_seed(seed: u64, summary: &Mutex<Summary>) {
     summary.crashes += trial.crashes;
     summary.faults += trial.schedule.fired_count();
     summary.evictions += trial.evictions;
+    summary.cancellations += trial.cancellations;
     match played {
         Ok(ending) => summary.endings.push(ending),
         Err(panic) => {
@@ -65,14 +67,14 @@ fn every_record_arrives_exactly_once_or_the_loader_says_that_it_cannot_know() {
         }
     });
 
-    let Summary { endings, runs, crashes, faults, evictions, failures } = summary.into_inner().unwrap();
+    let Summary { endings, runs, crashes, faults, evictions, cancellations, failures } = summary.into_inner().unwrap();
     if let Some((seed, story)) = failures.iter().min() {
         panic!("{story}\n\nseed {seed} failed; rerun it with: SEEDS={seed} cargo test --test recovery simulation");
     }
     let count = |wanted| endings.iter().filter(|&&ending| ending == wanted).count();
     let (told, unknown) = (count(Ending::ExactOnceTold), count(Ending::Unknown));
     println!("{} seeds in {:.0?}: {runs} runs, {crashes} crashes,", endings.len(), started.elapsed());
-    println!("{faults} faults fired, {evictions} label evictions");
+    println!("{faults} faults fired, {evictions} label evictions, {cancellations} labels freed with `cancel`");
     println!(
         "{} exact, {} truthfully unknown ({told} of them exact after --in-doubt)",
         count(Ending::Exact),

@@ -12,7 +12,7 @@ use super::scenario::{Commit, Load, Route, Scenario, Table};
 use super::schedule::{STALL_TIMEOUT, Schedule};
 use crate::kit::{AtLimit, limit_file_size};
 use crate::ledger_file::LedgerFile;
-use crate::support::{Finished, sorted};
+use crate::support::{Finished, run, sorted};
 
 /// Far more than a schedule has faults.
 const RUNS_MAX: usize = 60;
@@ -36,6 +36,7 @@ pub struct Trial {
     pub runs: usize,
     pub crashes: usize,
     pub evictions: usize,
+    pub cancellations: usize,
     ledger_limits_left: u64,
     has_aged: bool,
 }
@@ -49,8 +50,20 @@ impl Trial {
         let hook = schedule.clone();
         load.scene.server.set_hook(move |event| hook.decide(event));
         let (story, ledger_limits_left) = (vec![format!("{scenario:?}")], dice.pick(&[0, 0, 1, 2]));
-        let (runs, crashes, evictions) = (0, 0, 0);
-        Trial { dice, scenario, load, schedule, story, runs, crashes, evictions, ledger_limits_left, has_aged: false }
+        let (runs, crashes, evictions, cancellations) = (0, 0, 0, 0);
+        Trial {
+            dice,
+            scenario,
+            load,
+            schedule,
+            story,
+            runs,
+            crashes,
+            evictions,
+            cancellations,
+            ledger_limits_left,
+            has_aged: false,
+        }
     }
 
     /// Panics at the first broken promise.
@@ -59,6 +72,7 @@ impl Trial {
         while self.runs < RUNS_MAX {
             let (finished, was_calm) = self.run(flags);
             self.check(&finished);
+            self.cancel_if_told_to(&finished);
             flags = match finished.code {
                 Some(0) => return ending,
                 Some(1) if finished.stderr.contains("there is no ledger") => &[],
@@ -85,9 +99,7 @@ impl Trial {
         let mut command = scene.command(flags);
         command.args(arguments);
         let is_impatient = self.schedule.has_stall_ahead() && self.runs < 4;
-        if is_impatient {
-            command.arg(format!("--stall-timeout={}", STALL_TIMEOUT.as_secs_f64()));
-        }
+        command.arg(format!("--stall-timeout={}", if is_impatient { STALL_TIMEOUT.as_secs_f64() } else { 10.0 }));
         let is_limited = self.ledger_limits_left > 0;
         if is_limited {
             self.ledger_limits_left -= 1;
@@ -110,6 +122,17 @@ impl Trial {
             thread::sleep(Duration::from_millis(20));
         }
         (finished, was_calm)
+    }
+
+    /// A StarRocks `begin` that arrives late or twice leaves a transaction that looks like another
+    /// load's, and under a chosen label the loader does not cancel those.
+    fn cancel_if_told_to(&mut self, finished: &Finished) {
+        let Some((_, advice)) = finished.stderr.split_once("`streamloader cancel ") else { return };
+        let (label, scene) = (advice.split('`').next().unwrap(), &self.load.scene);
+        let may_be_orphan = self.scenario.commit == Commit::Atomic && !scene.server.flavour().is_doris();
+        assert!(may_be_orphan && label.starts_with("seed_"), "it left its own load running");
+        self.story.push(run(&mut scene.bare(&["cancel", "--url", &scene.server.url(), "--db=d", label])).to_string());
+        self.cancellations += 1;
     }
 
     /// Servers forget only old labels, and the oldest first.
