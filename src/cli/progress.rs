@@ -34,14 +34,14 @@ pub fn print_above_bar(line: &str) {
 pub fn show<T>(client: Client, line_every: Duration, load: impl FnOnce(Client) -> T) -> T {
     let has_terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let period = if has_terminal { BAR_EVERY } else { line_every };
-    let (started, latest) = (Instant::now(), Arc::new(Mutex::new(None)));
+    let (started, latest) = (Instant::now(), Arc::new(Mutex::new(Progress::default())));
     let reported = latest.clone();
-    let client = client.on_progress(move |progress| *locked(&reported) = Some(progress));
+    let client = client.on_progress(move |progress| *locked(&reported) = progress);
     thread::scope(|scope| {
         let (_is_loading, has_ended) = mpsc::channel::<()>();
         let display = move || {
             while has_ended.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
-                let Some(progress) = *locked(&latest) else { continue };
+                let progress = *locked(&latest);
                 match has_terminal {
                     true => replace_bar(draw(progress, started.elapsed(), terminal_columns())),
                     false => log::info!("progress: {}", describe(progress, started.elapsed()).trim_start()),
@@ -68,6 +68,10 @@ fn fraction(progress: Progress) -> Option<f64> {
 }
 
 fn describe(progress: Progress, elapsed: Duration) -> String {
+    // Nothing is reported while files are surveyed, or a server is slow to answer.
+    if progress == Progress::default() {
+        return format!("working, {} so far", clock(elapsed.as_secs()));
+    }
     let rate = progress.bytes.saturating_sub(progress.skipped_bytes) as f64 / elapsed.as_secs_f64();
     let (done, speed) = (size(progress.bytes), size(rate as u64));
     let (Some(total), Some(fraction)) = (progress.total_bytes, fraction(progress)) else {

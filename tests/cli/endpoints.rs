@@ -48,7 +48,7 @@ fn a_silent_frontend_is_waited_for_once_and_not_for_every_request() {
     scene.server.set_hook(|event| if event.node == Node::Frontend(1) { Action::Stall } else { Action::Proceed });
     let urls = url_flag(&scene, &[Node::Frontend(1), Node::Frontend(0)]);
 
-    assert_loaded_once(&scene, scene.load(&[&urls, "--stall-timeout=1", SMALL_RANGES, "a.csv"]));
+    assert_loaded_once(&scene, scene.load(&[&urls, "--stall-timeout=3", SMALL_RANGES, "a.csv"]));
 
     assert_eq!(scene.server.requests().iter().filter(|request| request.node == Node::Frontend(1)).count(), 1);
 }

@@ -62,12 +62,50 @@ fn a_plain_success_says_how_it_read_and_what_it_loaded_and_quiet_says_nothing() 
 fn without_a_terminal_progress_is_plain_lines_that_go_on_while_the_server_is_silent() {
     let scene = stocked(Flavour::Doris);
     scene.server.inject(Fault::stall_before_commit());
-    let flags = ["--limit-rate=100K", "--report_duration=1", "--stall-timeout=3", NO_PAUSE, "a.csv"];
+    let flags = ["--report_duration=1", "--stall-timeout=3", NO_PAUSE, "a.csv"];
 
     let finished = assert_loaded_once(&scene, scene.load(&flags));
 
     assert!(finished.stderr.matches("progress: ").count() >= 2, "{finished}");
     assert!(!finished.stderr.contains(['\r', '\x1b']), "{finished}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_progress_is_a_bar_that_fits_and_is_erased_at_the_end() {
+    use std::io::{Read, Write};
+    use std::os::fd::FromRawFd;
+    use std::ptr::{null, null_mut};
+
+    let (mut screen, mut line) = (0, 0);
+    let window = libc::winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: on success both descriptors are open, and nothing else owns them.
+    let [mut screen, line] = unsafe {
+        assert_eq!(libc::openpty(&mut screen, &mut line, null_mut(), null(), &window), 0);
+        [screen, line].map(|descriptor| std::fs::File::from_raw_fd(descriptor))
+    };
+    let scene = stocked(Flavour::Doris);
+
+    assert_loaded_once(
+        &scene,
+        run(scene
+            .command(&["--limit-rate=40K", "--workers=1", SMALL_RANGES, "a.csv"])
+            .stderr(line.try_clone().unwrap())),
+    );
+
+    // The end of the output is marked, since other children may have inherited the terminal.
+    (&line).write_all(b"\0").unwrap();
+    let mut shown = String::new();
+    while !shown.ends_with('\0') {
+        let mut bytes = [0; 4096];
+        let length = screen.read(&mut bytes).unwrap();
+        shown += &String::from_utf8_lossy(&bytes[..length]);
+    }
+    let frames: Vec<&str> = shown.split("\r\x1b[K").collect();
+    let [_, bars @ .., last] = &frames[..] else { panic!("{shown:?}") };
+    assert!(bars.iter().any(|bar| bar.contains("of 52.8 kB")), "{shown:?}");
+    assert!(bars.iter().flat_map(|bar| bar.lines()).all(|line| line.len() < 80), "{shown:?}");
+    assert!(last.starts_with("loaded"), "{shown:?}");
 }
 
 #[cfg(target_os = "linux")]
