@@ -22,7 +22,8 @@ fn writable(path: &Path) -> File {
 
 #[test]
 fn a_file_that_changes_stops_the_load_and_nothing_read_since_commits() {
-    let changes: [(&str, fn(&Path)); 5] = [
+    type Change = fn(&Path);
+    let changes: [(&str, Change); 5] = [
         ("was truncated", |path| writable(path).set_len(5).unwrap()),
         ("grew", |path| File::options().append(true).open(path).unwrap().write_all(b"1,new\n").unwrap()),
         ("was modified", |path| {
