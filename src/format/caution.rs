@@ -8,7 +8,7 @@ use super::bits;
 use super::columns::Columns;
 use super::header::{Header, listed};
 use super::header_doubt::reads_like_names;
-use super::inspect::Sample;
+use super::inspect::{BYTE_ORDER_MARK, Sample};
 use super::separator::{doubtful_quotes, read_rows};
 use super::stated::Stated;
 use super::text::Text;
@@ -43,6 +43,8 @@ pub fn about_text(
         (has_tabs && doubtful_quotes(stated, text, sample, header.end).is_some())
             .then_some("the double quotes around values are loaded as data; -H 'enclose:\"' removes them"),
         has_tabs.then(|| about_backslashes(text, records)).flatten(),
+        (text.header.is_empty() && bits::find(records, BYTE_ORDER_MARK).is_some())
+            .then_some("a byte-order mark inside it is loaded as data; if files were joined, load them one by one"),
         (is_spaced && !text.trim_space)
             .then_some("the spaces after the separators are loaded as data; -H trim_space:true removes them"),
         (!text.may_have_tail && ends_in_empty_row())

@@ -34,12 +34,14 @@ pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Te
     ))
 }
 
-/// Beside a number, as in `region,2023,2024`, one word that names a column has to lead the row to count.
+/// Beside a number it takes two names, or one that leads years or dates, as in `region,2023,2024`.
 fn names_columns(row: &Row, columns: &Columns, has_number: bool) -> bool {
-    let is_known = |name: &String| columns.knows(name) || columns.find_alike(name).is_some();
-    let known = row.names().iter().filter(|name| is_known(name)).count();
+    if !has_number {
+        return row.names().iter().any(|name| columns.knows(name) || columns.find_alike(name).is_some());
+    }
+    let is_period = |value: &String| is_number_or_date(value.as_bytes()) && matches!(value.len(), 4 | 10);
     let leads = columns.positional.first().is_some_and(|first| first.eq_ignore_ascii_case(row.values[0].trim()));
-    leads || known > usize::from(has_number)
+    row.names().iter().filter(|name| columns.knows(name)).count() > 1 || (leads && row.values.iter().any(is_period))
 }
 
 fn heads_numbers(rows: &[Row], columns: &Columns, text: &Text) -> bool {

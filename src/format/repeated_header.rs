@@ -1,11 +1,8 @@
 //! The header row turning up again among the records, as it does when files are joined end to end.
 
-use super::bits;
+use super::bits::{self, LANE_BYTES};
 use super::inspect::BYTE_ORDER_MARK;
 use super::text::Text;
-
-/// A stretch without a likely place is passed over at one go.
-const STRIDE_BYTES: usize = 128;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Repeat {
@@ -59,24 +56,17 @@ pub fn repeat_in(text: &Text, line: &[u8]) -> Option<Repeat> {
 pub fn may_repeat(text: &Text, block: &[u8]) -> bool {
     let Some(name) = text.header.iter().map(String::as_bytes).max_by_key(|name| name.len()) else { return false };
     let &[delimiter] = &text.delimiter[..] else { return true };
-    let fold = |byte: u8| byte | 0x20;
-    let (first, last) = (fold(name[0]), fold(name[name.len() - 1]));
-    let is_likely = |(&start, &end): (&u8, &u8)| (fold(start) == first) & (fold(end) == last);
-    let is_in_word = |at: usize| {
-        block.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() && !text.separator.contains(byte))
-            && block[at] != delimiter
-            && Some(block[at]) != text.quote
+    let is_in_word = |byte: &u8| {
+        byte.is_ascii_alphanumeric()
+            && !text.separator.contains(byte)
+            && *byte != delimiter
+            && Some(*byte) != text.quote
     };
-    let ends = block.get(name.len() - 1..).unwrap_or_default();
     let mut line_end = 0;
-    for (index, (starts, ends)) in block.chunks(STRIDE_BYTES).zip(ends.chunks(STRIDE_BYTES)).enumerate() {
-        if starts.iter().zip(ends).fold(0, |found, pair| found | u8::from(is_likely(pair))) == 0 {
-            continue;
-        }
-        for (place, _) in starts.iter().zip(ends).enumerate().filter(|(_, pair)| is_likely(*pair)) {
-            let at = index * STRIDE_BYTES + place;
-            let end = at + name.len();
-            if at < line_end || is_in_word(end) || !block[at..end].eq_ignore_ascii_case(name) {
+    for base in (0..block.len()).step_by(LANE_BYTES) {
+        for at in bits::positions(likely_starts(block, base, name)).map(|place| base + place) {
+            let is_name = || block.get(at..at + name.len()).is_some_and(|found| found.eq_ignore_ascii_case(name));
+            if at < line_end || block.get(at + name.len()).is_some_and(is_in_word) || !is_name() {
                 continue;
             }
             let line_start = bits::rfind_byte(&block[..at], delimiter).map_or(0, |before| before + 1);
@@ -87,4 +77,17 @@ pub fn may_repeat(text: &Text, block: &[u8]) -> bool {
         }
     }
     false
+}
+
+/// The places in the lane at `base` where the first, middle and last byte of `name` match in either case.
+#[inline(always)]
+fn likely_starts(block: &[u8], base: usize, name: &[u8]) -> u64 {
+    let Some(stretch) = block.get(base..base + LANE_BYTES + name.len()) else { return u64::MAX };
+    let mut matches = [1_u8; LANE_BYTES];
+    for offset in [0, name.len() / 2, name.len() - 1] {
+        for (flag, byte) in matches.iter_mut().zip(&stretch[offset..offset + LANE_BYTES]) {
+            *flag &= u8::from(byte | 0x20 == name[offset] | 0x20);
+        }
+    }
+    if matches.iter().fold(0, |any, flag| any | flag) == 0 { 0 } else { bits::mask(&matches, |flag| flag == 1) }
 }

@@ -63,6 +63,11 @@ fn spaces_after_the_separators_are_data_and_pointed_out() {
 }
 
 #[test]
+fn a_byte_order_mark_left_by_joining_files_is_pointed_out() {
+    csv("\u{feff}a,1\n\u{feff}b,2\n").table("v STRING, id INT").loads_saying(&["a¦1", "\u{feff}b¦2"], "one by one");
+}
+
+#[test]
 fn legacy_encodings_load_once_they_are_named() {
     // The second byte of 東 in GBK is a bar, and that of 表 in Shift JIS a backslash.
     let cases = [("gbk", "東京"), ("shift_jis", "表示"), ("big5", "許功"), ("windows-1252", "€ café")];

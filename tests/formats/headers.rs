@@ -89,6 +89,7 @@ fn a_header_that_cannot_be_mapped_stops_the_load() {
 #[test]
 fn a_value_that_happens_to_name_a_column_is_data() {
     csv("1,v\n2,id\n").loads(&["1¦v", "2¦id"]);
+    csv("a,1\nb,2\n").table(WORDS).loads(&["a¦1", "b¦2"]);
     csv("v\na\nv\n").table("v STRING").loads(&["a", "v"]);
 }
 

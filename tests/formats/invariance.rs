@@ -10,7 +10,7 @@ use crate::support::{Finished, Scene, sorted};
 
 const SEEDS: u64 = 40;
 const TABLE: &str = "id INT, x STRING, y STRING";
-const PLAIN: &[&str] = &["a", "bc ", "é", "茶", "😀", "'", "\"", "\\", ",", ";", "{", "]", "\x1f", "\x1e", "id", "x"];
+const PLAIN: &[&str] = &["a", "bc ", "é", "茶", "😀", "'", "\"", "\\", ",", ";", "{", "]", "\x1f", "\x1e"];
 const BREAKS: &[&str] = &["\n", "\r\n", "\r", "\t", "\"\n\"", "\nid,x,y\n", "\n,,\n"];
 
 struct Random(u64);

@@ -20,7 +20,7 @@ struct Case {
 
 /// Written past the test harness, which would swallow it.
 fn say_skipped(why: &str) {
-    writeln!(io::stderr(), "skipped: {why}").unwrap();
+    io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
 }
 
 fn text_columns(names: &[String]) -> String {
