@@ -5,7 +5,7 @@ mod tls;
 
 use std::io::{self, BufRead, IoSlice, Read};
 use std::path::Path;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 use std::time::Duration;
 
 use ureq::http::{self, HeaderValue, Uri};
@@ -22,6 +22,8 @@ use crate::problem::Problem;
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
 const RESPONSE_BYTES_MAX: u64 = 1 << 30;
+const NGINX_ADVICE: &str =
+    "if good rows are refused, it may be dropping headers such as column_separator; set ignore_invalid_headers off";
 
 pub type Headers = Vec<(String, String)>;
 
@@ -53,11 +55,12 @@ pub struct Response {
 pub struct Network {
     tls: TlsConfig,
     silence_max: Duration,
+    nginx_warning: Once,
 }
 
 impl Network {
     pub fn new(ca_file: Option<&Path>, silence_max: Duration) -> Result<Network, Problem> {
-        Ok(Network { tls: tls::config(ca_file)?, silence_max })
+        Ok(Network { tls: tls::config(ca_file)?, silence_max, nginx_warning: Once::new() })
     }
 }
 
@@ -109,8 +112,13 @@ impl Http {
         let received = sent.and_then(|mut response| {
             let location = response.headers().get("location");
             let location = location.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+            let is_nginx = response.headers().get("server").is_some_and(|name| name.as_bytes().starts_with(b"nginx"));
             let body = response.body_mut().with_config().limit(RESPONSE_BYTES_MAX).read_to_vec()?;
-            Ok(Response { status: response.status().as_u16(), location, body, upload_began })
+            let response = Response { status: response.status().as_u16(), location, body, upload_began };
+            if is_nginx && is_upload && response.failure().kind == FailureKind::BadData {
+                self.network.nginx_warning.call_once(|| log::warn!("{peer} is nginx; {NGINX_ADVICE}"));
+            }
+            Ok(response)
         });
         let response = received.map_err(|error| self.explain(error, &peer, route.is_some()))?;
         let is_forwarded = route.is_some() && !url.https;

@@ -146,7 +146,7 @@ fn a_refusal_in_the_middle_of_an_encrypted_upload_is_shown() {
     let site = Site::new(Flavour::Doris);
     issue(&site, "IP:127.0.0.1");
     site.write("large.csv", "1,some text\n".repeat(2_000_000));
-    let nginx = Nginx::tls(&site, "underscores_in_headers on; client_max_body_size 100k; lingering_close off;");
+    let nginx = Nginx::tls(&site, "ignore_invalid_headers off; client_max_body_size 100k; lingering_close off;");
 
     site.load(&nginx.through(&[TRUST, "large.csv"])).exits(1).says("lower --max_byte_per_task");
 

@@ -9,7 +9,7 @@ use crate::site::Site;
 use crate::support::{self, Running};
 
 /// What docs/network.md asks for, less the buffering, which tests vary.
-pub const RECOMMENDED: &str = "underscores_in_headers on; client_max_body_size 0; proxy_http_version 1.1;";
+pub const RECOMMENDED: &str = "ignore_invalid_headers off; client_max_body_size 0; proxy_http_version 1.1;";
 
 pub struct Nginx {
     pub frontend_url: String,

@@ -116,3 +116,13 @@ fn a_gateway_error_from_the_frontend_is_waited_out() {
         site.assert_loaded_once();
     });
 }
+
+#[test]
+#[ignore = "needs nginx"]
+fn rows_refused_because_nginx_dropped_the_separator_name_its_setting() {
+    with_each_server_and_buffering("proxy_http_version 1.1;", |site, nginx| {
+        site.load(&nginx.through(&[FILE])).exits(1).says("set ignore_invalid_headers off");
+
+        site.assert_empty();
+    });
+}
