@@ -13,6 +13,11 @@ PACKAGE = streamloader-$(VERSION)-$(TARGET)
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
+# crt-static is musl's default, and makes a glibc TARGET static too.
+STATIC_FLAGS = -C target-feature=+crt-static
+# These save half a megabyte. The musl in Rust 1.93 and later reads packed relocations.
+LINK_FLAGS = -C link-arg=-Wl,-z,pack-relative-relocs,-T,tests/release/no_unwind_tables.ld
+
 .PHONY: help demo test lint static dist install bench soak fuzz debug native
 .PHONY: test-stacks test-cluster test-cluster-check test-dist test-source test-portable
 
@@ -30,9 +35,9 @@ lint: ## Check formatting and lints
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo check --locked
 
-# The flag is musl's default, and makes a glibc TARGET static too.
 static: ## Build the static binary for TARGET
-	RUSTFLAGS="$$RUSTFLAGS -C target-feature=+crt-static" cargo build --locked --release --target $(TARGET) --bin streamloader
+	RUSTFLAGS="$$RUSTFLAGS $(STATIC_FLAGS)" \
+		cargo rustc --locked --release --target $(TARGET) --package streamloader --bin streamloader -- $(LINK_FLAGS)
 	@echo $(STATIC)
 
 dist: static ## Pack the static binary, its manual and the licences into dist/
@@ -45,7 +50,7 @@ install: $(if $(BINARY),,native) ## Install under DESTDIR and PREFIX: BINARY, or
 		"$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
 	install -m 755 "$(or $(BINARY),$(NATIVE))" "$(BIN)/streamloader"
 	ln -sf streamloader "$(BIN)/doris-streamloader"
-	install -m 644 LICENSE *.md docs/* "$(SHARE)/doc/streamloader"
+	install -m 644 LICENSE $(wildcard *.md) docs/* "$(SHARE)/doc/streamloader"
 	umask 022; "$(BIN)/streamloader" --generate man > "$(SHARE)/man/man1/streamloader.1"
 	umask 022; "$(BIN)/streamloader" --generate bash > "$(SHARE)/bash-completion/completions/streamloader"
 	umask 022; "$(BIN)/streamloader" --generate zsh > "$(SHARE)/zsh/site-functions/_streamloader"
