@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use standin::{Action, Event, Node, Overload, Point};
+use standin::{Action, Cluster, Event, Node, Overload, Point};
 
 use super::dice::Dice;
 use super::scenario::{Commit, Route, Scenario};
@@ -38,6 +38,7 @@ pub struct Schedule {
     planned: Mutex<Vec<Planned>>,
     pub fired: Mutex<Vec<String>>,
     stalled: AtomicUsize,
+    dead: Mutex<Vec<Node>>,
     pub target: Target,
 }
 
@@ -59,6 +60,11 @@ impl Schedule {
         self.stalled.load(SeqCst) > 0
     }
 
+    /// A frontend aborts the loads of a dead backend, even one that began just as it died.
+    pub fn abort_loads_of_the_dead(&self, cluster: &Cluster) {
+        self.dead.lock().unwrap().iter().for_each(|&node| cluster.take_down(node));
+    }
+
     pub fn decide(&self, event: &Event<'_>) -> Action {
         let Some(mishap) = self.take_due(event.point) else { return Action::Proceed };
         let Event { point, operation, label, cluster, .. } = *event;
@@ -78,7 +84,10 @@ impl Schedule {
                 cluster.fail_over();
                 return Action::HangUp;
             }
-            Mishap::Down(node) => cluster.take_down(node),
+            Mishap::Down(node) => {
+                self.dead.lock().unwrap().push(node);
+                cluster.take_down(node);
+            }
             Mishap::PrecommitsExpire => cluster.expire_precommits(),
         }
         Action::Proceed

@@ -96,6 +96,7 @@ impl Trial {
     /// Also says whether nothing disturbed the run.
     fn run(&mut self, flags: &[&str]) -> (Finished, bool) {
         let Load { scene, arguments, .. } = &self.load;
+        self.schedule.abort_loads_of_the_dead(&scene.server);
         let mut command = scene.command(flags);
         command.args(arguments);
         let is_impatient = self.schedule.has_stall_ahead() && self.runs < 4;
