@@ -90,6 +90,10 @@ fn explain_unknown(typed: &str) -> String {
     if typed.starts_with("-u") && typed.len() > 2 {
         return "unknown flag that starts with -u; write -u NAME, or see --help".to_owned();
     }
+    // It may be a script that opens with a comment, and holds credentials.
+    if typed.contains(char::is_whitespace) {
+        return "an argument that starts with a dash is taken for a flag; put a lone -- before it".to_owned();
+    }
     let name = typed.trim_start_matches('-');
     let advice = match (nearest_name(name, flags::all().map(|flag| flag.name)), nearest_name(name, COMMON_HEADERS)) {
         (Some(flag), _) => format!("did you mean --{flag}?"),

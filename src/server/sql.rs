@@ -102,10 +102,8 @@ impl Session {
             let is_servers_own = (response.status == own_status && response.message().is_some())
                 || (400..500).contains(&response.status);
             let kind = if is_servers_own { FailureKind::Refused } else { FailureKind::Transient };
-            let said = match response.message() {
-                Some(message) if !response.is_unauthorized() => {
-                    format!("the server said: {}", self.cluster.scrub(&message))
-                }
+            let said = match response.scrubbed_message(&|text| self.cluster.scrub(text)) {
+                Some(message) if !response.is_unauthorized() => format!("the server said: {message}"),
                 _ => self.failure(&response).message,
             };
             kind.says(without_secrets(&said, statement))

@@ -104,3 +104,13 @@ fn credentials_in_a_statement_reach_no_output() {
         }
     }
 }
+
+#[test]
+fn a_script_that_is_taken_for_a_flag_is_not_echoed() {
+    let scene = scene(Flavour::Doris);
+
+    let finished =
+        command(&scene, &["sql", "-- note\nCREATE USER a IDENTIFIED BY 'hunter22'"]).exits(2).says("lone --");
+
+    assert!(!finished.stderr.contains("hunter22"), "{finished}");
+}
