@@ -95,12 +95,18 @@ impl Settings {
     }
 
     pub fn inspector(&self, columns: &[Column]) -> Inspector<'_> {
+        self.inspector_under(self.strict_mode, columns)
+    }
+
+    fn inspector_under(&self, strict_mode: Option<bool>, columns: &[Column]) -> Inspector<'_> {
         let tolerant = self.sets_aside() || self.config.dry_run;
-        Inspector::new(&self.stated, columns, self.strict_mode, self.config.check_utf8, tolerant)
+        Inspector::new(&self.stated, columns, strict_mode, self.config.check_utf8, tolerant)
     }
 
     pub fn surveyor(&self, columns: &[Column], interrupt: Interrupt) -> Surveyor<'_> {
-        Surveyor::new(self.inspector(columns), self.decoding, interrupt)
+        // A dry run lists every value that does not fit, so the survey must not stop at the first.
+        let strict_mode = if self.config.dry_run { Some(false) } else { self.strict_mode };
+        Surveyor::new(self.inspector_under(strict_mode, columns), self.decoding, interrupt)
     }
 }
 

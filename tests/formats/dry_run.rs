@@ -73,3 +73,15 @@ fn a_damaged_file_or_an_open_quote_fails_a_dry_run() {
         assert!(scene.server.uploads().is_empty());
     }
 }
+
+#[test]
+fn values_that_would_turn_into_null_are_all_listed_even_among_the_first_records() {
+    for scene in scenes(PAIRS) {
+        scene.write("a.csv", "1,a\nNA,b\n3,c\nn/a,d\n");
+
+        let finished = scene.load(&["--dry-run", "--rejects=rejects.jsonl", "a.csv"]).exits(1);
+
+        finished.says("a.csv line 2: 'NA'").says("a.csv line 4: 'n/a'").says("bad records: 2 of 4");
+        assert_eq!(rejected_lines(&scene), [2, 4]);
+    }
+}
