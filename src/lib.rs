@@ -37,7 +37,8 @@ mod sync;
 
 pub use client::{Client, Sql};
 pub use load::{
-    Config, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Retry, Shard, Shortfall,
+    Config, EmptyRows, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Retry, Shard,
+    Shortfall,
 };
 pub use problem::{Cause, Problem};
 pub use server::{GroupCommit, LabelState, Rows, Server, Timings, split_statements};

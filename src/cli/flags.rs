@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use streamloader::{GroupCommit, InDoubt, Order, Server, Shard};
+use streamloader::{EmptyRows, GroupCommit, InDoubt, Order, Server, Shard};
 
 use super::arguments::Arguments;
 use super::values::{Value, split_urls};
@@ -100,6 +100,8 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             |a, v| set(&mut a.config.header_row, Some(v.boolean()?))),
         flag("null", "TEXT", "Load fields that equal this as NULL. Repeatable.",
             |a, v| v.text().map(|null| a.config.nulls.push(null))),
+        flag("empty-rows", "load|skip", "What to do with rows of bare separators that end a file with a header row. Default: stop.",
+            |a, v| set(&mut a.config.empty_rows, Some(v.choice(&[("load", EmptyRows::Load), ("skip", EmptyRows::Skip)])?))),
         flag("encoding", "NAME", "The text encoding, such as gbk, windows-1252 or utf-16le. Default: UTF-8.",
             |a, v| set(&mut a.config.encoding, Some(v.text()?))),
         flag("no-infer", "", "Infer nothing: what is not stated is tab-separated, unquoted and has no header row.",

@@ -63,7 +63,7 @@ fn way_on(arguments: &Arguments, resume: &str, cause: Cause) -> String {
     }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
     format!(
-        " Do not edit the input.\nTo finish without the bad records, add -H max_filter_ratio:RATIO to this{password}:\n  {resume}\n\
+        " Do not edit the input.\nTo finish, add to this a flag named above, or -H max_filter_ratio:RATIO to leave bad records out{password}:\n  {resume}\n\
          Or write out the rest, mend it and load that:\n  {unloaded} > rest"
     )
 }

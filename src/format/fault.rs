@@ -44,6 +44,8 @@ pub enum Flaw {
     ReorderedHeader,
     NullLookalike,
     EmptyValueAlone,
+    /// Rows of bare separators at the end: a spreadsheet's leftovers, or records of empty values.
+    EmptyRows,
     /// Two readings are plausible, or none.
     Unclear(String),
 }
@@ -106,6 +108,7 @@ impl Flaw {
                 "load the files that were joined here one by one, so that each is mapped by its own header"
             }
             NullLookalike => "load this data as JSON",
+            EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
             EmptyValueAlone => "name the column in the header columns",
             RepeatedHeader | Unclear(_) => "",
         }
@@ -140,6 +143,7 @@ impl fmt::Display for Flaw {
             ReorderedHeader => f.write_str("a second header row names the columns in another order"),
             NullLookalike => f.write_str(r"a text value unescapes to \N, which the server would store as NULL"),
             EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),
+            EmptyRows => f.write_str("the rows from here to the end hold nothing but separators"),
             Unclear(what) => f.write_str(what),
         }
     }

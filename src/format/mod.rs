@@ -33,6 +33,8 @@ pub use inspect::{Inspection, Inspector, Sample};
 pub use json::{Json, Layout};
 pub use shape::{Shape, Syntax};
 pub use stated::Stated;
+pub use tail::without_ctrl_z;
+pub use text::Text;
 pub use wire::Wire;
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! What spreadsheets leave below the last record: rows of bare separators, and DOS's Ctrl-Z.
-//! Above a record such a row is a record itself, of empty values.
+//! Above a record such a row is a record itself, of empty values; below the last it could be either.
 
 use super::bits;
 use super::text::Text;
 
 const CTRL_Z: u8 = 0x1a;
+
+pub fn without_ctrl_z(data: &[u8]) -> &[u8] {
+    data.strip_suffix(&[CTRL_Z]).unwrap_or(data)
+}
 
 impl Text {
     /// Spreadsheets write a header row, commas, semicolons or tabs, and no escapes.
@@ -32,7 +36,7 @@ impl Text {
 
     /// Where the records end in `data`, which is the last part of a source.
     pub fn records_end(&self, data: &[u8]) -> usize {
-        self.without_empty_rows(data.strip_suffix(&[CTRL_Z]).unwrap_or(data))
+        self.without_empty_rows(without_ctrl_z(data))
     }
 
     /// `boundary`, with empty rows kept beside what follows them, so that a tail lies whole in the last piece.

@@ -2,7 +2,8 @@
 
 use std::ops;
 
-use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Wire};
+use super::config::EmptyRows;
+use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Text, Wire, without_ctrl_z};
 use crate::input::View;
 use crate::plan::{Catalog, Piece, Range};
 use crate::problem::{Problem, printable};
@@ -40,6 +41,7 @@ struct Open<'a> {
 pub struct Blocks<'a> {
     range: &'a Range,
     catalog: &'a Catalog<'a>,
+    empty_rows: Option<EmptyRows>,
     wire_level: u32,
     encoder: Encoder<'a>,
     unopened: &'a [Piece],
@@ -51,10 +53,17 @@ pub struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(range: &'a Range, catalog: &'a Catalog<'a>, wire: &'a Wire, checks: Checks<'a>) -> Blocks<'a> {
+    pub fn new(
+        range: &'a Range,
+        catalog: &'a Catalog<'a>,
+        wire: &'a Wire,
+        checks: Checks<'a>,
+        empty_rows: Option<EmptyRows>,
+    ) -> Blocks<'a> {
         Blocks {
             range,
             catalog,
+            empty_rows,
             wire_level: wire.level,
             encoder: Encoder::new(&range.dialect.shape, wire, checks),
             unopened: &range.pieces,
@@ -74,24 +83,34 @@ impl<'a> Blocks<'a> {
     }
 
     fn open(&self, piece: &'a Piece) -> Result<Open<'a>, Problem> {
-        let (shape, source) = (&self.range.dialect.shape, piece.source());
         let mut view = self.range.view(piece, self.catalog)?;
-        let mut end = view.len();
-        if let Syntax::Text(text) = &shape.syntax
-            && text.may_have_tail
-            && piece.ends_source
-        {
-            view.focus(end - 1..end).map_err(|error| self.catalog.sources[source].unreadable(&error))?;
-            end = text.records_end(&view);
-            let rows = text.count_empty_rows(&view[end..]);
-            if rows > 0 && self.catalog.is_news(source, "empty rows") {
-                let name = printable(&self.catalog.sources[source].name);
-                log::warn!("{name}: rows of nothing but separators below the last record are passed over: {rows}");
+        let end = match &self.range.dialect.shape.syntax {
+            Syntax::Text(text) if text.may_have_tail && piece.ends_source => {
+                self.end_before_tail(text, piece, &mut view)?
             }
-            view.release_all();
-        }
+            _ => view.len(),
+        };
         let position = Position { offset: 0, starts_source: piece.starts_source, ends_source: piece.ends_source };
         Ok(Open { piece, view, end, position, counted: piece.span.first.line.map(|line| (0, line)) })
+    }
+
+    fn end_before_tail(&self, text: &Text, piece: &Piece, view: &mut View<'_>) -> Result<usize, Problem> {
+        let (catalog, source, length) = (self.catalog, piece.source(), view.len());
+        view.focus(length - 1..length).map_err(|error| catalog.sources[source].unreadable(&error))?;
+        let values_end = text.records_end(view);
+        let end = match self.empty_rows {
+            Some(EmptyRows::Load) => without_ctrl_z(view).len(),
+            None if text.count_empty_rows(&view[values_end..]) > 0 => {
+                let line = match piece.span.first.line {
+                    Some(first) => first + self.range.dialect.shape.count_lines(&view[..values_end]),
+                    None => catalog.line_at(source, piece.span.first.offset + values_end as u64).unwrap_or(0),
+                };
+                return Err(catalog.problem(source, line, &Flaw::EmptyRows.at(values_end)));
+            }
+            _ => values_end,
+        };
+        view.release_all();
+        Ok(end)
     }
 
     /// Moves to the next block, which may be empty. Returns false after the last.

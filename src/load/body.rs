@@ -72,7 +72,7 @@ impl<'a> Body<'a> {
             ticket,
             screening,
             unsettled_since,
-            blocks: Blocks::new(range, job.catalog, wire, checks),
+            blocks: Blocks::new(range, job.catalog, wire, checks, job.settings.config.empty_rows),
             frame: compresses.then(|| FrameEncoder::with_frame_info(frame, Vec::new())),
             is_last_part: false,
             sent: 0,

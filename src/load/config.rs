@@ -41,6 +41,8 @@ pub struct Config {
     pub header_row: Option<bool>,
     /// Field values that stand for NULL, beside `\N`.
     pub nulls: Vec<String>,
+    /// What to do with rows of bare separators that end a file with a header row. It stops if unset.
+    pub empty_rows: Option<EmptyRows>,
     /// A WHATWG label such as `gbk` or `utf-16le`. UTF-8 if unset; a byte-order mark overrides it.
     pub encoding: Option<String>,
     /// Whether what is not stated about the format is inferred. On by default.
@@ -116,6 +118,7 @@ impl Config {
             options: Vec::new(),
             header_row: None,
             nulls: Vec::new(),
+            empty_rows: None,
             encoding: None,
             infer: true,
             check_utf8: true,
@@ -191,6 +194,15 @@ impl Format {
     pub fn csv(separator: impl Into<String>) -> Format {
         Format::Csv { separator: separator.into(), delimiter: "\n".to_owned() }
     }
+}
+
+/// What rows such as `,,,` at the end of a file are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EmptyRows {
+    /// Records of empty values, as databases and data frames write them.
+    Load,
+    /// Leftovers, as spreadsheets write them.
+    Skip,
 }
 
 /// What to do about the ledger of an earlier run of the same load.

@@ -54,7 +54,7 @@ impl Diagnosis<'_> {
         };
         let refused = self.refused_rows();
         let first = refused.first().map(|row| format!("; {}", describe(row))).unwrap_or_default();
-        log::warn!("{}: the server filtered {filtered} rows{first}", self.who);
+        log::warn!("{}: rows filtered by the server: {filtered}{first}", self.who);
         self.keep(&refused)
     }
 
@@ -63,8 +63,9 @@ impl Diagnosis<'_> {
         let Some(url) = &self.reply.error_url else { return Vec::new() };
         self.session.enter(Stage::Settling);
         let fetched = self.session.error_log(url);
-        let mut rows =
-            fetched.inspect_err(|failure| log::warn!("cannot fetch {url}: {}", failure.message)).unwrap_or_default();
+        let mut rows = fetched
+            .inspect_err(|failure| log::warn!("{}: cannot fetch {url}: {}", self.who, failure.message))
+            .unwrap_or_default();
         if let Syntax::Text(text) = &self.range.dialect.shape.syntax {
             rows.iter_mut().for_each(|(_, row)| *row = self.wire.as_written(row, text));
         }

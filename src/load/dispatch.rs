@@ -145,7 +145,7 @@ fn admit(job: &Job<'_>, range: &Range, screening: &Screening, who: &str) -> Resu
     let Some(first) = screening.first_faults.first() else { return Ok(()) };
     let is_judged_later = settings.config.atomic && settings.max_filter_ratio > 0.0;
     if is_judged_later || bad <= filtered_max(settings.max_filter_ratio, screening.records()) {
-        log::warn!("{who}: setting {bad} bad records aside, the first at {first}");
+        log::warn!("{who}: bad records set aside: {bad}, the first at {first}");
         return Ok(());
     }
     let (faults, place) = (screening.first_faults.join("\n"), job.catalog.describe(range.span()));

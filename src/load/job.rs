@@ -81,6 +81,6 @@ impl Job<'_> {
     }
 
     pub fn screen(&self) -> Screen<'_> {
-        Screen { catalog: self.catalog, stop: self.stop, checks_utf8: self.settings.config.check_utf8 }
+        Screen { catalog: self.catalog, stop: self.stop, config: &self.settings.config }
     }
 }

@@ -25,7 +25,7 @@ mod start;
 mod stop;
 mod unloaded;
 
-pub use config::{Config, Format, InDoubt, Order, Rerun, Retry, Shard};
+pub use config::{Config, EmptyRows, Format, InDoubt, Order, Rerun, Retry, Shard};
 pub use job::{Context, Input};
 pub use meter::{Progress, ProgressHook};
 pub use report::{Error, PlannedRange, Report, Request, Shortfall};

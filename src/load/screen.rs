@@ -1,6 +1,7 @@
 //! Reading a range through without sending it, to count its records and find the bad ones.
 
 use super::blocks::{BadRecord, Blocks, OnBad, Snag};
+use super::config::Config;
 use super::stop::Stop;
 use crate::format::{Casts, Checks, Depth};
 use crate::plan::{Catalog, Range};
@@ -28,13 +29,13 @@ impl Screening {
 pub struct Screen<'a> {
     pub catalog: &'a Catalog<'a>,
     pub stop: &'a Stop,
-    pub checks_utf8: bool,
+    pub config: &'a Config,
 }
 
 impl Screen<'_> {
     /// `report` hears of each bad record once.
     pub fn read(&self, range: &Range, casts: Option<&Casts>, report: &mut dyn FnMut(&BadRecord<'_>)) -> Screening {
-        let checks = Checks { depth: Depth::Records, utf8: self.checks_utf8, casts };
+        let checks = Checks { depth: Depth::Records, utf8: self.config.check_utf8, casts };
         let mut screening = Screening::default();
         loop {
             let mut found = 0;
@@ -50,7 +51,7 @@ impl Screen<'_> {
                 }
             };
             let wire = range.dialect.wire();
-            let mut blocks = Blocks::new(range, self.catalog, &wire, checks);
+            let mut blocks = Blocks::new(range, self.catalog, &wire, checks, self.config.empty_rows);
             let snag = loop {
                 match blocks.advance(&mut OnBad::Report(&mut note)) {
                     Ok(true) if self.stop.is_cancelled() => break Some(Snag::Problem(Problem::cancelled())),

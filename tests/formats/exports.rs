@@ -9,11 +9,10 @@ fn excel_csv_loads_like_the_clean_file() {
         "\u{feff}id;v\r\n1;é\r\n2;\"a,;b\"\r\n",
         "sep=;\r\nid;v\r\n1;é\r\n2;\"a,;b\"\r\n",
         "\u{feff}sep=;\r\n1;é\r\n2;\"a,;b\"\r\n",
-        "id,v\r\n1,é\r\n2,\"a,;b\"\r\n,\r\n,\r\n\r\n",
         "id,v\r\n1,é\r\n2,\"a,;b\"\r\n\x1a",
         "id,v\r\n1,é\r\n2,\"a,;b\"\x1a",
-        "id,v,\r\n1,é,\r\n2,\"a,;b\",\r\n,,\r\n",
-        "id,v\r1,é\r2,\"a,;b\"\r,\r",
+        "id,v,\r\n1,é,\r\n2,\"a,;b\",\r\n\r\n",
+        "id,v\r1,é\r2,\"a,;b\"\r",
         "id,v\r\n1,é\n\r\n2,\"a,;b\"\r\r\n",
     ];
     for content in saved {
@@ -22,12 +21,22 @@ fn excel_csv_loads_like_the_clean_file() {
 }
 
 #[test]
-fn empty_rows_are_records_only_above_another_record() {
+fn empty_rows_at_the_end_are_neither_loaded_nor_dropped_unasked() {
+    for saved in ["id,v\r\n1,a\r\n,\r\n,\r\n\r\n\x1a", "id,v,\n1,a,\n,,\n,,\n", "id,v\r1,a\r,\r,\r"] {
+        csv(saved).stops(&["line 3", "--empty-rows"]);
+        file("a.gz", gzip(saved)).stops(&["a.gz line 3", "--empty-rows"]);
+        csv(saved).with(&["--empty-rows=skip"]).loads(&["1¦a"]);
+        csv(saved).with(&["--empty-rows=load"]).loads(&["1¦a", "∅¦", "∅¦"]);
+    }
+}
+
+#[test]
+fn empty_rows_above_another_record_are_records() {
     let content = format!("id,v\n{}{}0,\n{}", plain_csv(50), ",\n".repeat(200), ",\n".repeat(300));
     let rows = [pairs(1..=50), vec!["∅¦".to_owned(); 200], vec!["0¦".to_owned()]].concat();
     for size in ["--max_byte_per_task=100", "--max_byte_per_task=1M"] {
-        csv(&content).with(&[size]).loads_saying(&rows, "passed over: 300");
-        file("a.gz", gzip(&content)).with(&[size]).loads_saying(&rows, "passed over: 300");
+        csv(&content).with(&[size, "--empty-rows=skip"]).loads(&rows);
+        file("a.gz", gzip(&content)).with(&[size, "--empty-rows=skip"]).loads(&rows);
     }
     csv("id,v\n1,a\n\"\",\n").loads(&["1¦a", "∅¦"]);
     csv("1,a\n,\n").loads_saying(&["1¦a", "∅¦"], "loaded as a record of empty values");
@@ -37,7 +46,7 @@ fn empty_rows_are_records_only_above_another_record() {
 #[test]
 fn utf16_is_known_by_its_mark_or_named() {
     let big_endian: Vec<u8> = "\u{feff}1,茶😀\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
-    file("a.txt", utf16le("\u{feff}id\tv\r\n1\t茶😀\r\n\t\r\n")).loads(&["1¦茶😀"]);
+    file("a.txt", utf16le("\u{feff}id\tv\r\n1\t茶😀\r\n")).loads(&["1¦茶😀"]);
     file("a.txt", big_endian).loads(&["1¦茶😀"]);
     file("a.txt", utf16le("1,tea\n")).stops(&["a.txt line 1", "--encoding utf-16le"]);
     file("a.txt", utf16le("1,tea\n")).with(&["--encoding=utf-16le"]).loads(&["1¦tea"]);
@@ -112,7 +121,7 @@ fn postgres_copy_output_loads_and_its_letter_escapes_are_pointed_out() {
 
 #[test]
 fn a_pandas_index_and_other_unnamed_columns_are_left_out_once_the_header_row_is_confirmed() {
-    for saved in [",id,v\n0,1,a\n1,2,b\n", "id,v,,\n1,a,,\n2,b,,\n,,,\n"] {
+    for saved in [",id,v\n0,1,a\n1,2,b\n", "id,v,,\n1,a,,\n2,b,,\n"] {
         csv(saved).stops(&["a.csv line 1", "unnamed", "--header-row"]);
         csv(saved).with(&["--header-row"]).loads(&["1¦a", "2¦b"]);
     }

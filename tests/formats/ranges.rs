@@ -25,7 +25,7 @@ fn a_file_one_record_smaller_or_larger_than_a_range_is_counted_exactly() {
 
 #[test]
 fn a_file_without_records_makes_no_request() {
-    let empty = ["", "\u{feff}", "\n\r\n\n", "id,v", "id,v\r\n\r\n", "Title\n\nid;v\n;\n", "[]", " [\n]\n"];
+    let empty = ["", "\u{feff}", "\n\r\n\n", "id,v", "id,v\r\n\r\n", "Title\n\nid;v\n", "[]", " [\n]\n"];
     for scene in scenes(PAIRS) {
         for content in empty {
             scene.write("a", content);

@@ -6,7 +6,7 @@ use crate::kit::{PAIRS, assert_same, counts, gzip, lz4, pairs, plain_csv, record
 use crate::support::Scene;
 
 const COUNT: usize = 600;
-const FLAGS: [&str; 2] = ["--max_byte_per_task=1K", "--auto_retry_interval=0"];
+const FLAGS: [&str; 3] = ["--max_byte_per_task=1K", "--auto_retry_interval=0", "--empty-rows=skip"];
 
 fn formats() -> Vec<(&'static str, Vec<u8>)> {
     let quoted = format!("Title\r\nv;id\r\n{};\r\n", records(COUNT, |id| format!("\"v{id}\";\"{id}\"\r\n")));
