@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use standin::{Action, Cluster, Event, Node, Overload, Point};
 
@@ -38,6 +38,7 @@ pub struct Schedule {
     planned: Mutex<Vec<Planned>>,
     pub fired: Mutex<Vec<String>>,
     stalled: AtomicUsize,
+    stall_ended: Mutex<Option<Instant>>,
     dead: Mutex<Vec<Node>>,
     pub target: Target,
 }
@@ -60,6 +61,11 @@ impl Schedule {
         self.stalled.load(SeqCst) > 0
     }
 
+    /// Whether a request that was held up may still be on its way.
+    pub fn has_straggler(&self) -> bool {
+        self.is_stalling() || self.stall_ended.lock().unwrap().is_some_and(|ended| ended.elapsed() < STALL_TIMEOUT * 3)
+    }
+
     /// A frontend aborts the loads of a dead backend, even one that began just as it died.
     pub fn abort_loads_of_the_dead(&self, cluster: &Cluster) {
         self.dead.lock().unwrap().iter().for_each(|&node| cluster.take_down(node));
@@ -78,6 +84,7 @@ impl Schedule {
             Mishap::Stall(length) => {
                 self.stalled.fetch_add(1, SeqCst);
                 thread::sleep(length);
+                *self.stall_ended.lock().unwrap() = Some(Instant::now());
                 self.stalled.fetch_sub(1, SeqCst);
             }
             Mishap::FailOver => {

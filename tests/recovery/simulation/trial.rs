@@ -86,7 +86,8 @@ impl Trial {
                 Some(3) if self.dice.one_in(6) => &[],
                 _ => RESUME,
             };
-            if flags.len() < 2 && self.dice.one_in(3) {
+            // No request is on its way for a day, and an answer is given on the day of the look.
+            if flags.len() < 2 && self.dice.one_in(3) && !self.schedule.has_straggler() {
                 self.let_a_day_pass();
             }
         }
