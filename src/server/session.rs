@@ -1,6 +1,7 @@
 //! One thread's conversation with the cluster: discovery, redirects and loads.
 
 mod error_log;
+mod gateway;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,11 +26,12 @@ pub struct Session {
     pub cluster: Arc<Cluster>,
     pub(super) http: Http,
     kept_backend: Option<(Url, Instant)>,
+    checked_gateways: Vec<String>,
 }
 
 impl Session {
     pub fn new(cluster: Arc<Cluster>) -> Session {
-        Session { http: Http::new(cluster.network.clone()), cluster, kept_backend: None }
+        Session { http: Http::new(cluster.network.clone()), cluster, kept_backend: None, checked_gateways: Vec::new() }
     }
 
     pub fn abandon_when(&mut self, abandon: Abandon) {
@@ -136,8 +138,10 @@ impl Session {
         body: Option<&[u8]>,
     ) -> Result<(Url, Response), Failure> {
         let headers = self.with_credentials(headers);
-        for _ in 0..HOPS_MAX {
-            let response = self.http.send(method, &url, &headers, body.map_or(Body::None, Body::Bytes))?;
+        for hop in 0..HOPS_MAX {
+            let sent = self.http.send(method, &url, &headers, body.map_or(Body::None, Body::Bytes));
+            let response =
+                sent.map_err(|failure| if hop > 0 { self.note_if_unreachable(failure, &url) } else { failure })?;
             log::debug!("{method} {url}: HTTP {}", response.status);
             match self.redirect(&url, &response)? {
                 Some(next) => url = next,
@@ -226,6 +230,7 @@ impl Session {
         headers.push(expect_continue());
         let headers = self.with_credentials(&headers);
         for _ in 0..HOPS_MAX {
+            self.check_gateway(&url, &headers)?;
             log::debug!("PUT {url}");
             let sent = self.http.send("PUT", &url, &headers, Body::Upload(upload));
             if !sent.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unreachable) {

@@ -8,14 +8,16 @@ use crate::site::{FILE, SMALL_RANGES, Site};
 
 #[test]
 fn a_backend_out_of_reach_loads_once_it_is_mapped_as_the_error_suggests() {
-    for flavour in [Flavour::Doris, Flavour::StarRocks] {
+    for (flavour, option) in
+        [(Flavour::Doris, "--order=any"), (Flavour::Doris, "--atomic"), (Flavour::StarRocks, "--atomic")]
+    {
         let (site, port) = (Site::new(flavour), free_port());
         site.server.configure(|config| config.advertised_port = Some(port));
 
-        site.load(&[FILE]).exits(1).says(&format!("--map-host 127.0.0.1:{port}=HOST:PORT"));
+        site.load(&[option, FILE]).exits(1).says(&format!("--map-host 127.0.0.1:{port}=HOST:PORT"));
         site.assert_empty();
 
-        site.load(&[&format!("--map-host=127.0.0.1:{port}={}", site.backend()), FILE]).exits(0);
+        site.load(&[option, &format!("--map-host=127.0.0.1:{port}={}", site.backend()), FILE]).exits(0);
         site.assert_loaded_once();
     }
 }

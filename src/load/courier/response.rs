@@ -78,7 +78,14 @@ impl Courier<'_> {
         if expected.is_released && !self.job.settings.config.atomic && (found_label_free || !was_unsettled) {
             self.note(Standing::NotCommitted { may_arrive: false })?;
         }
-        self.unstage()?;
+        let has_reached_none =
+            failure.kind == FailureKind::Unreachable && !self.session.cluster.has_reached_a_backend();
+        if self.job.settings.config.atomic && has_reached_none {
+            // Nothing is staged, and the call to abort would be redirected to the same address.
+            self.note(Standing::NotCommitted { may_arrive: false })?;
+        } else {
+            self.unstage()?;
+        }
         match (failure.kind, &sent) {
             (FailureKind::NothingToStore, Ok(reply)) => {
                 let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some())

@@ -24,6 +24,9 @@ const PHRASES: &[(FailureKind, &str, &[&str])] = &[
         "unknown database", "unknown table", "table not found", "database not found", "database is invalid",
         "table is invalid",
     ]),
+    (FailureKind::Refused, "a gateway has to pass Expect on to the frontend (in nginx: proxy_set_header Expect $http_expect)", &[
+        "no 100-continue header",
+    ]),
     (FailureKind::Refused, SEND_LESS, &[
         "too many segments", "e-238", "streaming_load_max_mb", "streaming_load_json_max_mb", "exceed max size",
         "exceed the max size", "body size",

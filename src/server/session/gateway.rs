@@ -1,0 +1,53 @@
+//! Noticing a gateway that drops headers with `_` in their names, as nginx does by default.
+
+use super::{Session, expect_continue};
+use crate::server::http::{Body, Headers};
+use crate::server::reply::{Failure, FailureKind, Verdict};
+use crate::server::url::Url;
+
+/// Without one of these a load fails, or its reply shows the loss. Without any other, such as
+/// `merge_type` or `partial_columns`, it succeeds with the wrong rows.
+const MISSED_ALOUD: [&str; 9] = [
+    "column_separator",
+    "line_delimiter",
+    "row_delimiter",
+    "compress_type",
+    "read_json_by_line",
+    "strip_outer_array",
+    "max_filter_ratio",
+    "group_commit",
+    "two_phase_commit",
+];
+
+impl Session {
+    /// Sends an empty load with an invalid `strict_mode`, which a backend refuses if it sees it.
+    pub(super) fn check_gateway(&mut self, upload_url: &Url, headers: &Headers) -> Result<(), Failure> {
+        let address = upload_url.address();
+        let may_be_gateway = !self.cluster.access.host_map.is_empty()
+            || self.cluster.endpoints.iter().any(|endpoint| endpoint.url.address() == address);
+        let at_risk = headers.iter().find(|(name, _)| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()));
+        let Some((name, _)) = at_risk.filter(|_| may_be_gateway && !self.checked_gateways.contains(&address)) else {
+            return Ok(());
+        };
+        let prefix = &upload_url.path[..upload_url.path.rfind("/api/").unwrap_or(0)];
+        let url = Url { path: format!("{prefix}{}", self.cluster.table_path("_stream_load")), ..upload_url.clone() };
+        let canary = self.with_credentials(&vec![("strict_mode".to_owned(), "probe".to_owned()), expect_continue()]);
+        let response = self.http.send("PUT", &url, &canary, Body::Bytes(&[]));
+        let response = response.map_err(|failure| self.note_if_unreachable(failure, &url))?;
+        if response.location.is_some() {
+            // The upload will be redirected too, and checked there.
+            return Ok(());
+        }
+        match self.reply(&response, false)?.verdict {
+            Verdict::Failed(failure) if failure.kind == FailureKind::Refused => {
+                self.checked_gateways.push(address);
+                Ok(())
+            }
+            Verdict::Failed(failure) if failure.kind != FailureKind::NothingToStore => Err(failure),
+            _ => Err(FailureKind::Refused.says(format!(
+                "a gateway at {address} drops headers with '_' in their names, so {name} would be ignored; \
+                 in nginx, set ignore_invalid_headers off"
+            ))),
+        }
+    }
+}
