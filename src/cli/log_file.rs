@@ -61,7 +61,7 @@ impl LogFile {
             .filter(|entry| is_rotated(&entry.file_name().to_string_lossy()))
             .map(|entry| entry.path())
             .collect();
-        rotated.sort();
+        rotated.sort_unstable();
         for (newer, path) in rotated.iter().rev().enumerate() {
             let age = fs::metadata(path).and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
             if newer >= KEPT_MAX || age.is_some_and(|age| age > KEPT_FOR) {

@@ -28,7 +28,7 @@ pub fn find(arguments: &[PathBuf]) -> Result<Vec<Source<'static>>, Problem> {
             let what = if exists { "the directory holds no file to load" } else { "no file matches the pattern" };
             return Err(about(argument, format!("{what} (names that start with '.' or '_' are passed over)")));
         }
-        finder.sources[listed..].sort_by(|a, b| a.name.cmp(&b.name));
+        finder.sources[listed..].sort_unstable_by(|a, b| a.name.cmp(&b.name));
     }
     Ok(finder.sources)
 }
@@ -55,7 +55,7 @@ fn entries(directory: &Path) -> Result<Vec<(OsString, FileType)>, Problem> {
         |entry: io::Result<fs::DirEntry>| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)));
     let listed: io::Result<Vec<_>> = fs::read_dir(directory).and_then(|entries| entries.map(describe).collect());
     let mut listed = listed.map_err(|error| about(directory, format!("cannot list it: {error}")))?;
-    listed.sort_by(|a, b| a.0.cmp(&b.0));
+    listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     Ok(listed)
 }
 

@@ -121,7 +121,7 @@ impl Run<'_> {
         let (server, table) = self.connect()?;
         // Where the last row wins, `full.csv changes.csv` must load in the order it was typed.
         if !sources.is_sorted_by_key(|source| &source.name) && !self.keeps_order(&table) {
-            sources.sort_by(|a, b| a.name.cmp(&b.name));
+            sources.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         }
         if settings.config.shard.is_some() && self.keeps_order(&table) {
             return Err(Cause::Server.says(

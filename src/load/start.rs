@@ -55,7 +55,7 @@ pub fn open_store(settings: &Settings, arguments: &[PathBuf]) -> Result<Option<S
     // Collecting the components drops a trailing slash.
     let absolute = |argument: &PathBuf| path::absolute(argument).unwrap_or(argument.clone()).components().collect();
     let mut arguments: Vec<PathBuf> = arguments.iter().map(absolute).collect();
-    arguments.sort();
+    arguments.sort_unstable();
     arguments.dedup();
     let shard = config.shard.map(|shard| format!("{}/{}", shard.index, shard.count)).unwrap_or_default();
     let names =

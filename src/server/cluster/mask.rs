@@ -9,7 +9,7 @@ pub fn mask(mut text: &str, secret: &str) -> String {
         for choices in &spellings {
             rests =
                 rests.iter().flat_map(|rest| choices.iter().filter_map(|choice| rest.strip_prefix(choice))).collect();
-            rests.sort_by_key(|rest| rest.len());
+            rests.sort_unstable_by_key(|rest| rest.len());
             rests.dedup();
         }
         let (kept, rest) = text.split_at(first.len_utf8());
