@@ -211,7 +211,15 @@ impl Settler<'_> {
                 }
                 _ => continue,
             };
-            let Fate::Unknowable(why) = self.settle(number, 0, may_commit)? else { continue };
+            let settled = self.settle(number, 0, may_commit);
+            let is_answered = in_doubt.is_some() && !self.session.cluster.may_have_frontend();
+            let why = match settled {
+                Ok(Fate::Unknowable(why)) => why,
+                Ok(_) => continue,
+                // A backend refuses a forgotten transaction like one that it cannot commit just now.
+                Err(problem) if is_answered && problem.cause == Cause::Server => ONLY_BACKENDS,
+                Err(problem) => return Err(problem),
+            };
             match in_doubt {
                 _ if why == ONLY_BACKENDS && can_resend => {}
                 Some(InDoubt::Resend) => {

@@ -165,3 +165,16 @@ fn a_begin_that_arrives_after_its_rollback_does_not_block_a_chosen_label() {
         assert_eq!(scene.rows(), rows());
     }
 }
+
+#[test]
+fn a_forgotten_staged_range_is_in_doubt_on_its_own_and_can_be_answered_at_once() {
+    let scene = scene_of(Flavour::Doris, DUPLICATE);
+    let backend = format!("--url={}", scene.server.backend_url());
+    kill_after_committing(4, &scene, &["--atomic", &backend]);
+    scene.server.expire_precommits();
+    scene.forget();
+    let resume = |answer| scene.run(&["--atomic", &backend, "--resume", "--auto_retry_times=1", answer]);
+    resume("--in-doubt=skip").exits(3).says("lines 51-60");
+    resume("--in-doubt=resend").exits(0);
+    assert_eq!(scene.rows(), rows());
+}
