@@ -1,6 +1,10 @@
 //! Turning the records of a source into what goes on the wire, a block at a time, so that all the
 //! work on a block happens while it is in cache.
 
+use std::borrow::Cow;
+
+use encoding_rs::UTF_8;
+
 use super::cast::Casts;
 use super::fault::Fault;
 use super::json_encode::JsonEncoder;
@@ -48,6 +52,14 @@ pub type Reject<'a> = dyn FnMut(&Fault) -> bool + 'a;
 
 pub fn set_aside(fault: Fault, reject: &mut Reject<'_>) -> Result<(), Halt> {
     if fault.flaw.is_rejectable() && reject(&fault) { Ok(()) } else { Err(Halt::Fault(fault)) }
+}
+
+/// Several times as fast as `str::from_utf8` on text that is not ASCII.
+pub fn as_utf8(bytes: &[u8]) -> Option<&str> {
+    match UTF_8.decode_without_bom_handling_and_without_replacement(bytes)? {
+        Cow::Borrowed(text) => Some(text),
+        Cow::Owned(_) => None,
+    }
 }
 
 /// One encoded block.

@@ -3,10 +3,11 @@
 use std::ops::{ControlFlow, Range};
 use std::str::Utf8Chunk;
 
+use encoding_rs::Encoding;
 use serde::de::IgnoredAny;
 
 use super::bits;
-use super::encode::{BLOCK_BYTES, Block, Checks, Halt, Position, Reject, set_aside};
+use super::encode::{BLOCK_BYTES, Block, Checks, Halt, Position, Reject, as_utf8, set_aside};
 use super::fault::{Fault, Flaw, JSON_DEPTH_MAX, RECORD_BYTES_MAX};
 use super::json::{Json, Layout, bracketed_length, follow_brackets};
 use super::json_keys::Keys;
@@ -179,7 +180,7 @@ struct Checked<'d> {
 impl<'d> Checked<'d> {
     fn new(data: &'d [u8], stretch: Range<usize>) -> Checked<'d> {
         let bytes = &data[stretch.clone()];
-        let valid = str::from_utf8(bytes).or_else(|error| str::from_utf8(&bytes[..error.valid_up_to()]));
+        let valid = as_utf8(bytes).or_else(|| as_utf8(&bytes[..Encoding::utf8_valid_up_to(bytes)]));
         Checked { data, start: stretch.start, valid: valid.unwrap_or_default() }
     }
 

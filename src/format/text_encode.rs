@@ -1,13 +1,15 @@
 //! Encoding delimited text: as it lies if possible, transcribed if ordinary, else field by field.
 
 use super::bits;
-use super::encode::{BLOCK_BYTES, Block, Checks, Depth, Halt, Reject, set_aside};
+use super::encode::{BLOCK_BYTES, Block, Checks, Depth, Halt, Reject, as_utf8, set_aside};
 use super::fault::{Flaw, RECORD_BYTES_MAX};
 use super::repeated_header::{Repeat, may_repeat, repeat_in};
 use super::text::{Field, Record, Text};
 use super::transcribe::{self, Marks, Transcriber};
 use super::wire::Wire;
 
+/// One odd record slows only this much of its block.
+const STRETCH_BYTES: usize = 2 << 10;
 const NULL: &[u8] = br"\N";
 
 pub struct TextEncoder<'a> {
@@ -42,16 +44,33 @@ impl<'a> TextEncoder<'a> {
     }
 
     pub fn encode(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
-        let window = &data[*offset..data.len().min(*offset + BLOCK_BYTES)];
-        if !may_repeat(self.text, window)
-            && let Some((length, block)) = self.verbatim(window).or_else(|| self.transcribe(window))
-        {
-            self.transcribed = !block.verbatim;
+        let goal = data.len().min(*offset + BLOCK_BYTES);
+        let whole = self.by_fast_path(&data[*offset..goal]);
+        self.transcribed = whole.as_ref().is_some_and(|(_, block)| !block.verbatim);
+        if let Some((length, block)) = whole {
             *offset += length;
             return Ok(block);
         }
-        self.transcribed = false;
-        self.field_by_field(data, offset, reject)
+        self.output.clear();
+        let mut records = 0;
+        while *offset < goal {
+            let stretch = &data[*offset..goal.min(*offset + STRETCH_BYTES)];
+            let Some((length, block)) = self.by_fast_path(stretch) else {
+                records += self.field_by_field(data, offset, *offset + stretch.len(), reject)?;
+                continue;
+            };
+            self.output.extend_from_slice(if block.verbatim { &stretch[..length] } else { self.transcriber.output() });
+            (*offset, records) = (*offset + length, records + block.records);
+        }
+        Ok(Block { records, verbatim: false })
+    }
+
+    /// The whole records at the start of `window`, and their length, if all of them are ordinary.
+    fn by_fast_path(&mut self, window: &[u8]) -> Option<(usize, Block)> {
+        if !self.is_plain() || may_repeat(self.text, window) {
+            return None;
+        }
+        self.verbatim(window).or_else(|| self.transcribe(window))
     }
 
     /// Whether values can be passed on without looking at each.
@@ -62,7 +81,7 @@ impl<'a> TextEncoder<'a> {
 
     fn verbatim(&self, window: &[u8]) -> Option<(usize, Block)> {
         let text = self.text;
-        let (&[delimiter], true) = (&text.delimiter[..], self.wire.level == 0 && self.is_plain()) else { return None };
+        let (&[delimiter], 0) = (&text.delimiter[..], self.wire.level) else { return None };
         if text.separator.len() > 1 && (text.trailing_separator || self.checks.depth != Depth::Quick) {
             return None;
         }
@@ -75,7 +94,7 @@ impl<'a> TextEncoder<'a> {
     fn transcribe(&mut self, window: &[u8]) -> Option<(usize, Block)> {
         let text = self.text;
         let marks = |(separator, delimiter): (u8, u8)| Marks { separator, delimiter };
-        let (from, to) = (marks(text.single_bytes()?), marks(self.wire.single_bytes().filter(|_| self.is_plain())?));
+        let (from, to) = (marks(text.single_bytes()?), marks(self.wire.single_bytes()?));
         if text.escape.is_some_and(|escape| bits::any_byte(window, |byte| byte == escape)) {
             return None;
         }
@@ -96,14 +115,19 @@ impl<'a> TextEncoder<'a> {
         let counts_fields = depth != Depth::Quick && self.width > 0;
         let fit = !census.irregular
             && (!trailing || census.ending_in_separator == census.records)
-            && (census.ascii || !self.checks.utf8 || str::from_utf8(block).is_ok())
+            && (census.ascii || !self.checks.utf8 || as_utf8(block).is_some())
             && (!counts_fields || transcribe::has_width(block, marks, self.width + usize::from(trailing)));
         fit.then_some(census.records)
     }
 
-    fn field_by_field(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
-        self.output.clear();
-        let goal = data.len().min(*offset + BLOCK_BYTES);
+    /// Appends the records that start before `goal`, and counts them.
+    fn field_by_field(
+        &mut self,
+        data: &[u8],
+        offset: &mut usize,
+        goal: usize,
+        reject: &mut Reject<'_>,
+    ) -> Result<u64, Halt> {
         let mut records = 0;
         while *offset < goal {
             let within_limit = &data[..data.len().min(*offset + RECORD_BYTES_MAX + self.text.delimiter.len())];
@@ -131,7 +155,7 @@ impl<'a> TextEncoder<'a> {
                 Err(collision) => return Err(collision),
             }
         }
-        Ok(Block { records, verbatim: false })
+        Ok(records)
     }
 
     fn write_record(&mut self, data: &[u8], record: Record) -> Result<(), Halt> {
@@ -161,7 +185,7 @@ impl<'a> TextEncoder<'a> {
             }
         }
         let written = &output[record_start..];
-        if self.checks.utf8 && !written.is_ascii() && str::from_utf8(written).is_err() {
+        if self.checks.utf8 && !written.is_ascii() && as_utf8(written).is_none() {
             return Err(flawed(Flaw::Encoding));
         }
         if let Some(flaw) = uncastable {
