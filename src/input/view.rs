@@ -31,6 +31,7 @@ impl View<'_> {
             // first, and the binary catches the signal for the moment that remains.
             // Some file systems cannot map; those are read.
             if let Ok(map) = unsafe { MmapOptions::new().offset(range.start).len(length).map(&file) } {
+                read_ahead(&map);
                 return Ok(View::Mapped { map, resident: 0..0 });
             }
         }
@@ -42,16 +43,18 @@ impl View<'_> {
         Ok(View::Read(bytes))
     }
 
-    /// Says that reading goes on within `wanted`: releases the pages before it and fetches its own.
+    /// Says that reading goes on within `wanted`: releases the pages before it, and fails if the file
+    /// no longer reaches its end.
     pub fn focus(&mut self, wanted: Range<usize>) -> io::Result<()> {
         let View::Mapped { map, resident } = self else { return Ok(()) };
         if wanted.end.min(map.len()) <= resident.end {
             return Ok(());
         }
-        // Fetching a page maps the whole of its folio, which can reach back into what was released.
+        // Touching a page maps the whole of its folio, which can reach back into what was released.
         release(map, resident.start.min(wanted.start).saturating_sub(FOLIO_BYTES_MAX)..wanted.start);
         *resident = wanted.start..wanted.end.max(wanted.start + STEP_BYTES).min(map.len());
-        fetch(map, resident.clone())
+        // Fetching all of them at once is slower than letting them fault.
+        fetch(map, resident.end - 1..resident.end)
     }
 
     /// Releases every page, after a pass that did not say where it read.
@@ -81,6 +84,15 @@ fn fetch(map: &Mmap, range: Range<usize>) -> io::Result<()> {
         _ => Ok(()),
     }
 }
+
+/// Has the kernel read what is not cached in large folios, which halves the cost of a cold file.
+#[cfg(target_os = "linux")]
+fn read_ahead(map: &Mmap) {
+    let _ = [memmap2::Advice::HugePage, memmap2::Advice::Sequential].map(|advice| map.advise(advice));
+}
+
+#[cfg(not(target_os = "linux"))]
+fn read_ahead(_: &Mmap) {}
 
 #[cfg(not(target_os = "linux"))]
 fn fetch(_: &Mmap, _: Range<usize>) -> io::Result<()> {
