@@ -107,19 +107,17 @@ impl Session {
 
     /// Rolls back the open or staged transaction under `label`. Having none is no failure.
     pub fn abort(&mut self, label: &str) -> Result<(), Failure> {
-        let mut response = self.finish_transaction(label, None, false)?;
-        if self.server()? == Server::StarRocks && !is_success(&response) {
-            // An ordinary load is cancelled by another call than a transaction.
+        let mut answer = self.finish_transaction(label, None, false);
+        if self.server()? == Server::StarRocks && !answer.as_ref().is_ok_and(is_success) {
+            // This call ends an ordinary load, and a transaction whose backend is gone.
             let table = Some(self.cluster.access.table.as_str()).filter(|table| !table.is_empty()).unwrap_or(label);
             let path = self.cluster.database_path(&format!("{}/_cancel?label={}", encode(table), encode(label)));
             let (_, cancelled) = self.ask_frontend("POST", &path, &Headers::new(), Some(&[]))?;
-            if is_success(&cancelled) {
-                return Ok(());
-            }
-            if response.json()["Status"] == "TXN_NOT_EXISTS" {
-                response = cancelled;
+            if is_success(&cancelled) || answer.as_ref().is_ok_and(|first| first.json()["Status"] == "TXN_NOT_EXISTS") {
+                answer = Ok(cancelled);
             }
         }
+        let response = answer?;
         let nothing_open = ["not found", "already aborted", "no transaction found", "not exist", "can not abort"];
         match is_success(&response) || mentions(&response, &nothing_open) {
             true => Ok(()),
@@ -160,6 +158,18 @@ impl Session {
         vec![header("label", label), header("db", &access.database), header("table", &access.table)]
     }
 
+    /// Goes to another frontend only if nothing was sent, since a second `begin` would clash with
+    /// the first and look like another load's.
+    fn begin(&mut self, headers: &Headers) -> Result<(Url, Response), Failure> {
+        self.on_any_endpoint(|session, endpoint, role| {
+            let call = || session.call("POST", endpoint.join("/api/transaction/begin"), headers, Some(&[]));
+            match (role == Role::Frontend).then(call) {
+                Some(Err(unsent)) if unsent.kind == FailureKind::Unreachable => Err(unsent),
+                sent => Ok(sent),
+            }
+        })?
+    }
+
     /// StarRocks's way to stage a load. After any failure the caller must abort the label, since
     /// the bytes of a broken upload stay in the transaction.
     pub(super) fn load_in_transaction(
@@ -173,7 +183,7 @@ impl Session {
             named.iter().chain(load_headers.iter().filter(|(name, _)| wanted(name))).cloned().collect()
         };
         let begin = with(&|name| matches!(name, "timeout" | "warehouse"));
-        let (backend, response) = self.ask_frontend("POST", "/api/transaction/begin", &begin, Some(&[]))?;
+        let (backend, response) = self.begin(&begin)?;
         let begun = self.reply(&response, true)?;
         if begun.verdict != Verdict::Staged {
             return Ok(begun);
