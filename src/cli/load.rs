@@ -62,9 +62,12 @@ fn way_on(arguments: &Arguments, resume: &str, cause: Cause) -> String {
         return format!(" To finish the load, run{password}:\n  {resume}");
     }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
+    // The shell empties this file first, and the input may be an earlier one.
+    let mut names = ["rest".to_owned()].into_iter().chain((2_u32..).map(|number| format!("rest-{number}")));
+    let rest = names.find(|name| Path::new(name).symlink_metadata().is_err()).unwrap_or_default();
     format!(
         " Do not edit the input.\nTo finish, add to this a flag named above, or -H max_filter_ratio:RATIO to leave bad records out{password}:\n  {resume}\n\
-         Or write out the rest, mend it and load that:\n  {unloaded} > rest"
+         Or write out the rest, mend it and load that:\n  {unloaded} > {rest}"
     )
 }
 

@@ -22,9 +22,11 @@ fn a_bad_row_is_mended_by_the_printed_command_and_the_rest_loaded() {
         let all: Vec<String> = (100_000..140_000).map(|id| format!("{id},v")).collect();
         scene.write("data.csv", format!("id,v\n{}", lines(&all).replace("135000,v", "135000,,")));
         let load = |flags: &[&str]| scene.run(&[&["--max_byte_per_task=90000"], flags].concat()).exits(3);
+        let earlier_rest = scene.write("rest", "kept");
         let failed = load(&[]);
         let printed = failed.stderr.lines().find(|line| line.contains(" unloaded ")).expect(&failed.stderr);
         run(scene.command_of("sh").args(["-c", printed])).exits(0);
+        assert_eq!(std::fs::read_to_string(earlier_rest).unwrap(), "kept");
         let written = scene.path(printed.rsplit(' ').next().unwrap());
         let rest = std::fs::read_to_string(written).unwrap().replace("135000,,", "135000,v");
         assert_eq!(rest, format!("id,v\n{}", lines(&all[30_000..])));
