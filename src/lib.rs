@@ -34,6 +34,7 @@ mod plan;
 mod problem;
 mod server;
 mod sync;
+mod who;
 
 pub use client::{Client, Sql};
 pub use load::{

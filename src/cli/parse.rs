@@ -91,7 +91,7 @@ fn explain_unknown(typed: &str) -> String {
         return "unknown flag that starts with -u; write -u NAME, or see --help".to_owned();
     }
     // It may be a script that opens with a comment, and holds credentials.
-    if typed.contains(char::is_whitespace) {
+    if typed.contains([' ', '\n']) {
         return "an argument that starts with a dash is taken for a flag; put a lone -- before it".to_owned();
     }
     let name = typed.trim_start_matches('-');

@@ -7,6 +7,7 @@ use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, S
 use crate::input::View;
 use crate::plan::{Catalog, Piece, Range};
 use crate::problem::{Problem, printable};
+use crate::who::Who;
 
 pub enum Snag {
     /// The dialect's wire has been raised, and the range has to start over on it.
@@ -140,7 +141,7 @@ impl<'a> Blocks<'a> {
             if fault.flaw == Flaw::RepeatedHeader {
                 if catalog.is_news(source, "repeated header") {
                     log::warn!(
-                        "{} line {}: {}",
+                        "{Who}{} line {}: {}",
                         printable(&catalog.sources[source].name),
                         line_at(fault.at),
                         fault.flaw

@@ -6,6 +6,7 @@ use crate::format::{Syntax, Wire};
 use crate::plan::Range;
 use crate::problem::{Cause, Problem, excerpt};
 use crate::server::{Failure, Reply, Session, Stage};
+use crate::who::Who;
 
 /// What to add when a range has more bad records than it may.
 pub fn ratio_advice(job: &Job<'_>) -> &'static str {
@@ -23,7 +24,6 @@ pub struct Diagnosis<'a> {
     pub range: &'a Range,
     pub wire: &'a Wire,
     pub reply: &'a Reply,
-    pub who: &'a str,
 }
 
 impl Diagnosis<'_> {
@@ -54,7 +54,7 @@ impl Diagnosis<'_> {
         };
         let refused = self.refused_rows();
         let first = refused.first().map(|row| format!("; {}", describe(row))).unwrap_or_default();
-        log::warn!("{}: rows filtered by the server: {filtered}{first}", self.who);
+        log::warn!("{Who}rows filtered by the server: {filtered}{first}");
         self.keep(&refused)
     }
 
@@ -64,7 +64,7 @@ impl Diagnosis<'_> {
         self.session.enter(Stage::Settling);
         let fetched = self.session.error_log(url);
         let mut rows = fetched
-            .inspect_err(|failure| log::warn!("{}: cannot fetch {url}: {}", self.who, failure.message))
+            .inspect_err(|failure| log::warn!("{Who}cannot fetch {url}: {}", failure.message))
             .unwrap_or_default();
         if let Syntax::Text(text) = &self.range.dialect.shape.syntax {
             rows.iter_mut().for_each(|(_, row)| *row = self.wire.as_written(row, text));
@@ -82,7 +82,7 @@ impl Diagnosis<'_> {
         let unlisted = self.reply.counts.map_or(0, |counts| counts.filtered.saturating_sub(refused.len() as u64));
         if unlisted > 0 {
             log::warn!(
-                "{}: the server filtered {unlisted} more rows than its log lists; they are missing from {}",
+                "{Who}{}: the server filtered {unlisted} more rows than its log lists; they are missing from {}",
                 self.job.catalog.describe(span),
                 rejects.path.display()
             );

@@ -14,6 +14,7 @@ use crate::plan::{Planner, Range};
 use crate::problem::{Cause, Problem};
 use crate::server::Session;
 use crate::sync::Locked;
+use crate::who::Who;
 
 const QUEUE_SIZE_MAX: usize = 1024;
 
@@ -88,17 +89,17 @@ fn work(job: &Job<'_>, worker: usize, ranges: impl IntoIterator<Item = Range>, r
     let _guard = HaltOnPanic(job.stop);
     let mut session = job.pool.lend(job.stop.abandon());
     for range in ranges {
-        let handled = match job.settings.config.dry_run {
+        let handled = Who::during(worker, range.number, || match job.settings.config.dry_run {
             true => dry_run::check(job, &range),
-            false => load(job, &mut session, &range, &format!("worker {worker} range {}", range.number), reads_on),
-        };
+            false => load(job, &mut session, &range, reads_on),
+        });
         if let Err(problem) = handled {
             job.fail(range.number, problem);
         }
     }
 }
 
-fn load(job: &Job<'_>, session: &mut Session, range: &Range, who: &str, reads_on: bool) -> Result<(), Problem> {
+fn load(job: &Job<'_>, session: &mut Session, range: &Range, reads_on: bool) -> Result<(), Problem> {
     let settings = job.settings;
     if job.stop.is_halted() && !reads_on {
         return Err(Problem::cancelled());
@@ -108,16 +109,16 @@ fn load(job: &Job<'_>, session: &mut Session, range: &Range, who: &str, reads_on
     let is_screened = (settings.sets_aside() || settings.is_grouped()) && !range.dialect.shape.is_whole();
     let screening = is_screened.then(|| screen(job, range, None, &mut |_| {})).transpose()?;
     if let Some(screening) = &screening {
-        admit(job, range, screening, who)?;
+        admit(job, range, screening)?;
     }
-    let Err(problem) = Courier::deliver(job, session, range, screening.as_ref(), who) else { return Ok(()) };
+    let Err(problem) = Courier::deliver(job, session, range, screening.as_ref()) else { return Ok(()) };
     if !reads_on || is_screened || job.ledger.history().is_complete(range.number) {
         return Err(problem);
     }
     // The others stop sending now, not once this range has been counted.
     job.fail(range.number, problem);
     let screening = screen(job, range, None, &mut |_| {})?;
-    admit(job, range, &screening, who)
+    admit(job, range, &screening)
 }
 
 /// Counts a range's records, and writes the bad ones to the rejects file.
@@ -140,12 +141,12 @@ pub fn screen(
 }
 
 /// Refuses a range with more bad records than it may have.
-fn admit(job: &Job<'_>, range: &Range, screening: &Screening, who: &str) -> Result<(), Problem> {
+fn admit(job: &Job<'_>, range: &Range, screening: &Screening) -> Result<(), Problem> {
     let (settings, bad) = (job.settings, screening.bad);
     let Some(first) = screening.first_faults.first() else { return Ok(()) };
     let is_judged_later = settings.config.atomic && settings.max_filter_ratio > 0.0;
     if is_judged_later || bad <= filtered_max(settings.max_filter_ratio, screening.records()) {
-        log::warn!("{who}: bad records set aside: {bad}, the first at {first}");
+        log::warn!("{Who}bad records set aside: {bad}, the first at {first}");
         return Ok(());
     }
     let (faults, place) = (screening.first_faults.join("\n"), job.catalog.describe(range.span()));

@@ -54,7 +54,9 @@ impl Meter {
         state.bytes += bytes;
         state.progress.bytes = state.progress.bytes.max(state.bytes);
         state.progress.rows = state.progress.rows.saturating_add(rows);
-        if state.reported_at.elapsed() >= REPORT_EVERY {
+        // A long commit may follow the last byte.
+        let is_all_sent = bytes > 0 && Some(state.bytes) == state.progress.total_bytes;
+        if is_all_sent || state.reported_at.elapsed() >= REPORT_EVERY {
             state.reported_at = Instant::now();
             hook(state.progress);
         }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::config::Retry;
 use crate::problem::Problem;
 use crate::server::{Failure, Session};
+use crate::who::Who;
 
 /// A server that was never reached is most likely misnamed, and waiting will not mend that.
 const UNREACHED_ATTEMPTS_MAX: u32 = 4;
@@ -80,11 +81,12 @@ pub fn connect<T>(
         };
         let is_reached = session.cluster.has_answered();
         let Some(pause) = attempts.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
+            let is_silent = !is_reached && failure.kind.is_worth_retrying();
             let problem = Problem::from(failure);
-            return Err(if is_reached { problem } else { problem.and("check --url, and that the server is up") });
+            return Err(if is_silent { problem.and("check --url, and that the server is up") } else { problem });
         };
         let level = if is_reached || policy.attempts.is_some() { log::Level::Warn } else { log::Level::Debug };
-        log::log!(level, "{}; trying again in {pause:.1?}", failure.message);
+        log::log!(level, "{Who}{}; trying again in {pause:.1?}", failure.message);
         if !session.pause(pause) {
             return Err(Problem::cancelled());
         }

@@ -170,7 +170,7 @@ impl Run<'_> {
         let (retry, session) = (settings.config.retry, &mut pool.lend(self.stop.abandon()));
         let sequel = if settings.config.atomic || settings.is_grouped() { Sequel::Load } else { Sequel::PlainLoad };
         Settler { ledger, retry, stop: &self.stop, session }.close_all(sequel, settings.config.in_doubt)?;
-        log::info!("resuming {}: {} ranges are already in", ledger.header.id, ledger.history().complete().count());
+        log::info!("resuming {}; ranges already in: {}", ledger.header.id, ledger.history().complete().count());
 
         let rejects = self.open_rejects(catalog, Some(&|range| ledger.history().is_complete(range)))?;
         let surveyor = settings.surveyor(table.columns(), self.interrupt(catalog));

@@ -9,6 +9,7 @@ use super::stop::Stop;
 use crate::plan::Span;
 use crate::problem::{Cause, Problem};
 use crate::server::{Failure, FailureKind, LabelState, Session, Stage};
+use crate::who::Who;
 
 /// No server forgets a label this soon.
 pub const LABEL_TRUSTED_FOR: Duration = Duration::from_secs(60);
@@ -48,10 +49,10 @@ impl Vigil {
             )));
         }
         if is_ours && (waited >= self.cancel_after || stop.is_cancelled()) {
-            log::debug!("cancelling the stale load under {label}");
+            log::debug!("{Who}cancelling the stale load under {label}");
             self.cancel_after = waited + POLL_MAX;
             // It may be committing just now, which the next look shows.
-            let _ = session.abort(label).inspect_err(|failure| log::debug!("{label}: {}", failure.message));
+            let _ = session.abort(label).inspect_err(|failure| log::debug!("{Who}{label}: {}", failure.message));
         }
         session.pause((waited / 4).clamp(POLL_MIN, POLL_MAX)).then_some(()).ok_or_else(Problem::cancelled)
     }
@@ -127,7 +128,7 @@ impl Settler<'_> {
         let Some(pause) = asks.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
             return Err(failure.into());
         };
-        log::warn!("{}; asking again in {pause:.1?}", failure.message);
+        log::warn!("{Who}{}; asking again in {pause:.1?}", failure.message);
         self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
     }
 

@@ -18,6 +18,7 @@ use super::reply::{Failure, FailureKind};
 use super::socket::{Line, Socket, Stage};
 use super::url::Url;
 use crate::problem::Problem;
+use crate::who::Who;
 
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -62,6 +63,10 @@ impl Network {
     pub fn new(ca_file: Option<&Path>, silence_max: Duration) -> Result<Network, Problem> {
         Ok(Network { tls: tls::config(ca_file)?, silence_max, nginx_warning: Once::new() })
     }
+}
+
+pub fn is_proxied(url: &Url) -> bool {
+    !matches!(proxy::choose(url), Ok(None))
 }
 
 pub struct Http {
@@ -116,7 +121,7 @@ impl Http {
             let body = response.body_mut().with_config().limit(RESPONSE_BYTES_MAX).read_to_vec()?;
             let response = Response { status: response.status().as_u16(), location, body, upload_began };
             if is_nginx && is_upload && response.failure().kind == FailureKind::BadData {
-                self.network.nginx_warning.call_once(|| log::warn!("{peer} is nginx; {NGINX_ADVICE}"));
+                self.network.nginx_warning.call_once(|| log::warn!("{Who}{peer} is nginx; {NGINX_ADVICE}"));
             }
             Ok(response)
         });

@@ -12,6 +12,7 @@ use super::reply::{Failure, FailureKind, Reply, Verdict};
 use super::request::LoadRequest;
 use super::socket::{Abandon, Stage};
 use super::url::Url;
+use crate::who::Who;
 
 const HOPS_MAX: usize = 5;
 const DISCOVERY_SILENCE_MAX: Duration = Duration::from_secs(10);
@@ -70,7 +71,7 @@ impl Session {
                 Ok(None) => {}
                 Err(failure) if failure.kind.is_worth_retrying() => {
                     if endpoint.note_failure() && cluster.endpoints.len() > 1 {
-                        log::warn!("{}; passing over {}", failure.message, endpoint.url);
+                        log::warn!("{Who}{}; passing over {}", failure.message, endpoint.url);
                     }
                     failures.push(failure);
                 }
@@ -102,7 +103,7 @@ impl Session {
             );
         }
         self.cluster.server.get_or_init(|| server);
-        log::debug!("{} is a {server} {role:?}", endpoint.url);
+        log::debug!("{Who}{} is a {server} {role:?}", endpoint.url);
         Ok(*endpoint.role.get_or_init(|| role))
     }
 
@@ -142,7 +143,7 @@ impl Session {
             let sent = self.http.send(method, &url, &headers, body.map_or(Body::None, Body::Bytes));
             let response =
                 sent.map_err(|failure| if hop > 0 { self.note_if_unreachable(failure, &url) } else { failure })?;
-            log::debug!("{method} {url}: HTTP {}", response.status);
+            log::debug!("{Who}{method} {url}: HTTP {}", response.status);
             match self.redirect(&url, &response)? {
                 Some(next) => url = next,
                 None => return Ok((url, response)),
@@ -231,7 +232,7 @@ impl Session {
         let headers = self.with_credentials(&headers);
         for _ in 0..HOPS_MAX {
             self.check_gateway(&url, &headers)?;
-            log::debug!("PUT {url}");
+            log::debug!("{Who}PUT {url}");
             let sent = self.http.send("PUT", &url, &headers, Body::Upload(upload));
             if !sent.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unreachable) {
                 self.cluster.note_backend(&url);

@@ -25,7 +25,7 @@ fn a_rerun_does_what_the_ledger_and_its_flag_say() {
         (Earlier::NothingCommitted, &["--resume"], 0, 100, "resuming"),
         (Earlier::NothingCommitted, &["--restart"], 0, 100, ""),
         (Earlier::Unfinished, &[], 3, 0, "would double its rows"),
-        (Earlier::Unfinished, &["--resume"], 0, 70, "3 ranges are already in"),
+        (Earlier::Unfinished, &["--resume"], 0, 70, "ranges already in: 3"),
         (Earlier::Unfinished, &["--auto_retry=1,1;2,1"], 0, 70, "resuming"),
         (Earlier::Unfinished, &["--restart"], 0, 100, ""),
         (Earlier::Finished, &[], 0, 100, ""),

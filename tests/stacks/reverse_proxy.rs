@@ -148,3 +148,17 @@ fn a_header_whose_loss_would_go_unnoticed_is_sent_only_through_a_gateway_that_ke
         });
     }
 }
+
+#[test]
+#[ignore = "needs nginx"]
+fn a_used_label_is_refused_even_if_the_backends_refusal_would_be_lost() {
+    with_each_server_and_buffering(RECOMMENDED, |site, nginx| {
+        site.load(&nginx.through(&["--label=day1", FILE])).exits(0);
+        site.write("other.csv", "0,other\n");
+        site.server.inject(Fault::new(Point::LoadHeaders, Action::HangUp));
+
+        site.load(&nginx.through(&["--label=day1", "other.csv"])).exits(1).says("not by this load");
+
+        site.assert_loaded_once();
+    });
+}

@@ -14,13 +14,14 @@ use super::job::Job;
 use super::ledger::{Known, Moment, Standing, Tally};
 use super::outcome::Expected;
 use super::report::Request;
-use super::retry::Attempts;
+use super::retry::{Attempts, connect};
 use super::screen::{Screening, filtered_max};
 use super::settle::{ONLY_BACKENDS, RESEND_SETTLES_FOR, Settler, Vigil, range_label};
 use crate::plan::Range;
 use crate::problem::{Cause, Problem};
-use crate::server::{Failure, FailureKind, LoadRequest, Reply, Session, Stage};
+use crate::server::{Failure, FailureKind, LabelState, LoadRequest, Reply, Session, Stage};
 use crate::sync::Locked;
+use crate::who::Who;
 
 const RESEND_PAUSE_MAX: Duration = Duration::from_secs(2);
 
@@ -38,8 +39,6 @@ pub struct Courier<'a> {
     range: &'a Range,
     screening: Option<&'a Screening>,
     label: &'a str,
-    /// Starts each line that is logged.
-    who: &'a str,
     attempts: Attempts,
     /// Whether a load that is running under the label would be ours.
     has_held_label: bool,
@@ -54,7 +53,6 @@ impl<'a> Courier<'a> {
         session: &mut Session,
         range: &Range,
         screening: Option<&Screening>,
-        who: &str,
     ) -> Result<(), Problem> {
         let earlier = job.ledger.history().ranges.get(&range.number).map(|known| known.standing.clone());
         let is_random = job.settings.config.label.is_none();
@@ -65,12 +63,12 @@ impl<'a> Courier<'a> {
             range,
             screening,
             label: &range_label(&job.ledger.header.id, range.number),
-            who,
             attempts: Attempts::new(job.settings.config.retry),
             has_held_label: is_random || is_unsure || earlier == Some(Standing::Unstaged),
             may_have_committed: is_random || is_unsure,
             was_refused_before: false,
         };
+        courier.check_label_is_unused()?;
         let mut vigil = None;
         loop {
             match courier.attempt()? {
@@ -87,6 +85,32 @@ impl<'a> Courier<'a> {
                 }
             }
         }
+    }
+
+    /// A gateway that buffers requests takes the whole body before the backend refuses its label.
+    /// Were that refusal lost, the other load's commit would pass for ours. One commit of our own
+    /// shows that the label was free.
+    fn check_label_is_unused(&mut self) -> Result<(), Problem> {
+        let is_ours = self.may_have_committed || self.job.ledger.history().witness.is_some();
+        if is_ours || self.job.settings.config.atomic || self.session.uploads_directly() {
+            return Ok(());
+        }
+        self.session.enter(Stage::Preparing);
+        let ask = |session: &mut Session| match session.label_state(self.label) {
+            Err(failure) if failure.kind.is_worth_retrying() && session.cluster.may_have_frontend() => Err(failure),
+            // A backend cannot be asked.
+            answer => Ok(answer.ok()),
+        };
+        match connect(self.session, self.job.settings.config.retry, ask)? {
+            Some(LabelState::Committed | LabelState::Visible) => Err(self.label_used()),
+            _ => Ok(()),
+        }
+    }
+
+    fn label_used(&self) -> Problem {
+        let label = self.label;
+        Cause::Server
+            .says(format!("the label {label} has already been loaded, and not by this load; choose another --label"))
     }
 
     fn attempt(&mut self) -> Result<Next, Problem> {
@@ -115,7 +139,7 @@ impl<'a> Courier<'a> {
             input_bytes: range.bytes,
             ..job.settings.request(shape, &wire)
         };
-        log::debug!("{}: sending {} bytes as {}", self.who, range.bytes, self.label);
+        log::debug!("{Who}sending {} bytes as {}", range.bytes, self.label);
         let sent = self.session.load(&request, &mut body);
         let expected = Expected {
             ours: body.tally(),
@@ -143,7 +167,7 @@ impl<'a> Courier<'a> {
     fn begin_vigil(&self) -> Vigil {
         let config = &self.job.settings.config;
         let level = if self.has_held_label { log::Level::Debug } else { log::Level::Warn };
-        log::log!(level, "{}: waiting for a running load to let go of the label {}", self.who, self.label);
+        log::log!(level, "{Who}waiting for a running load to let go of the label {}", self.label);
         Vigil::new(config.retry.give_up_after.min(config.stall_timeout), 0)
     }
 
@@ -202,7 +226,7 @@ impl<'a> Courier<'a> {
         if self.unsettled_since().is_some() {
             pause = pause.min(RESEND_PAUSE_MAX);
         }
-        log::warn!("{}: {}; trying again in {pause:.1?}", self.who, failure.message);
+        log::warn!("{Who}{}; trying again in {pause:.1?}", failure.message);
         self.session.enter(Stage::Preparing);
         self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
     }

@@ -10,6 +10,7 @@ use crate::load::outcome::{Expected, Outcome, judge};
 use crate::load::settle::{Fate, ONLY_BACKENDS};
 use crate::problem::{Cause, Problem};
 use crate::server::{Failure, FailureKind, Reply};
+use crate::who::Who;
 
 /// What was sent in one attempt, and what came back.
 pub struct Exchange<'a> {
@@ -27,7 +28,7 @@ impl Courier<'_> {
         let is_atomic = self.job.settings.config.atomic;
         let is_released = exchange.expected.is_released;
         let outcome = judge(&exchange.sent, is_released);
-        log::debug!("{}: {outcome:?}", self.who);
+        log::debug!("{Who}{outcome:?}");
         let is_clash = matches!(outcome, Outcome::LabelFinished | Outcome::LabelBusy);
         self.has_held_label |= !is_clash && (is_atomic || exchange.expected.ours.bytes > 0);
         match outcome {
@@ -47,10 +48,7 @@ impl Courier<'_> {
                 }
                 match outcome {
                     Outcome::LabelBusy => Ok(Next::AwaitLabel),
-                    _ => Err(Cause::Server.says(format!(
-                        "the label {} has already been loaded, and not by this load; choose another --label",
-                        self.label
-                    ))),
+                    _ => Err(self.label_used()),
                 }
             }
             Outcome::Unclear(failure) if !is_atomic => self.settle(failure, &exchange),
@@ -97,7 +95,7 @@ impl Courier<'_> {
             }
             (FailureKind::CompressionUnsupported, _) if was_compressed => {
                 if self.job.compresses.swap(false, Relaxed) {
-                    log::warn!("{}: {}; sending uncompressed", self.who, failure.message);
+                    log::warn!("{Who}{}; sending uncompressed", failure.message);
                 }
                 Ok(Next::Again)
             }
@@ -107,7 +105,7 @@ impl Courier<'_> {
     }
 
     fn settle(&mut self, failure: Failure, exchange: &Exchange<'_>) -> Result<Next, Problem> {
-        log::warn!("{}: {}; finding out whether it committed", self.who, failure.message);
+        log::warn!("{Who}{}; finding out whether it committed", failure.message);
         self.may_have_committed = true;
         let (number, failures) = (self.range.number, self.attempts.failures);
         let unclear = Cause::Server.says(&failure.message);
@@ -143,6 +141,6 @@ impl Courier<'_> {
     }
 
     fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {
-        Diagnosis { job: self.job, session: self.session, range: self.range, wire, reply, who: self.who }
+        Diagnosis { job: self.job, session: self.session, range: self.range, wire, reply }
     }
 }

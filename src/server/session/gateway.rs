@@ -1,7 +1,7 @@
-//! Noticing a gateway that drops headers with `_` in their names, as nginx does by default.
+//! Noticing a gateway, and one that drops headers with `_` in their names, as nginx does by default.
 
 use super::{Session, expect_continue};
-use crate::server::http::{Body, Headers};
+use crate::server::http::{Body, Headers, is_proxied};
 use crate::server::reply::{Failure, FailureKind, Verdict};
 use crate::server::url::Url;
 
@@ -20,13 +20,23 @@ const MISSED_ALOUD: [&str; 9] = [
 ];
 
 impl Session {
+    fn may_be_gateway(&self, upload_url: &Url) -> bool {
+        !self.cluster.access.host_map.is_empty()
+            || self.cluster.endpoints.iter().any(|endpoint| endpoint.url.address() == upload_url.address())
+    }
+
+    /// Whether the last load went straight to a backend that a frontend had named.
+    pub fn uploads_directly(&self) -> bool {
+        self.kept_backend.as_ref().is_some_and(|(url, _)| !self.may_be_gateway(url) && !is_proxied(url))
+    }
+
     /// Sends an empty load with an invalid `strict_mode`, which a backend refuses if it sees it.
     pub(super) fn check_gateway(&mut self, upload_url: &Url, headers: &Headers) -> Result<(), Failure> {
         let address = upload_url.address();
-        let may_be_gateway = !self.cluster.access.host_map.is_empty()
-            || self.cluster.endpoints.iter().any(|endpoint| endpoint.url.address() == address);
         let at_risk = headers.iter().find(|(name, _)| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()));
-        let Some((name, _)) = at_risk.filter(|_| may_be_gateway && !self.checked_gateways.contains(&address)) else {
+        let Some((name, _)) =
+            at_risk.filter(|_| self.may_be_gateway(upload_url) && !self.checked_gateways.contains(&address))
+        else {
             return Ok(());
         };
         let prefix = &upload_url.path[..upload_url.path.rfind("/api/").unwrap_or(0)];
