@@ -11,6 +11,7 @@ mod go_tool;
 mod headers;
 mod loading;
 mod logging;
+mod readme;
 mod reporting;
 mod secrets;
 mod setting;
