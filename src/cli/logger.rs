@@ -1,7 +1,7 @@
 //! Where log lines go: standard error, a file, or both.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use streamloader::printable;
@@ -51,7 +51,7 @@ pub fn report_failure(message: &str) {
 impl Logger {
     fn write_to_file(&self, level: Level, message: &str) {
         if let Some(file) = &self.file {
-            file.lock().unwrap_or_else(PoisonError::into_inner).write(level, message);
+            progress::locked(file).write(level, message);
         }
     }
 }

@@ -15,7 +15,7 @@ const ERASE_LINE: &str = "\r\x1b[K";
 /// The bar as it stands on the terminal; empty if there is none.
 static BAR: Mutex<String> = Mutex::new(String::new());
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

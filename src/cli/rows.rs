@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use serde_json::Value;
 use streamloader::printable;
 
+use super::progress::counted;
 use super::{Failure, print};
 
 pub fn print_rows(columns: &[String], rows: &[Vec<Value>]) -> Result<(), Failure> {
@@ -61,7 +62,7 @@ fn table(columns: &[String], rows: &[Vec<Value>]) -> String {
             text.push('\n');
         }
     }
-    text + &format!("({} row{})\n", rows.len(), if rows.len() == 1 { "" } else { "s" })
+    text + &format!("({})\n", counted(rows.len() as u64, "row"))
 }
 
 /// Chinese, Japanese and Korean characters take two columns.

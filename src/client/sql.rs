@@ -46,9 +46,7 @@ impl Sql<'_> {
     /// [`Error::Unknown`].
     pub fn execute(&mut self, statement: &str) -> Result<Rows, Error> {
         self.check(statement)?;
-        if !self.session.pause(Duration::ZERO) {
-            return Err(Error::not_done(Problem::cancelled()));
-        }
+        self.session.pause(Duration::ZERO).map_err(Error::not_done)?;
         let sent =
             connect(&mut self.session, self.retry, |session| match session.execute_in(&mut self.database, statement) {
                 Err(unsent) if unsent.kind == FailureKind::Unreachable => Err(unsent),
@@ -98,7 +96,7 @@ impl Sql<'_> {
                 }
                 _ => {}
             }
-            self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)?;
+            self.session.pause(pause)?;
             pause = POLL_MAX.min(pause * 3 / 2);
         }
     }

@@ -33,6 +33,13 @@ pub struct Sample<'a> {
     pub rows_max: usize,
 }
 
+impl Sample<'_> {
+    /// Any of them counts, as in `a.csv.gz`.
+    pub fn has_extension(&self, wanted: &[&str]) -> bool {
+        self.name.to_ascii_lowercase().split('.').skip(1).any(|part| wanted.contains(&part))
+    }
+}
+
 pub struct Inspection {
     pub shape: Shape,
     /// Where the records start, past any byte-order mark, title and header row.
@@ -103,18 +110,16 @@ impl<'a> Inspector<'a> {
         if let Some(format) = &stated.format {
             return Ok(format);
         }
-        let extension =
-            |wanted: &[&str]| sample.name.to_ascii_lowercase().split('.').skip(1).any(|part| wanted.contains(&part));
         let says_json =
             stated.jsonpaths.is_some() || stated.json_root.is_some() || stated.strip_outer_array == Some(true);
         let says_text = stated.column_separator.is_some() || stated.enclose.is_some() || stated.skip_lines.is_some();
         Ok(match binary {
             _ if !stated.infer => "csv",
             Some((name, _)) => name,
-            None if bytes.starts_with(b"PAR1") && extension(&["parquet"]) => "parquet",
+            None if bytes.starts_with(b"PAR1") && sample.has_extension(&["parquet"]) => "parquet",
             None if says_text && !says_json => "csv",
             None if says_json
-                || extension(&["json", "jsonl", "ndjson"])
+                || sample.has_extension(&["json", "jsonl", "ndjson"])
                 || looks_like_json(&self.columns, &bytes[start..])? =>
             {
                 "json"

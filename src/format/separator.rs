@@ -165,15 +165,17 @@ pub fn infer_dialect(
             let present = CANDIDATES.into_iter().filter(|&byte| has(byte) && !delimiter.contains(&byte));
             let fits: Vec<(u8, Fit)> =
                 present.map(|byte| (byte, fit(&read_rows(&with(byte), sample, start), columns))).collect();
-            with(choose(&fits, columns.positional.len(), sample.name).map_err(|flaw| flaw.at(start))?)
+            with(
+                choose(&fits, columns.positional.len(), sample.has_extension(&["csv"]))
+                    .map_err(|flaw| flaw.at(start))?,
+            )
         }
     };
     check_quotes_are_data(stated, columns, sample, start, &text)?;
     Ok(text)
 }
 
-fn choose(fits: &[(u8, Fit)], width: usize, name: &str) -> Result<u8, Flaw> {
-    let is_named_csv = name.to_ascii_lowercase().split('.').skip(1).any(|extension| extension == "csv");
+fn choose(fits: &[(u8, Fit)], width: usize, is_named_csv: bool) -> Result<u8, Flaw> {
     let fit_of = |wanted: u8| fits.iter().find(|(byte, _)| *byte == wanted).map_or(Fit::None, |(_, fit)| *fit);
     let best = fits.iter().map(|(_, fit)| *fit).max().unwrap_or(Fit::None);
     if best == Fit::None || (width == 1 && best != Fit::Header) {

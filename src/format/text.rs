@@ -31,7 +31,7 @@ pub struct Text {
     /// The names in the file's header row, in lower case, by which a repeat of it is known.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub header: Vec<String>,
-    /// Empty rows and a Ctrl-Z below the last record are not records.
+    /// A Ctrl-Z at the end is no data, and empty rows below the last record may be no records.
     #[serde(default)]
     pub may_have_tail: bool,
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,14 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn file(name: String, path: PathBuf, metadata: &Metadata) -> Source<'a> {
         Source { name, origin: Origin::File { path, stamp: Stamp::of(metadata), inode: inode(metadata) } }
+    }
+
+    /// Canonical; `None` for anything but a regular file.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::File { path, .. } => Some(path),
+            _ => None,
+        }
     }
 
     /// `None` for what can be read only once.

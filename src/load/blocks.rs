@@ -6,7 +6,7 @@ use super::config::EmptyRows;
 use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Text, Wire, without_ctrl_z};
 use crate::input::View;
 use crate::plan::{Catalog, Piece, Range};
-use crate::problem::{Problem, printable};
+use crate::problem::Problem;
 use crate::who::Who;
 
 pub enum Snag {
@@ -106,7 +106,7 @@ impl<'a> Blocks<'a> {
                     Some(first) => first + self.range.dialect.shape.count_lines(&view[..values_end]),
                     None => catalog.line_at(source, piece.span.first.offset + values_end as u64).unwrap_or(0),
                 };
-                return Err(catalog.problem(source, line, &Flaw::EmptyRows.at(values_end)));
+                return Err(catalog.problem(source, line, &Flaw::EmptyRows));
             }
             _ => values_end,
         };
@@ -139,13 +139,8 @@ impl<'a> Blocks<'a> {
         };
         let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &Fault| {
             if fault.flaw == Flaw::RepeatedHeader {
-                if catalog.is_news(source, "repeated header") {
-                    log::warn!(
-                        "{Who}{} line {}: {}",
-                        printable(&catalog.sources[source].name),
-                        line_at(fault.at),
-                        fault.flaw
-                    );
+                if catalog.note_repeated_header(source) {
+                    log::warn!("{Who}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.flaw));
                 }
             } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];
@@ -158,7 +153,7 @@ impl<'a> Blocks<'a> {
                 self.range.dialect.raise_wire(self.wire_level + 1);
                 Snag::Collision
             }
-            Halt::Fault(fault) => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault)),
+            Halt::Fault(fault) => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault.flaw)),
         })?;
         self.verbatim = block.verbatim.then_some(start..position.offset);
         self.records += block.records;

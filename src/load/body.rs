@@ -13,10 +13,7 @@ use super::settle::LABEL_TRUSTED_FOR;
 use crate::format::{Checks, Depth, Wire};
 use crate::plan::Range;
 use crate::problem::Problem;
-use crate::server::{Server, Upload};
-
-/// Doris passes the rows of a larger group commit on as they arrive, so a cut cannot take them back.
-const GROUP_ROWS_HELD_MAX: u64 = 10_000;
+use crate::server::Upload;
 
 /// Why the body broke off.
 pub enum Breakoff {
@@ -97,7 +94,7 @@ impl<'a> Body<'a> {
 
     pub fn commits_piecemeal(&self) -> bool {
         let Job { settings, ledger, .. } = self.job;
-        settings.is_grouped() && ledger.header.server == Server::Doris && self.records() > GROUP_ROWS_HELD_MAX
+        settings.is_grouped() && self.records() > ledger.header.server.group_rows_held_max()
     }
 
     /// Our own account, which stands if no reply gives the server's.

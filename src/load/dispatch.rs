@@ -126,11 +126,11 @@ pub fn screen(
     job: &Job<'_>,
     range: &Range,
     casts: Option<&Casts>,
-    is_set_aside: &mut dyn FnMut(&BadRecord<'_>),
+    report: &mut dyn FnMut(&BadRecord<'_>),
 ) -> Result<Screening, Problem> {
     let mut batch = job.rejects.as_ref().map(|rejects| rejects.batch(range.number));
     let mut screening = job.screen().read(range, casts, &mut |bad| {
-        is_set_aside(bad);
+        report(bad);
         if let Some(batch) = &mut batch {
             batch.add(Some(&job.catalog.sources[bad.source].name), Some(bad.line), &bad.flaw.to_string(), bad.bytes);
         }

@@ -1,6 +1,5 @@
 //! Checking the whole input against the table, with nothing sent.
 
-use super::blocks::BadRecord;
 use super::diagnosis::ratio_advice;
 use super::dispatch::screen;
 use super::job::Job;
@@ -34,7 +33,7 @@ pub fn check(job: &Job<'_>, range: &Range) -> Result<(), Problem> {
             altered += u64::from(!is_strict);
         }
         if first_faults.len() < FAULTS_SHOWN {
-            first_faults.push(job.screen().describe(&BadRecord { flaw: &flaw, ..*bad }));
+            first_faults.push(job.catalog.describe_flaw(bad.source, bad.line, &flaw));
         }
     });
     let screening = screening.map_err(|problem| match problem.cause {

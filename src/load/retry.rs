@@ -87,9 +87,7 @@ pub fn connect<T>(
         };
         let level = if is_reached || policy.attempts.is_some() { log::Level::Warn } else { log::Level::Debug };
         log::log!(level, "{Who}{}; trying again in {pause:.1?}", failure.message);
-        if !session.pause(pause) {
-            return Err(Problem::cancelled());
-        }
+        session.pause(pause)?;
     }
 }
 

@@ -5,7 +5,7 @@ use super::config::Config;
 use super::stop::Stop;
 use crate::format::{Casts, Checks, Depth};
 use crate::plan::{Catalog, Range};
-use crate::problem::{Problem, printable};
+use crate::problem::Problem;
 
 /// How many faults a message lists.
 pub const FAULTS_SHOWN: usize = 5;
@@ -45,7 +45,7 @@ impl Screen<'_> {
                 if found > screening.bad {
                     screening.bad = found;
                     if screening.first_faults.len() < FAULTS_SHOWN {
-                        screening.first_faults.push(self.describe(&bad));
+                        screening.first_faults.push(self.catalog.describe_flaw(bad.source, bad.line, bad.flaw));
                     }
                     report(&bad);
                 }
@@ -68,11 +68,6 @@ impl Screen<'_> {
             };
             return screening;
         }
-    }
-
-    pub fn describe(&self, bad: &BadRecord<'_>) -> String {
-        let name = printable(&self.catalog.sources[bad.source].name);
-        format!("{name} line {}: {}; {}", bad.line, bad.flaw, bad.flaw.remedy())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::format::{Inspector, Shape, Stated, Wire};
 use crate::input::{Decoding, Interrupt};
 use crate::plan::Surveyor;
 use crate::problem::{Cause, Problem};
-use crate::server::{Access, Cluster, Column, GroupCommit, LoadRequest, Network, Options, Url, check_label};
+use crate::server::{Access, Cluster, Column, GroupCommit, LoadRequest, Network, Options, Url, as_hex, check_label};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -111,11 +111,14 @@ impl Settings {
 }
 
 fn format_headers(format: &Format) -> Vec<(String, String)> {
-    let hex = |text: &str| text.bytes().fold(r"\x".to_owned(), |hex, byte| format!("{hex}{byte:02x}"));
     let headers = match format {
         Format::Auto => vec![],
         Format::Csv { separator, delimiter } => {
-            vec![("format", "csv".to_owned()), ("column_separator", hex(separator)), ("line_delimiter", hex(delimiter))]
+            vec![
+                ("format", "csv".to_owned()),
+                ("column_separator", as_hex(separator.as_bytes())),
+                ("line_delimiter", as_hex(delimiter.as_bytes())),
+            ]
         }
         Format::JsonLines | Format::JsonArray => vec![("format", "json".to_owned())],
     };

@@ -54,7 +54,7 @@ impl Vigil {
             // It may be committing just now, which the next look shows.
             let _ = session.abort(label).inspect_err(|failure| log::debug!("{Who}{label}: {}", failure.message));
         }
-        session.pause((waited / 4).clamp(POLL_MIN, POLL_MAX)).then_some(()).ok_or_else(Problem::cancelled)
+        session.pause((waited / 4).clamp(POLL_MIN, POLL_MAX))
     }
 }
 
@@ -129,7 +129,7 @@ impl Settler<'_> {
             return Err(failure.into());
         };
         log::warn!("{Who}{}; asking again in {pause:.1?}", failure.message);
-        self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
+        self.session.pause(pause)
     }
 
     /// `None` while the transaction is still open.

@@ -141,27 +141,15 @@ pub fn recorded_catalog(header: &Header, settings: &Settings, cluster: &Cluster)
     Ok(catalog)
 }
 
-fn path_of<'s>(source: &'s Source<'_>) -> Option<&'s Path> {
-    match &source.origin {
-        Origin::File { path, .. } => Some(path),
-        _ => None,
-    }
-}
-
 pub fn name_new_matches(found: &[Source<'_>], recorded: &Catalog<'_>) {
-    let known: HashSet<_> = recorded.sources.iter().map(path_of).collect();
-    for source in found.iter().filter(|source| !known.contains(&path_of(source))) {
+    let known: HashSet<_> = recorded.sources.iter().map(Source::path).collect();
+    for source in found.iter().filter(|source| !known.contains(&source.path())) {
         log::warn!("{} has appeared since this load began, and is not part of it", printable(&source.name));
     }
 }
 
 /// Opening the rejects file empties it.
 pub fn check_is_no_source(rejects: &Path, catalog: &Catalog<'_>) -> Result<(), Problem> {
-    let Ok(rejects) = rejects.canonicalize() else { return Ok(()) };
-    match catalog.sources.iter().find(|source| path_of(source) == Some(&rejects)) {
-        Some(source) => {
-            Err(source.problem(Cause::Settings, "it is both a source and the --rejects file; name another"))
-        }
-        None => Ok(()),
-    }
+    let Some(source) = catalog.source_at(rejects) else { return Ok(()) };
+    Err(catalog.sources[source].problem(Cause::Settings, "it is both a source and the --rejects file; name another"))
 }

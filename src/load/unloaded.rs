@@ -14,7 +14,6 @@ use super::settle::{Sequel, Settler};
 use super::start;
 use super::stop::Stop;
 use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax};
-use crate::input::{Origin, Source};
 use crate::plan::{Catalog, Piece, Planner, Range};
 use crate::problem::{Cause, Problem, printable};
 
@@ -103,11 +102,7 @@ fn unwritable(error: io::Error) -> Problem {
 }
 
 fn source_at(path: &Path, catalog: &Catalog<'_>) -> Result<usize, Problem> {
-    let wanted = path.canonicalize().ok();
-    let is_it =
-        |source: &Source<'_>| matches!(&source.origin, Origin::File { path, .. } if Some(path) == wanted.as_ref());
-    let found = catalog.sources.iter().position(is_it);
-    found.ok_or_else(|| Cause::Input.says(format!("{} is not a file of this load", path.display())))
+    catalog.source_at(path).ok_or_else(|| Cause::Input.says(format!("{} is not a file of this load", path.display())))
 }
 
 fn check_one_stream_holds(left: &[(usize, Shape)], catalog: &Catalog<'_>) -> Result<(), Problem> {

@@ -1,11 +1,12 @@
 //! The sources of a load, how each is read, and where their lines are.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::range::{Place, Span};
-use crate::format::{Fault, Shape, Wire};
+use crate::format::{Flaw, Shape, Wire};
 use crate::input::Source;
 use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
@@ -47,13 +48,13 @@ pub struct Catalog<'a> {
     pub readings: Vec<OnceLock<Reading>>,
     /// For each mapped source, the lines before every checkpoint counted so far.
     checkpoints: Mutex<HashMap<usize, Vec<u64>>>,
-    told: Mutex<HashSet<(usize, &'static str)>>,
+    with_repeated_header: Mutex<HashSet<usize>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(sources: Vec<Source<'a>>) -> Catalog<'a> {
         let readings = sources.iter().map(|_| OnceLock::new()).collect();
-        Catalog { sources, readings, checkpoints: Mutex::default(), told: Mutex::default() }
+        Catalog { sources, readings, checkpoints: Mutex::default(), with_repeated_header: Mutex::default() }
     }
 
     /// `None` if there is a pipe among the sources.
@@ -85,9 +86,9 @@ impl<'a> Catalog<'a> {
         Some(1 + before + count(nearest * CHECKPOINT_BYTES, offset)?)
     }
 
-    /// Whether this is the first time that `topic` comes up for a source, whose ranges may be read many times.
-    pub fn is_news(&self, source: usize, topic: &'static str) -> bool {
-        self.told.locked().insert((source, topic))
+    /// Returns whether this is news, since a source's ranges may be read many times.
+    pub fn note_repeated_header(&self, source: usize) -> bool {
+        self.with_repeated_header.locked().insert(source)
     }
 
     /// Names a stretch by its files and lines.
@@ -108,12 +109,21 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// A fault as users read it. A file that has changed explains any fault in it.
-    pub fn problem(&self, source: usize, line: u64, fault: &Fault) -> Problem {
-        let source = &self.sources[source];
-        let remedy = fault.flaw.remedy();
+    pub fn describe_flaw(&self, source: usize, line: u64, flaw: &Flaw) -> String {
+        let remedy = flaw.remedy();
         let separator = if remedy.is_empty() { "" } else { "; " };
-        let message = format!("{} line {line}: {}{separator}{remedy}", printable(&source.name), fault.flaw);
-        source.check_unchanged().err().unwrap_or_else(|| Cause::Data.says(message))
+        format!("{} line {line}: {flaw}{separator}{remedy}", printable(&self.sources[source].name))
+    }
+
+    /// A file that has changed explains any flaw in it.
+    pub fn problem(&self, source: usize, line: u64, flaw: &Flaw) -> Problem {
+        let changed = self.sources[source].check_unchanged().err();
+        changed.unwrap_or_else(|| Cause::Data.says(self.describe_flaw(source, line, flaw)))
+    }
+
+    /// The source that is the file at `path`, however that is spelled.
+    pub fn source_at(&self, path: &Path) -> Option<usize> {
+        let path = path.canonicalize().ok()?;
+        self.sources.iter().position(|source| source.path() == Some(&path))
     }
 }

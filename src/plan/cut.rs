@@ -197,7 +197,7 @@ impl<'a> StreamCutter<'a> {
     fn too_long(&self) -> Problem {
         let Rest { catalog, source, reading, .. } = self.rest;
         if !reading.dialect.shape.is_whole() {
-            return catalog.problem(source, self.line, &Flaw::TooLong.at(0));
+            return catalog.problem(source, self.line, &Flaw::TooLong);
         }
         let what = "it goes to the server whole, and is larger than --max-memory; load it from a plain file";
         catalog.sources[source].problem(Cause::Input, what)

@@ -99,7 +99,11 @@ impl<'a> Surveyor<'a> {
                 Err(fault) => fault,
             };
             let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
-            return Err(catalog.problem(index, 1 + count_byte(&bytes[..fault.at.min(bytes.len())], line_end), &fault));
+            return Err(catalog.problem(
+                index,
+                1 + count_byte(&bytes[..fault.at.min(bytes.len())], line_end),
+                &fault.flaw,
+            ));
         }
     }
 

@@ -32,6 +32,11 @@ pub enum Server {
 }
 
 impl Server {
+    /// Doris passes the rows of a larger group commit on as they arrive, so a cut cannot take them back.
+    pub(crate) fn group_rows_held_max(self) -> u64 {
+        if self == Server::Doris { 10_000 } else { u64::MAX }
+    }
+
     /// StarRocks holds a JSON body whole in memory.
     pub(crate) fn json_bytes_max(self) -> u64 {
         if self == Server::StarRocks { 90 << 20 } else { u64::MAX }

@@ -20,7 +20,7 @@ pub use labels::{LabelState, check_label};
 pub use options::Options;
 pub use pool::{KnownTable, Lent, Pool};
 pub use reply::{Counts, Failure, FailureKind, Reply, Timings, Verdict};
-pub use request::{BodyFormat, GroupCommit, LoadRequest, can_declare};
+pub use request::{BodyFormat, GroupCommit, LoadRequest, as_hex, can_declare};
 pub use session::Session;
 pub use socket::{Abandon, Stage};
 pub use sql::Rows;

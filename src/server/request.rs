@@ -1,6 +1,5 @@
 //! Describing one load in each server's own headers.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -164,11 +163,10 @@ fn as_literal(separator: &[u8]) -> Option<&str> {
 }
 
 fn declare(separator: &[u8]) -> String {
-    as_literal(separator).map(str::to_owned).unwrap_or_else(|| {
-        // One prefix for all the bytes is the only hex that both servers read.
-        separator.iter().fold(r"\x".to_owned(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
-    })
+    as_literal(separator).map_or_else(|| as_hex(separator), str::to_owned)
+}
+
+/// One prefix for all the bytes is the only hex that both servers read.
+pub fn as_hex(separator: &[u8]) -> String {
+    separator.iter().fold(r"\x".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
 }

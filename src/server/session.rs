@@ -12,6 +12,7 @@ use super::reply::{Failure, FailureKind, Reply, Verdict};
 use super::request::LoadRequest;
 use super::socket::{Abandon, Stage};
 use super::url::Url;
+use crate::problem::Problem;
 use crate::who::Who;
 
 const HOPS_MAX: usize = 5;
@@ -44,9 +45,9 @@ impl Session {
         self.http.line.exchange().stage = stage;
     }
 
-    /// Returns false if the current stage was abandoned before the time was up.
-    pub fn pause(&self, length: Duration) -> bool {
-        self.http.line.pause(length)
+    /// Fails if the current stage is abandoned before the time is up.
+    pub fn pause(&self, length: Duration) -> Result<(), Problem> {
+        self.http.line.pause(length).then_some(()).ok_or_else(Problem::cancelled)
     }
 
     /// The product, learned once from the first endpoint that answers.

@@ -94,7 +94,7 @@ impl Session {
         loop {
             let (_, response) = self.ask_frontend("GET", &path, &Headers::new(), None)?;
             let is_garbled = response.json().is_null() && self.failure(&response).kind.is_worth_retrying();
-            if !is_garbled || !pauses.next().is_some_and(|pause| self.pause(pause)) {
+            if !is_garbled || pauses.next().is_none_or(|pause| self.pause(pause).is_err()) {
                 return Ok(response);
             }
         }

@@ -207,12 +207,16 @@ impl<'a> Courier<'a> {
         self.job.findings.locked().requests.insert(self.range.number, request);
     }
 
+    fn has_reached_no_backend(&self, failure: &Failure) -> bool {
+        failure.kind == FailureKind::Unreachable && !self.session.cluster.has_reached_a_backend()
+    }
+
     fn back_off(&mut self, failure: Failure) -> Result<(), Problem> {
         let Job { board, catalog, .. } = self.job;
         if failure.kind == FailureKind::Overloaded {
             board.note_overload(self.range.number);
         }
-        let is_reached = failure.kind != FailureKind::Unreachable || self.session.cluster.has_reached_a_backend();
+        let is_reached = !self.has_reached_no_backend(&failure);
         let Some(mut pause) =
             self.attempts.fail(is_reached, board.last_commit()).filter(|_| failure.kind.is_worth_retrying())
         else {
@@ -228,7 +232,7 @@ impl<'a> Courier<'a> {
         }
         log::warn!("{Who}{}; trying again in {pause:.1?}", failure.message);
         self.session.enter(Stage::Preparing);
-        self.session.pause(pause).then_some(()).ok_or_else(Problem::cancelled)
+        self.session.pause(pause)
     }
 
     fn complete(&mut self, standing: Standing) -> Result<Next, Problem> {

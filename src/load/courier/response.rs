@@ -76,9 +76,7 @@ impl Courier<'_> {
         if expected.is_released && !self.job.settings.config.atomic && (found_label_free || !was_unsettled) {
             self.note(Standing::NotCommitted { may_arrive: false })?;
         }
-        let has_reached_none =
-            failure.kind == FailureKind::Unreachable && !self.session.cluster.has_reached_a_backend();
-        if self.job.settings.config.atomic && has_reached_none {
+        if self.job.settings.config.atomic && self.has_reached_no_backend(&failure) {
             // Nothing is staged, and the call to abort would be redirected to the same address.
             self.note(Standing::NotCommitted { may_arrive: false })?;
         } else {
