@@ -13,7 +13,7 @@ use super::run::Remains;
 use super::settle::{Sequel, Settler};
 use super::start;
 use super::stop::Stop;
-use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax};
+use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax, without_ctrl_z};
 use crate::plan::{Catalog, Piece, Planner, Range};
 use crate::problem::{Cause, Problem, printable};
 
@@ -132,13 +132,18 @@ impl Writer<'_> {
         if matches!(shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. })) {
             start = self.continue_array(piece, &view).map_err(unwritable)?;
         }
-        for at in (start..view.len()).step_by(BLOCK_BYTES) {
-            let end = view.len().min(at + BLOCK_BYTES);
+        // A file's end mark would be data once anything follows it.
+        let length = match &shape.syntax {
+            Syntax::Text(text) if text.may_have_tail && piece.ends_source => without_ctrl_z(&view).len(),
+            _ => view.len(),
+        };
+        for at in (start..length).step_by(BLOCK_BYTES) {
+            let end = length.min(at + BLOCK_BYTES);
             view.focus(at..end).map_err(|error| catalog.sources[piece.source()].unreadable(&error))?;
             self.output.write_all(&view[at..end]).map_err(unwritable)?;
         }
         // A file's last record needs no delimiter, but must not be glued to the next file's first.
-        if piece.ends_source && !view.ends_with(shape.delimiter()) {
+        if piece.ends_source && !view[..length].ends_with(shape.delimiter()) {
             self.output.write_all(shape.delimiter()).map_err(unwritable)?;
         }
         Ok(())

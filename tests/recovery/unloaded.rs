@@ -47,7 +47,9 @@ fn the_rest_of_any_format_loads_even_with_holes_in_it() {
         format!("\u{feff}v,id\r\n{}", records.join("\r\n"))
     };
     let array = |rows: &[String]| format!("[\n  {}\n]", objects(rows).join(",\n  "));
-    let cases: [[Vec<u8>; 2]; 5] = [
+    let cases: [[Vec<u8>; 2]; 7] = [
+        [front, back].map(|rows| format!("{}\x1a", quoted(rows)).into()),
+        [front, back].map(|rows| format!("{}\r\n\x1a", quoted(rows)).into()),
         [front, back].map(|rows| quoted(rows).into()),
         [front, back].map(|rows| gzip(quoted(rows))),
         [front, back].map(|rows| objects(rows).join("\n").into()),
