@@ -29,23 +29,27 @@
 mod client;
 mod format;
 mod input;
+mod ledger;
 mod load;
+mod log_prefix;
 mod plan;
 mod problem;
+mod random;
+mod schema;
 mod server;
 mod sync;
-mod who;
 
 pub use client::{Client, Sql};
 pub use load::{
-    Config, EmptyRows, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Retry, Shard,
-    Shortfall,
+    Config, EmptyRows, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Shard, Shortfall,
 };
 pub use problem::{Cause, Problem};
-pub use server::{GroupCommit, LabelState, Rows, Server, Timings, split_statements};
+pub use schema::split_statements;
+pub use server::{GroupCommit, LabelState, Retry, Rows, Server, Timings};
 // For the binary, and no part of the stable interface.
 #[doc(hidden)]
 pub use {
     problem::{nearest_name, printable},
+    schema::ends_in_quotes,
     server::without_credentials,
 };

@@ -11,7 +11,7 @@ use streamloader::{Client, Config, Rerun};
 use super::command_line::{CommandLine, without_password};
 use super::logger::Logging;
 use super::values::{split_sources, split_urls};
-use super::{Failure, signals};
+use super::{CommandError, signals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -55,8 +55,11 @@ fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
-fn text_variable(name: &str) -> Result<Option<String>, Failure> {
-    variable(name).map(OsString::into_string).transpose().map_err(|_| Failure::usage(format!("{name} is not UTF-8")))
+fn text_variable(name: &str) -> Result<Option<String>, CommandError> {
+    variable(name)
+        .map(OsString::into_string)
+        .transpose()
+        .map_err(|_| CommandError::usage(format!("{name} is not UTF-8")))
 }
 
 impl Arguments {
@@ -85,7 +88,7 @@ impl Arguments {
     }
 
     /// Works out the settings that depend on several flags, or on the environment.
-    pub fn complete(mut self) -> Result<Arguments, Failure> {
+    pub fn complete(mut self) -> Result<Arguments, CommandError> {
         let config = &mut self.config;
         if config.endpoints.is_empty() {
             config.endpoints = split_urls(&text_variable("STREAMLOADER_URL")?.unwrap_or_default());
@@ -97,7 +100,7 @@ impl Arguments {
             config.user = text_variable("STREAMLOADER_USER")?;
         }
         if config.user.as_ref().is_some_and(|user| user.contains(':')) {
-            return Err(Failure::usage(
+            return Err(CommandError::usage(
                 "a user's name cannot hold a colon; give the password with -p or --password-file",
             ));
         }
@@ -117,46 +120,48 @@ impl Arguments {
         // Scripts for the Go tool rely on --timeout to end the wait for a reply.
         config.stall_timeout = self.stall_timeout.unwrap_or(config.stall_timeout.min(config.timeout));
         config.rerun = match (self.resumes, self.restarts) {
-            (true, true) => return Err(Failure::usage("--resume and --restart contradict each other; give one")),
+            (true, true) => return Err(CommandError::usage("--resume and --restart contradict each other; give one")),
             (true, false) => Rerun::Resume,
             (false, true) => Rerun::Restart,
             (false, false) => Rerun::Plain,
         };
         match self.command {
             Command::Load if self.waits => {
-                Err(Failure::usage("--wait belongs to `streamloader sql`; a load always waits"))
+                Err(CommandError::usage("--wait belongs to `streamloader sql`; a load always waits"))
             }
-            Command::Load if self.only.is_some() => Err(Failure::usage("--only belongs to `streamloader unloaded`")),
+            Command::Load if self.only.is_some() => {
+                Err(CommandError::usage("--only belongs to `streamloader unloaded`"))
+            }
             _ => Ok(self),
         }
     }
 
-    pub fn sources(&self) -> Result<Vec<PathBuf>, Failure> {
+    pub fn sources(&self) -> Result<Vec<PathBuf>, CommandError> {
         let mut sources = split_sources(&self.source_file);
         sources.extend(self.operands.iter().map(PathBuf::from));
         // It is not quoted, since it may hold a password.
         if sources.iter().any(|source| source.to_string_lossy().contains("://") && !source.exists()) {
-            return Err(Failure::usage(
+            return Err(CommandError::usage(
                 "a source cannot be a URL; name the server with --url, and pipe a remote file into the source -",
             ));
         }
         match sources.is_empty() {
-            true => {
-                Err(Failure::usage("nothing to load; name files, directories or patterns, or - for standard input"))
-            }
+            true => Err(CommandError::usage(
+                "nothing to load; name files, directories or patterns, or - for standard input",
+            )),
             false => Ok(sources),
         }
     }
 
     /// From here on SIGINT and SIGTERM cancel the client's work instead of ending the process.
-    pub fn client(&self) -> Result<Client, Failure> {
+    pub fn client(&self) -> Result<Client, CommandError> {
         Ok(Client::new(self.config.clone())?.cancel_when(signals::watch()))
     }
 }
 
-fn read_password(path: &Path) -> Result<String, Failure> {
+fn read_password(path: &Path) -> Result<String, CommandError> {
     let text = fs::read_to_string(path)
-        .map_err(|error| Failure::usage(format!("--password-file {}: {error}", path.display())))?;
+        .map_err(|error| CommandError::usage(format!("--password-file {}: {error}", path.display())))?;
     Ok(text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().to_owned())
 }
 

@@ -8,9 +8,9 @@ use streamloader::{Cause, Error, Report};
 use super::arguments::Arguments;
 use super::progress::counted;
 use super::result::{self, Failed};
-use super::{Exit, Failure, print, progress, signals};
+use super::{CommandError, Exit, print, progress, signals};
 
-pub fn load(arguments: &Arguments) -> Result<(), Failure> {
+pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
     let (client, sources) = (arguments.client()?, arguments.sources()?);
     if arguments.config.state_dir.is_none() && !arguments.config.dry_run {
         log::warn!("there is no home directory for a ledger, so this load cannot be resumed; see --state-dir");
@@ -28,11 +28,11 @@ pub fn load(arguments: &Arguments) -> Result<(), Failure> {
         Err(error) => error,
     };
     let Some(shortfall) = error.shortfall() else { return Err(error.into()) };
-    let mut failure = Failure::from(error.clone());
+    let mut failure = CommandError::from(error.clone());
     if signals::has_lost_page() && shortfall.problem.cause != Cause::Truncated {
         let message =
             format!("part of a file could not be read: it was truncated, or its disk failed\n{}", failure.message);
-        failure = Failure { exit: Exit::PartlyOrUnknown, message };
+        failure = CommandError { exit: Exit::PartlyOrUnknown, message };
     }
     let is_resumable = shortfall.resumable && failure.exit == Exit::PartlyOrUnknown;
     let resume_command = is_resumable.then(|| arguments.typed.with("--resume", &arguments.operands));
@@ -99,7 +99,7 @@ fn print_result(report: &Report, arguments: &Arguments, failed: Option<&Failed<'
     }
 }
 
-pub fn write_unloaded(arguments: &Arguments) -> Result<(), Failure> {
+pub fn write_unloaded(arguments: &Arguments) -> Result<(), CommandError> {
     let output = BufWriter::new(io::stdout().lock());
     Ok(arguments.client()?.write_unloaded(arguments.sources()?, arguments.only.as_deref(), output)?)
 }

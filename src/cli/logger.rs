@@ -7,7 +7,7 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 use streamloader::printable;
 
 use super::log_file::LogFile;
-use super::{Failure, progress};
+use super::{CommandError, progress};
 
 #[derive(Clone, Default)]
 pub struct Logging {
@@ -24,9 +24,9 @@ struct Logger {
 
 static LOGGER: OnceLock<Logger> = OnceLock::new();
 
-pub fn install(logging: &Logging) -> Result<(), Failure> {
+pub fn install(logging: &Logging) -> Result<(), CommandError> {
     let open = |path: &PathBuf| {
-        LogFile::open(path).map_err(|error| Failure::usage(format!("--log_filename {}: {error}", path.display())))
+        LogFile::open(path).map_err(|error| CommandError::usage(format!("--log_filename {}: {error}", path.display())))
     };
     let file = logging.file.as_ref().map(open).transpose()?.map(Mutex::new);
     let level = if logging.is_debug { LevelFilter::Debug } else { LevelFilter::Info };

@@ -49,20 +49,20 @@ impl From<&Error> for Exit {
 }
 
 /// What ends a command early.
-pub struct Failure {
+pub struct CommandError {
     exit: Exit,
     message: String,
 }
 
-impl Failure {
-    fn usage(message: impl AsRef<str>) -> Failure {
-        Failure { exit: Exit::BadCommandLine, message: streamloader::printable(message.as_ref()).into_owned() }
+impl CommandError {
+    fn usage(message: impl AsRef<str>) -> CommandError {
+        CommandError { exit: Exit::BadCommandLine, message: streamloader::printable(message.as_ref()).into_owned() }
     }
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
-        Failure { exit: Exit::from(&error), message: error.to_string() }
+impl From<Error> for CommandError {
+    fn from(error: Error) -> CommandError {
+        CommandError { exit: Exit::from(&error), message: error.to_string() }
     }
 }
 
@@ -72,7 +72,7 @@ pub fn main() -> Exit {
     failure.exit
 }
 
-fn run(arguments: Arguments) -> Result<(), Failure> {
+fn run(arguments: Arguments) -> Result<(), CommandError> {
     if let Some(text) = &arguments.text_to_print {
         return print(text);
     }
@@ -88,10 +88,10 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
-fn print(text: &str) -> Result<(), Failure> {
+fn print(text: &str) -> Result<(), CommandError> {
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure { exit: Exit::Failed, message: format!("cannot write to standard output: {error}") })
+            Err(CommandError { exit: Exit::Failed, message: format!("cannot write to standard output: {error}") })
         }
         _ => Ok(()),
     }

@@ -9,14 +9,14 @@ use streamloader::nearest_name;
 use super::arguments::{Arguments, COMMANDS, Command};
 use super::flags::{self, COMMON_HEADERS, Flag};
 use super::values::Value;
-use super::{Failure, help};
+use super::{CommandError, help};
 
-pub fn parse(mut parser: Parser) -> Result<Arguments, Failure> {
+pub fn parse(mut parser: Parser) -> Result<Arguments, CommandError> {
     parser.set_short_equals(false);
     let mut arguments = Arguments::new(parser.bin_name().unwrap_or("streamloader"));
     let mut is_first = true;
     let mut bare_switch = None;
-    while let Some(argument) = parser.next().map_err(|error| Failure::usage(error.to_string()))? {
+    while let Some(argument) = parser.next().map_err(|error| CommandError::usage(error.to_string()))? {
         let (dashes, (name, attached)) = match argument {
             Arg::Value(operand) if is_first && operand == "help" => ("", ("help".to_owned(), None)),
             Arg::Value(operand) => {
@@ -32,26 +32,28 @@ pub fn parse(mut parser: Parser) -> Result<Arguments, Failure> {
             break;
         }
         let typed = format!("{dashes}{name}");
-        let flag = find(&name).ok_or_else(|| Failure::usage(explain_unknown(&typed)))?;
+        let flag = find(&name).ok_or_else(|| CommandError::usage(explain_unknown(&typed)))?;
         bare_switch = Some(flag).filter(|flag| flag.is_switch() && attached.is_none());
         let value = match attached {
             Some(value) => value,
             None if flag.is_switch() => "true".into(),
             // An unset shell variable leaves the next flag here, and that one's value would pass for a file.
             None => (parser.value().ok().filter(|value| !is_flag(value)))
-                .ok_or_else(|| Failure::usage(format!("{typed} needs a value, as in {typed}={}", flag.value)))?,
+                .ok_or_else(|| CommandError::usage(format!("{typed} needs a value, as in {typed}={}", flag.value)))?,
         };
         arguments.typed.add_flag(flag, &value);
-        (flag.apply)(&mut arguments, Value(value)).map_err(|form| Failure::usage(format!("{typed} must be {form}")))?;
+        (flag.apply)(&mut arguments, Value(value))
+            .map_err(|form| CommandError::usage(format!("{typed} must be {form}")))?;
         if arguments.text_to_print.is_some() {
             break;
         }
     }
     match arguments.text_to_print {
         Some(_) => Ok(arguments),
-        None if is_first => {
-            Err(Failure { message: format!("no arguments\n\n{}", help::FIRST_SCREEN.trim_end()), ..Failure::usage("") })
-        }
+        None if is_first => Err(CommandError {
+            message: format!("no arguments\n\n{}", help::FIRST_SCREEN.trim_end()),
+            ..CommandError::usage("")
+        }),
         None => arguments.complete(),
     }
 }

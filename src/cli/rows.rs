@@ -6,9 +6,9 @@ use serde_json::Value;
 use streamloader::printable;
 
 use super::progress::counted;
-use super::{Failure, print};
+use super::{CommandError, print};
 
-pub fn print_rows(columns: &[String], rows: &[Vec<Value>]) -> Result<(), Failure> {
+pub fn print_rows(columns: &[String], rows: &[Vec<Value>]) -> Result<(), CommandError> {
     match io::stdout().is_terminal() {
         _ if columns.is_empty() => Ok(()),
         true => print(&table(columns, rows)),

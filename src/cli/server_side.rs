@@ -7,24 +7,24 @@ use streamloader::{LabelState, printable, split_statements};
 
 use super::arguments::{Arguments, Command};
 use super::rows::print_rows;
-use super::{Exit, Failure};
+use super::{CommandError, Exit};
 
-fn operands(arguments: &Arguments, what: &str) -> Result<Vec<String>, Failure> {
+fn operands(arguments: &Arguments, what: &str) -> Result<Vec<String>, CommandError> {
     let texts: Option<Vec<String>> =
         arguments.operands.iter().map(|operand| operand.to_str().map(str::to_owned)).collect();
-    texts.filter(|texts| !texts.is_empty()).ok_or_else(|| Failure::usage(format!("give {what}")))
+    texts.filter(|texts| !texts.is_empty()).ok_or_else(|| CommandError::usage(format!("give {what}")))
 }
 
-pub fn run_sql(arguments: &Arguments) -> Result<(), Failure> {
+pub fn run_sql(arguments: &Arguments) -> Result<(), CommandError> {
     let script = match &operands(arguments, "a statement, or - to read a script from standard input")?[..] {
         [dash] if dash == "-" => io::read_to_string(io::stdin())
-            .map_err(|error| Failure::usage(format!("cannot read the script: {error}")))?,
+            .map_err(|error| CommandError::usage(format!("cannot read the script: {error}")))?,
         [script] => script.clone(),
-        _ => return Err(Failure::usage("give the statements as one quoted argument, separated by semicolons")),
+        _ => return Err(CommandError::usage("give the statements as one quoted argument, separated by semicolons")),
     };
     let statements = split_statements(&script);
     if statements.is_empty() {
-        return Err(Failure::usage("the script holds no statement"));
+        return Err(CommandError::usage("the script holds no statement"));
     }
     let client = arguments.client()?;
     let mut sql = client.sql();
@@ -32,12 +32,14 @@ pub fn run_sql(arguments: &Arguments) -> Result<(), Failure> {
     let lines = first_lines(&script, &statements);
     let place = |index: usize| format!("the statement at line {}", lines[index]);
     let failed = |error: streamloader::Error, index: usize, is_running: bool| {
-        let Failure { exit, message } = Failure::from(error);
+        let CommandError { exit, message } = CommandError::from(error);
         let (exit, rest) =
             if is_running && index > 0 { (Exit::PartlyOrUnknown, "; those before it have run") } else { (exit, "") };
         match statements.len() {
-            1 => Failure { exit, message },
-            count => Failure { exit, message: format!("{} ({} of {count}{rest}): {message}", place(index), index + 1) },
+            1 => CommandError { exit, message },
+            count => {
+                CommandError { exit, message: format!("{} ({} of {count}{rest}): {message}", place(index), index + 1) }
+            }
         }
     };
     for (index, statement) in statements.iter().enumerate() {
@@ -72,7 +74,7 @@ fn first_lines(script: &str, statements: &[&str]) -> Vec<usize> {
     statements.iter().map(line_of).collect()
 }
 
-pub fn show_labels(arguments: &Arguments) -> Result<(), Failure> {
+pub fn show_labels(arguments: &Arguments) -> Result<(), CommandError> {
     let (labels, client) = (operands(arguments, "a label, such as the Label of a load's result")?, arguments.client()?);
     let cancels = arguments.command == Command::Cancel;
     let (mut rows, mut uncancelled) = (Vec::new(), Vec::new());
@@ -84,7 +86,11 @@ pub fn show_labels(arguments: &Arguments) -> Result<(), Failure> {
         rows.extend(states.into_iter().map(|(label, state)| vec![Value::from(label), Value::from(state.to_string())]));
     }
     print_rows(&["Label".to_owned(), "State".to_owned()], &rows)?;
-    if uncancelled.is_empty() { Ok(()) } else { Err(Failure { exit: Exit::Failed, message: uncancelled.join("\n") }) }
+    if uncancelled.is_empty() {
+        Ok(())
+    } else {
+        Err(CommandError { exit: Exit::Failed, message: uncancelled.join("\n") })
+    }
 }
 
 fn why_not_cancelled(states: &[(String, LabelState)]) -> Option<&'static str> {

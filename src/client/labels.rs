@@ -1,9 +1,9 @@
 //! Looking up and cancelling loads by label.
 
 use super::Client;
-use crate::load::{Error, connect, range_label};
+use crate::load::{Error, range_label};
 use crate::problem::{Cause, Problem};
-use crate::server::{LabelState, Session};
+use crate::server::{LabelState, Session, connect};
 
 /// A server cannot list labels, so a load's ranges are tried until this many in a row are unknown.
 const UNKNOWN_IN_A_ROW_MAX: u64 = 64;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::Client;
-use crate::load::{Error, Retry, Shortfall, connect};
+use crate::load::{Error, Shortfall};
 use crate::problem::{Cause, Problem};
-use crate::server::{BrokerLoad, FailureKind, Lent, Rows, without_secrets};
+use crate::server::{BrokerLoad, Lent, Retry, Rows, ServerErrorKind, connect, without_secrets};
 
 const POLL_MIN: Duration = Duration::from_millis(100);
 const POLL_MAX: Duration = Duration::from_secs(5);
@@ -49,11 +49,11 @@ impl Sql<'_> {
         self.session.pause(Duration::ZERO).map_err(Error::not_done)?;
         let sent =
             connect(&mut self.session, self.retry, |session| match session.execute_in(&mut self.database, statement) {
-                Err(unsent) if unsent.kind == FailureKind::Unreachable => Err(unsent),
+                Err(unsent) if unsent.kind == ServerErrorKind::Unreachable => Err(unsent),
                 sent => Ok(sent),
             });
         sent.map_err(Error::not_done)?.map_err(|failure| match failure.kind {
-            FailureKind::Transient | FailureKind::Abandoned => Error::Unknown(Shortfall::of(
+            ServerErrorKind::Transient | ServerErrorKind::Abandoned => Error::Unknown(Shortfall::of(
                 Problem::from(failure).and("the statement may or may not have run; it was not sent again"),
             )),
             _ => Error::not_done(failure.into()),

@@ -2,7 +2,7 @@
 
 use super::fault::Flaw;
 use crate::problem::excerpt;
-use crate::server::{Column, ColumnType};
+use crate::schema::{Column, ColumnType};
 
 /// The column that each field is cast to, where it is stored as it comes.
 pub struct Casts {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::cast::Casts;
 use super::shape::list_names;
 use super::stated::Stated;
-use crate::server::{Column, split_outside_quotes, unquote_name};
+use crate::schema::{Column, split_outside_quotes, unquote_name};
 
 pub struct Columns {
     pub table: Vec<Column>,

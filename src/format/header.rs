@@ -12,7 +12,7 @@ use super::shape::DISCARDED;
 use super::stated::Stated;
 use super::text::Text;
 use crate::problem::excerpt;
-use crate::server::{Column, ColumnType};
+use crate::schema::{Column, ColumnType};
 
 pub struct Header {
     /// Where the records start.

@@ -14,7 +14,7 @@ use super::shape::{Shape, Syntax, Whole};
 use super::stated::Stated;
 use super::wire::Wire;
 use crate::input::Codec;
-use crate::server::Column;
+use crate::schema::Column;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 

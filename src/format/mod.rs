@@ -31,7 +31,7 @@ pub use encode::{BLOCK_BYTES, Checks, Depth, Encoder, Halt, Position};
 pub use fault::{Fault, Flaw, RECORD_BYTES_MAX};
 pub use inspect::{Inspection, Inspector, Sample};
 pub use json::{Json, Layout};
-pub use shape::{Shape, Syntax};
+pub use shape::{Shape, Syntax, Whole};
 pub use stated::Stated;
 pub use tail::without_ctrl_z;
 pub use text::Text;

@@ -9,7 +9,7 @@ use super::json::Json;
 use super::text::Text;
 use super::wire::Wire;
 use crate::input::Codec;
-use crate::server::{BodyFormat, quote_name};
+use crate::schema::quote_name;
 
 /// The name under which the server is told to drop a field.
 pub const DISCARDED: &str = "__streamloader_unused";
@@ -99,19 +99,6 @@ impl Shape {
 
     pub fn count_lines(&self, data: &[u8]) -> u64 {
         bits::count_byte(data, self.line_end())
-    }
-
-    pub fn body_format<'a>(&'a self, wire: &'a Wire) -> BodyFormat<'a> {
-        match &self.syntax {
-            Syntax::Text(_) => BodyFormat::Text { separator: &wire.separator, delimiter: &wire.delimiter },
-            Syntax::Json(json) => BodyFormat::Json { array_at_root: json.array_at_root },
-            Syntax::Whole(Whole { format, separator, delimiter, .. }) => match format.as_str() {
-                "csv" => BodyFormat::Text { separator, delimiter },
-                "hive_text" => BodyFormat::HiveText { separator, delimiter },
-                "json" => BodyFormat::Json { array_at_root: false },
-                binary => BodyFormat::Binary(binary),
-            },
-        }
     }
 
     pub fn columns_header(&self, wire: &Wire) -> Option<String> {

@@ -1,17 +1,15 @@
 //! A source read from front to back: decompressed, and turned into UTF-8.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::rc::Rc;
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8};
 
 use super::codec::{Codec, is_skippable_frame, skip_exactly};
+use super::encoding::transcode;
 
 const MAGIC_BYTES: u64 = 8;
-const TRANSCODE_BYTES: usize = 64 << 10;
-/// Stands for malformed input. It is never valid UTF-8, so the record's own check finds it.
-const MALFORMED: u8 = 0xff;
 
 /// What the user said about the bytes of every source.
 #[derive(Clone, Copy, Debug)]
@@ -64,11 +62,7 @@ impl<'a> Stream<'a> {
         let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
         let encoding = marked.or(decoding.encoding).filter(|encoding| *encoding != UTF_8);
         if let Some(encoding) = encoding {
-            reader = Box::new(Transcoder {
-                source: BufReader::with_capacity(TRANSCODE_BYTES, reader),
-                decoder: Some(encoding.new_decoder()),
-                decoded: Cursor::default(),
-            });
+            reader = Box::new(transcode(reader, encoding));
         }
         Ok(Stream { reader, codec, encoding, raw_bytes })
     }
@@ -116,43 +110,5 @@ struct Counted<R>(R, Rc<Cell<u64>>);
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).inspect(|amount| self.1.set(self.1.get() + *amount as u64))
-    }
-}
-
-struct Transcoder<R> {
-    source: R,
-    /// `None` after the end.
-    decoder: Option<Decoder>,
-    decoded: Cursor<Vec<u8>>,
-}
-
-impl<R: BufRead> Read for Transcoder<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.decoded.fill_buf()?.is_empty()
-            && let Some(decoder) = &mut self.decoder
-        {
-            let mut input = self.source.fill_buf()?;
-            let (length, last) = (input.len(), input.is_empty());
-            let output = self.decoded.get_mut();
-            // No byte grows to more than three, and the decoder may hold a few from before.
-            output.resize(3 * length + 32, 0);
-            let mut written = 0;
-            loop {
-                let (result, read, more) =
-                    decoder.decode_to_utf8_without_replacement(input, &mut output[written..], last);
-                (input, written) = (&input[read..], written + more);
-                let DecoderResult::Malformed(..) = result else { break };
-                output[written] = MALFORMED;
-                written += 1;
-            }
-            output.truncate(written);
-            let consumed = length - input.len();
-            self.source.consume(consumed);
-            self.decoded.set_position(0);
-            if last {
-                self.decoder = None;
-            }
-        }
-        self.decoded.read(buffer)
     }
 }

@@ -3,37 +3,38 @@
 use std::time::Duration;
 
 use super::job::Findings;
-use super::ledger::History;
 use super::report::{Error, Report, Shortfall};
-use super::run::Remains;
-use super::settings::Settings;
+use super::run::RunState;
+use super::settings::{Commit, Settings};
+use crate::ledger::History;
 use crate::plan::{Catalog, Span};
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
 
 pub fn conclude(
     settings: &Settings,
-    remains: Remains<'_>,
+    state: RunState<'_>,
     result: Result<(), Problem>,
     elapsed: Duration,
 ) -> Result<Report, Error> {
-    let history = remains.ledger.as_ref().map(|ledger| ledger.history().clone()).unwrap_or_default();
-    let mut report = Report { elapsed, ..totals(&history, &remains.findings.locked()) };
+    let history = state.ledger.as_ref().map(|ledger| ledger.history().clone()).unwrap_or_default();
+    let mut report = Report { elapsed, ..totals(&history, &state.findings.locked()) };
     report.files =
-        remains.catalog.iter().flat_map(|catalog| &catalog.sources).map(|source| source.name.clone()).collect();
-    if let Some(ledger) = &remains.ledger {
+        state.catalog.iter().flat_map(|catalog| &catalog.sources).map(|source| source.name.clone()).collect();
+    if let Some(ledger) = &state.ledger {
         report.server = Some(ledger.header.server);
-        report.label = Some(ledger.header.id.clone()).filter(|_| !settings.is_grouped() && !settings.config.dry_run);
+        report.label =
+            Some(ledger.header.id.clone()).filter(|_| settings.commit != Commit::Grouped && !settings.config.dry_run);
     }
     let Err(mut problem) = result else { return Ok(report) };
     if problem.cause == Cause::Settings && !history.has_effect() {
         return Err(Error::Config(problem));
     }
 
-    let is_on_disk = remains.ledger.as_ref().is_some_and(|ledger| ledger.is_on_disk());
-    let is_unchanged = remains.catalog.as_ref().is_some_and(|catalog| catalog.check_unchanged().is_ok());
-    let resumable = is_on_disk && is_unchanged && !history.is_handed_over && !remains.is_through;
-    if let Some(catalog) = &remains.catalog {
+    let is_on_disk = state.ledger.as_ref().is_some_and(|ledger| ledger.is_on_disk());
+    let is_unchanged = state.catalog.as_ref().is_some_and(|catalog| catalog.check_unchanged().is_ok());
+    let resumable = is_on_disk && is_unchanged && !history.is_handed_over && !state.is_through;
+    if let Some(catalog) = &state.catalog {
         for line in account(catalog, &history, resumable, is_on_disk) {
             if !problem.message.contains(&line) {
                 problem = problem.and(line);
@@ -41,7 +42,7 @@ pub fn conclude(
         }
     }
     let shortfall = Box::new(Shortfall { problem, report, resumable });
-    Err(if remains.is_ledger_lost || history.in_doubt().next().is_some() {
+    Err(if state.is_ledger_lost || history.in_doubt().next().is_some() {
         Error::Unknown(shortfall)
     } else if history.has_loaded() {
         Error::PartlyLoaded(shortfall)

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::server::{GroupCommit, Server, without_credentials};
+use crate::server::{GroupCommit, Retry, Server, without_credentials};
 
 /// Everything about a [`Client`](crate::Client). Start from [`Config::new`] and set what differs.
 ///
@@ -243,32 +243,4 @@ pub struct Shard {
     pub index: u64,
     /// The number of shards.
     pub count: u64,
-}
-
-/// How passing faults are retried. Bad data and bad passwords never are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Retry {
-    /// Attempts in all for each request. If unset only `give_up_after` ends them, and a server that
-    /// was never reached is given up within seconds.
-    pub attempts: Option<u32>,
-    /// The first pause, which then doubles; 1 second by default.
-    pub interval: Duration,
-    /// The longest pause; 1 minute by default.
-    pub interval_max: Duration,
-    /// How long to go on while nothing commits; 5 minutes by default.
-    pub give_up_after: Duration,
-}
-
-impl Retry {
-    /// One attempt. A lost reply is still settled by asking about its label.
-    pub fn none() -> Retry {
-        Retry { attempts: Some(1), ..Retry::default() }
-    }
-}
-
-impl Default for Retry {
-    fn default() -> Retry {
-        let [interval, interval_max, give_up_after] = [1, 60, 300].map(Duration::from_secs);
-        Retry { attempts: None, interval, interval_max, give_up_after }
-    }
 }

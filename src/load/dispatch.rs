@@ -2,19 +2,20 @@
 
 use std::thread;
 
-use super::blocks::BadRecord;
-use super::courier::Courier;
-use super::diagnosis::ratio_advice;
-use super::dry_run;
+use super::check::blocks::BadRecord;
+use super::check::dry_run;
+use super::check::precheck::{RecordCounts, filtered_max};
 use super::job::Job;
-use super::screen::{Screening, filtered_max};
+use super::settings::Commit;
 use super::stop::Stop;
+use super::upload::diagnosis::ratio_advice;
+use super::upload::uploader::Uploader;
 use crate::format::Casts;
+use crate::log_prefix::LogPrefix;
 use crate::plan::{Planner, Range};
 use crate::problem::{Cause, Problem};
 use crate::server::Session;
 use crate::sync::Locked;
-use crate::who::Who;
 
 const QUEUE_SIZE_MAX: usize = 1024;
 
@@ -74,7 +75,7 @@ fn next_range(job: &Job<'_>, planner: &mut Planner<'_>, reads_on: bool) -> Optio
         let is_ours = job.settings.owns_range(range.number) && !history.is_complete(range.number);
         drop(history);
         if is_ours {
-            job.board.open(range.number);
+            job.order.open(range.number);
             return Some(range);
         }
         job.meter.skip(range.weight);
@@ -89,7 +90,7 @@ fn work(job: &Job<'_>, worker: usize, ranges: impl IntoIterator<Item = Range>, r
     let _guard = HaltOnPanic(job.stop);
     let mut session = job.pool.lend(job.stop.abandon());
     for range in ranges {
-        let handled = Who::during(worker, range.number, || match job.settings.config.dry_run {
+        let handled = LogPrefix::during(worker, range.number, || match job.settings.config.dry_run {
             true => dry_run::check(job, &range),
             false => load(job, &mut session, &range, reads_on),
         });
@@ -106,19 +107,19 @@ fn load(job: &Job<'_>, session: &mut Session, range: &Range, reads_on: bool) -> 
     }
     // The server has to be told up front how many more rows it may filter, and a group commit
     // cannot be taken back once it has begun.
-    let is_screened = (settings.sets_aside() || settings.is_grouped()) && !range.dialect.shape.is_whole();
-    let screening = is_screened.then(|| screen(job, range, None, &mut |_| {})).transpose()?;
-    if let Some(screening) = &screening {
-        admit(job, range, screening)?;
+    let is_screened = (settings.sets_aside() || settings.commit == Commit::Grouped) && !range.dialect.shape.is_whole();
+    let counted = is_screened.then(|| screen(job, range, None, &mut |_| {})).transpose()?;
+    if let Some(counted) = &counted {
+        admit(job, range, counted)?;
     }
-    let Err(problem) = Courier::deliver(job, session, range, screening.as_ref()) else { return Ok(()) };
+    let Err(problem) = Uploader::deliver(job, session, range, counted.as_ref()) else { return Ok(()) };
     if !reads_on || is_screened || job.ledger.history().is_complete(range.number) {
         return Err(problem);
     }
     // The others stop sending now, not once this range has been counted.
     job.fail(range.number, problem);
-    let screening = screen(job, range, None, &mut |_| {})?;
-    admit(job, range, &screening)
+    let counted = screen(job, range, None, &mut |_| {})?;
+    admit(job, range, &counted)
 }
 
 /// Counts a range's records, and writes the bad ones to the rejects file.
@@ -127,32 +128,32 @@ pub fn screen(
     range: &Range,
     casts: Option<&Casts>,
     report: &mut dyn FnMut(&BadRecord<'_>),
-) -> Result<Screening, Problem> {
+) -> Result<RecordCounts, Problem> {
     let mut batch = job.rejects.as_ref().map(|rejects| rejects.batch(range.number));
-    let mut screening = job.screen().read(range, casts, &mut |bad| {
+    let mut counted = job.precheck().read(range, casts, &mut |bad| {
         report(bad);
         if let Some(batch) = &mut batch {
             batch.add(Some(&job.catalog.sources[bad.source].name), Some(bad.line), &bad.flaw.to_string(), bad.bytes);
         }
     });
-    job.findings.locked().records.insert(range.number, screening.records());
+    job.findings.locked().records.insert(range.number, counted.records());
     batch.map_or(Ok(()), |batch| batch.finish())?;
-    screening.problem.take().map_or(Ok(screening), Err)
+    counted.problem.take().map_or(Ok(counted), Err)
 }
 
 /// Refuses a range with more bad records than it may have.
-fn admit(job: &Job<'_>, range: &Range, screening: &Screening) -> Result<(), Problem> {
-    let (settings, bad) = (job.settings, screening.bad);
-    let Some(first) = screening.first_faults.first() else { return Ok(()) };
-    let is_judged_later = settings.config.atomic && settings.max_filter_ratio > 0.0;
-    if is_judged_later || bad <= filtered_max(settings.max_filter_ratio, screening.records()) {
-        log::warn!("{Who}bad records set aside: {bad}, the first at {first}");
+fn admit(job: &Job<'_>, range: &Range, counted: &RecordCounts) -> Result<(), Problem> {
+    let (settings, bad) = (job.settings, counted.bad);
+    let Some(first) = counted.first_faults.first() else { return Ok(()) };
+    let is_judged_later = settings.commit == Commit::Staged && settings.max_filter_ratio > 0.0;
+    if is_judged_later || bad <= filtered_max(settings.max_filter_ratio, counted.records()) {
+        log::warn!("{LogPrefix}bad records set aside: {bad}, the first at {first}");
         return Ok(());
     }
-    let (faults, place) = (screening.first_faults.join("\n"), job.catalog.describe(range.span()));
+    let (faults, place) = (counted.first_faults.join("\n"), job.catalog.describe(range.span()));
     Err(Cause::Data.says(format!(
         "{faults}\nbad records: {bad} of {} in {place}; {}",
-        screening.records(),
+        counted.records(),
         ratio_advice(job)
     )))
 }

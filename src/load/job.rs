@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use super::board::Board;
-use super::dry_run::Checked;
-use super::ledger::Ledger;
+use super::check::dry_run::Checked;
+use super::check::precheck::Precheck;
+use super::check::rejects::Rejects;
+use super::commit::order::CommitOrder;
 use super::meter::{Meter, ProgressHook};
-use super::rejects::Rejects;
 use super::report::Request;
-use super::screen::Screen;
 use super::settings::Settings;
 use super::stop::Stop;
 use crate::format::Inspector;
 use crate::input::Interrupt;
+use crate::ledger::Ledger;
 use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
 use crate::server::Pool;
@@ -44,7 +44,7 @@ pub struct Job<'a> {
     pub catalog: &'a Catalog<'a>,
     pub ledger: &'a Ledger,
     pub stop: &'a Arc<Stop>,
-    pub board: Board<'a>,
+    pub order: CommitOrder<'a>,
     pub meter: Meter,
     pub rejects: Option<Rejects>,
     /// Cleared if the server turns out unable to decompress.
@@ -80,7 +80,7 @@ impl Job<'_> {
         self.stop.halt();
     }
 
-    pub fn screen(&self) -> Screen<'_> {
-        Screen { catalog: self.catalog, stop: self.stop, config: &self.settings.config }
+    pub fn precheck(&self) -> Precheck<'_> {
+        Precheck { catalog: self.catalog, stop: self.stop, config: &self.settings.config }
     }
 }

@@ -6,24 +6,25 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::atomic::{abort_leftovers, commit_all_or_none};
-use super::board::Board;
+use super::check::dry_run;
+use super::check::rejects::Rejects;
+use super::commit::order::CommitOrder;
+use super::commit::settle::{Sequel, Settler};
+use super::commit::staging::{abort_leftovers, commit_all_or_none};
 use super::conclusion::conclude;
 use super::config::{Order, Rerun};
 use super::dispatch::dispatch;
-use super::dry_run;
 use super::job::{Context, Findings, Input, Job};
-use super::ledger::{Header, History, Ledger, Store};
 use super::meter::Meter;
-use super::rejects::Rejects;
 use super::report::{Error, Report};
-use super::retry::connect;
-use super::settle::{Sequel, Settler};
+use super::settings::Commit;
 use super::start::{self, Start};
 use super::stop::Stop;
 use crate::input::{self, Interrupt, Origin, Source};
+use crate::ledger::{History, Ledger, LedgerHeader, Store};
 use crate::plan::{Catalog, Planner};
 use crate::problem::{Cause, Problem};
+use crate::server::connect;
 use crate::server::{KnownTable, Server};
 use crate::sync::Locked;
 
@@ -32,7 +33,7 @@ const READ_ON_BYTES_MAX: u64 = 256 << 20;
 
 /// As much of a load as has come about. Its report is made from this, however far it got.
 #[derive(Default)]
-pub struct Remains<'a> {
+pub struct RunState<'a> {
     pub catalog: Option<Catalog<'a>>,
     pub ledger: Option<Ledger>,
     pub findings: Mutex<Findings>,
@@ -44,12 +45,12 @@ pub struct Remains<'a> {
 
 pub fn run(context: Context<'_>, input: Input<'_>) -> Result<Report, Error> {
     let started = Instant::now();
-    let mut remains = Remains::default();
-    let result = Run { context, stop: Stop::new(context.cancel_when.cloned()) }.go(input, &mut remains);
+    let mut state = RunState::default();
+    let result = Run { context, stop: Stop::new(context.cancel_when.cloned()) }.go(input, &mut state);
     if result.is_err() {
         context.pool.forget_table();
     }
-    conclude(context.settings, remains, result, started.elapsed())
+    conclude(context.settings, state, result, started.elapsed())
 }
 
 struct Run<'a> {
@@ -58,7 +59,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn go<'s>(&self, input: Input<'s>, remains: &mut Remains<'s>) -> Result<(), Problem> {
+    fn go<'s>(&self, input: Input<'s>, state: &mut RunState<'s>) -> Result<(), Problem> {
         let config = &self.context.settings.config;
         if config.database.is_empty() || config.table.is_empty() {
             return Err(Cause::Settings.says("a load needs a database and a table; give --db and --table"));
@@ -77,10 +78,10 @@ impl Run<'_> {
         }
         let arguments: Option<Vec<PathBuf>> = arguments.filter(|_| !has_pipe && !config.dry_run);
         let store = arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose();
-        let store = store.inspect_err(|_| remains.is_ledger_lost = true)?.flatten();
+        let store = store.inspect_err(|_| state.is_ledger_lost = true)?.flatten();
         let earlier = match store.as_ref().map(Store::read).transpose() {
             Err(_) if config.rerun == Rerun::Restart => None,
-            read => read.inspect_err(|_| remains.is_ledger_lost = true)?.flatten(),
+            read => read.inspect_err(|_| state.is_ledger_lost = true)?.flatten(),
         };
         let rerun = if config.dry_run { Rerun::Restart } else { config.rerun };
         let start = start::decide(rerun, earlier.as_ref().map(|(_, history)| history), config.label.is_some());
@@ -95,17 +96,17 @@ impl Run<'_> {
                 } else {
                     let writable = if history.is_finished { Ok(()) } else { store.check_writable() };
                     let is_past = history.is_finished && (start != Start::Continue || recorded.is_err());
-                    remains.ledger = (!is_past).then(|| Ledger::reopen(header, history, store));
-                    let recorded = recorded.map(|catalog| remains.catalog = Some(catalog));
+                    state.ledger = (!is_past).then(|| Ledger::reopen(header, history, store));
+                    let recorded = recorded.map(|catalog| state.catalog = Some(catalog));
                     if let Start::Refuse(why) = start {
                         return Err(Cause::Ledger.says(why));
                     }
-                    return recorded.and(writable).and_then(|()| self.resume(&found.unwrap_or_default(), remains));
+                    return recorded.and(writable).and_then(|()| self.resume(&found.unwrap_or_default(), state));
                 }
             }
             _ => return Err(Cause::Ledger.says(start::NO_LEDGER)),
         };
-        self.begin(found?, reader, store, earlier, remains)
+        self.begin(found?, reader, store, earlier, state)
     }
 
     fn begin<'s>(
@@ -113,11 +114,11 @@ impl Run<'_> {
         mut sources: Vec<Source<'s>>,
         reader: Option<Box<dyn Read + 's>>,
         store: Option<Store>,
-        earlier: Option<(Header, History)>,
-        remains: &mut Remains<'s>,
+        earlier: Option<(LedgerHeader, History)>,
+        state: &mut RunState<'s>,
     ) -> Result<(), Problem> {
         let Context { settings, pool, .. } = self.context;
-        remains.catalog = Some(Catalog::new(sources.clone()));
+        state.catalog = Some(Catalog::new(sources.clone()));
         let (server, table) = self.connect()?;
         // Where the last row wins, `full.csv changes.csv` must load in the order it was typed.
         if !sources.is_sorted_by_key(|source| &source.name) && !self.keeps_order(&table) {
@@ -129,7 +130,7 @@ impl Run<'_> {
                  if no key occurs twice, pass --order any",
             ));
         }
-        let catalog = &*remains.catalog.insert(Catalog::new(sources));
+        let catalog = &*state.catalog.insert(Catalog::new(sources));
         let mut surveyor = settings.surveyor(table.columns(), self.interrupt(catalog));
         surveyor.survey_files(catalog)?;
         for dialect in &surveyor.dialects {
@@ -140,7 +141,7 @@ impl Run<'_> {
             abort_leftovers(&header, &history, &settings.config, &mut pool.lend(self.stop.abandon()))?;
         }
         let header = start::new_header(settings, &pool.cluster, server, catalog, &surveyor.dialects);
-        let ledger = &*remains.ledger.insert(Ledger::begin(header, store));
+        let ledger = &*state.ledger.insert(Ledger::begin(header, store));
         let planner = Planner::new(
             catalog,
             surveyor,
@@ -148,15 +149,13 @@ impl Run<'_> {
             ledger.header.sizes,
             settings.config.memory_max,
         );
-        let job = self.job(catalog, ledger, &table, rejects, &remains.findings);
-        self.load(&job, planner, &table, &mut remains.is_through)
+        let job = self.job(catalog, ledger, &table, rejects, &state.findings);
+        self.load(&job, planner, &table, &mut state.is_through)
     }
 
-    fn resume(&self, found: &[Source<'_>], remains: &mut Remains<'_>) -> Result<(), Problem> {
+    fn resume(&self, found: &[Source<'_>], state: &mut RunState<'_>) -> Result<(), Problem> {
         let Context { settings, pool, .. } = self.context;
-        let (Some(catalog), Some(ledger)) = (&remains.catalog, &remains.ledger) else {
-            unreachable!("set by the caller")
-        };
+        let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("set by the caller") };
         start::name_new_matches(found, catalog);
         if ledger.history().is_finished {
             log::info!("this load is already complete");
@@ -168,15 +167,19 @@ impl Run<'_> {
                 .says(format!("this load began on {}, but the server is now {server}", ledger.header.server)));
         }
         let (retry, session) = (settings.config.retry, &mut pool.lend(self.stop.abandon()));
-        let sequel = if settings.config.atomic || settings.is_grouped() { Sequel::Load } else { Sequel::PlainLoad };
+        let sequel = if settings.commit == Commit::Staged || settings.commit == Commit::Grouped {
+            Sequel::Load
+        } else {
+            Sequel::PlainLoad
+        };
         Settler { ledger, retry, stop: &self.stop, session }.close_all(sequel, settings.config.in_doubt)?;
         log::info!("resuming {}; ranges already in: {}", ledger.header.id, ledger.history().complete().count());
 
         let rejects = self.open_rejects(catalog, Some(&|range| ledger.history().is_complete(range)))?;
         let surveyor = settings.surveyor(table.columns(), self.interrupt(catalog));
         let planner = Planner::new(catalog, surveyor, None, ledger.header.sizes, settings.config.memory_max);
-        let job = self.job(catalog, ledger, &table, rejects, &remains.findings);
-        self.load(&job, planner, &table, &mut remains.is_through)
+        let job = self.job(catalog, ledger, &table, rejects, &state.findings);
+        self.load(&job, planner, &table, &mut state.is_through)
     }
 
     fn connect(&self) -> Result<(Server, Arc<KnownTable>), Problem> {
@@ -232,7 +235,8 @@ impl Run<'_> {
     ) -> Job<'j> {
         let Context { settings, pool, on_progress, .. } = self.context;
         let config = &settings.config;
-        let awaits_first_commit = config.label.is_some() && !config.atomic && ledger.history().witness.is_none();
+        let awaits_first_commit =
+            config.label.is_some() && settings.commit != Commit::Staged && ledger.history().witness.is_none();
         Job {
             settings,
             pool,
@@ -240,7 +244,7 @@ impl Run<'_> {
             catalog,
             ledger,
             stop: &self.stop,
-            board: Board::new(&self.stop, config.workers, awaits_first_commit),
+            order: CommitOrder::new(&self.stop, config.workers, awaits_first_commit),
             meter: Meter::new(on_progress.cloned(), catalog.total_bytes(), config.rate_max),
             rejects,
             compresses: AtomicBool::new(config.compress),
@@ -257,9 +261,9 @@ impl Run<'_> {
     ) -> Result<(), Problem> {
         let config = &job.settings.config;
         dispatch(job, planner, self.reads_on(job.catalog), || {
-            if !config.atomic && !config.dry_run && self.keeps_order(table) {
+            if job.settings.commit != Commit::Staged && !config.dry_run && self.keeps_order(table) {
                 log::debug!("committing in the order of the input");
-                job.board.keep_order();
+                job.order.keep_order();
             }
         });
         job.rejects.iter().for_each(Rejects::put_in_order);
@@ -268,7 +272,7 @@ impl Run<'_> {
         let mut result = job.catalog.check_unchanged().and(problem.map_or(Ok(()), Err));
         if config.dry_run {
             result = result.and_then(|()| dry_run::verdict(job));
-        } else if config.atomic {
+        } else if job.settings.commit == Commit::Staged {
             result = commit_all_or_none(job, result);
         }
         job.meter.finish(result.is_ok());

@@ -2,14 +2,26 @@
 
 use std::time::Duration;
 
-use encoding_rs::{Encoding, REPLACEMENT};
-
 use super::config::{Config, Format, Order};
-use crate::format::{Inspector, Shape, Stated, Wire};
-use crate::input::{Decoding, Interrupt};
+use crate::format::{Inspector, Shape, Stated, Syntax, Whole, Wire};
+use crate::input::{Decoding, Interrupt, encoding_named};
 use crate::plan::Surveyor;
 use crate::problem::{Cause, Problem};
-use crate::server::{Access, Cluster, Column, GroupCommit, LoadRequest, Network, Options, Url, as_hex, check_label};
+use crate::schema::Column;
+use crate::server::{
+    Access, BodyFormat, Cluster, GroupCommit, LoadRequest, Network, Options, Url, as_hex, check_label,
+};
+
+/// How the rows of a range come to be in the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Commit {
+    /// The end of its request commits it.
+    Direct,
+    /// It is staged, and committed by a call of its own once every range is.
+    Staged,
+    /// The server folds it into a transaction shared with other loads, which has no label.
+    Grouped,
+}
 
 #[derive(Clone)]
 pub struct Settings {
@@ -19,6 +31,7 @@ pub struct Settings {
     pub options: Options,
     pub stated: Stated,
     pub decoding: Decoding,
+    pub commit: Commit,
     pub max_filter_ratio: f64,
     strict_mode: Option<bool>,
 }
@@ -44,16 +57,21 @@ impl Settings {
         let decoding = Decoding { codec: stated.compress_type, encoding, infer: config.infer };
 
         check_combinations(&config)?;
+        let commit = match config.group_commit {
+            GroupCommit::Off if config.atomic => Commit::Staged,
+            GroupCommit::Off => Commit::Direct,
+            GroupCommit::Sync | GroupCommit::Async => Commit::Grouped,
+        };
         let label = config.label.take();
-        Settings { config, options, stated, decoding, max_filter_ratio, strict_mode }.with_label(label)
+        Settings { config, options, stated, decoding, commit, max_filter_ratio, strict_mode }.with_label(label)
     }
 
     pub fn with_label(mut self, label: Option<String>) -> Result<Settings, Problem> {
         label.as_deref().map_or(Ok(()), check_label)?;
-        if self.is_grouped() && label.is_some() {
+        if self.commit == Commit::Grouped && label.is_some() {
             log::warn!("dropping the label: group commit has none, so nothing keeps this load from running twice");
         }
-        self.config.label = label.filter(|_| !self.is_grouped());
+        self.config.label = label.filter(|_| self.commit != Commit::Grouped);
         Ok(self)
     }
 
@@ -63,10 +81,6 @@ impl Settings {
         let format = Some("json".to_owned());
         let stated = Stated { format, columns, jsonpaths, json_root, hidden_columns, ..Stated::default() };
         Settings { stated, decoding: Decoding { codec: None, encoding: None, infer: false }, ..self.clone() }
-    }
-
-    pub fn is_grouped(&self) -> bool {
-        self.config.group_commit != GroupCommit::Off
     }
 
     /// Whether a bad record is set aside and counted, rather than being the end of the load.
@@ -82,12 +96,12 @@ impl Settings {
     pub fn request<'a>(&'a self, shape: &'a Shape, wire: &'a Wire) -> LoadRequest<'a> {
         LoadRequest {
             label: None,
-            format: shape.body_format(wire),
+            format: body_format(shape, wire),
             compression: shape.codec_name(),
             columns: shape.columns_header(wire),
             max_filter_ratio: self.max_filter_ratio,
             timeout: self.config.timeout,
-            staged: self.config.atomic,
+            staged: self.commit == Commit::Staged,
             group_commit: self.config.group_commit,
             options: &self.options,
             input_bytes: 0,
@@ -107,6 +121,19 @@ impl Settings {
         // A dry run lists every value that does not fit, so the survey must not stop at the first.
         let strict_mode = if self.config.dry_run { Some(false) } else { self.strict_mode };
         Surveyor::new(self.inspector_under(strict_mode, columns), self.decoding, interrupt)
+    }
+}
+
+fn body_format<'a>(shape: &'a Shape, wire: &'a Wire) -> BodyFormat<'a> {
+    match &shape.syntax {
+        Syntax::Text(_) => BodyFormat::Text { separator: &wire.separator, delimiter: &wire.delimiter },
+        Syntax::Json(json) => BodyFormat::Json { array_at_root: json.array_at_root },
+        Syntax::Whole(Whole { format, separator, delimiter, .. }) => match format.as_str() {
+            "csv" => BodyFormat::Text { separator, delimiter },
+            "hive_text" => BodyFormat::HiveText { separator, delimiter },
+            "json" => BodyFormat::Json { array_at_root: false },
+            binary => BodyFormat::Binary(binary),
+        },
     }
 }
 
@@ -145,13 +172,6 @@ fn take_load_headers(options: &mut Options, config: &mut Config) -> Result<(), P
     let merged = merges.then_some(if merges_async { GroupCommit::Async } else { GroupCommit::Sync });
     config.group_commit = grouped.or(merged).unwrap_or(config.group_commit);
     Ok(())
-}
-
-fn encoding_named(label: &str) -> Result<&'static Encoding, Problem> {
-    match Encoding::for_label(label.as_bytes()) {
-        Some(encoding) if encoding != REPLACEMENT => Ok(encoding),
-        _ => refuse(format!("'{label}' is no known encoding; try gbk, big5, shift_jis, windows-1252 or utf-16le")),
-    }
 }
 
 fn check_combinations(config: &Config) -> Result<(), Problem> {

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::config::Rerun;
-use super::ledger::{Header, History, Moment, RecordedFile, Store};
-use super::retry::random;
 use super::settings::Settings;
 use crate::input::{Origin, Source, Stamp};
+use crate::ledger::{History, LedgerHeader, Moment, RecordedFile, Store};
 use crate::plan::{Catalog, Dialect, Reading, Sizes};
 use crate::problem::{Cause, Problem, printable};
+use crate::random::random;
 use crate::server::{Cluster, Server};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ pub fn new_header(
     server: Server,
     catalog: &Catalog<'_>,
     dialects: &[Arc<Dialect>],
-) -> Header {
+) -> LedgerHeader {
     let config = &settings.config;
     let id = config.label.clone().unwrap_or_else(|| {
         let prefix = config.label_prefix.as_deref().unwrap_or("sl");
@@ -85,7 +85,7 @@ pub fn new_header(
     };
     // Shards must cut alike, whatever memory their hosts have.
     let memory_max = if config.shard.is_some() { u64::MAX } else { config.memory_max };
-    Header {
+    LedgerHeader {
         id,
         database: config.database.clone(),
         table: config.table.clone(),
@@ -104,13 +104,17 @@ pub fn new_header(
     }
 }
 
-pub fn is_same_cluster(header: &Header, cluster: &Cluster) -> bool {
+pub fn is_same_cluster(header: &LedgerHeader, cluster: &Cluster) -> bool {
     // One endpoint in common is enough, so that a dead frontend can be dropped or another added.
     cluster.urls().iter().any(|url| header.endpoints.contains(url))
 }
 
 /// The input as the ledger recorded it, provided that it would still be cut and sent the same way.
-pub fn recorded_catalog(header: &Header, settings: &Settings, cluster: &Cluster) -> Result<Catalog<'static>, Problem> {
+pub fn recorded_catalog(
+    header: &LedgerHeader,
+    settings: &Settings,
+    cluster: &Cluster,
+) -> Result<Catalog<'static>, Problem> {
     let changed = |what: String| {
         Cause::Ledger.says(format!(
             "this load cannot be continued, because {what} since it began; \

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::commit::settle::{Sequel, Settler};
 use super::conclusion::conclude;
 use super::job::Context;
-use super::ledger::Ledger;
 use super::report::Error;
-use super::run::Remains;
-use super::settle::{Sequel, Settler};
+use super::run::RunState;
 use super::start;
 use super::stop::Stop;
 use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax, without_ctrl_z};
+use crate::ledger::Ledger;
 use crate::plan::{Catalog, Piece, Planner, Range};
 use crate::problem::{Cause, Problem, printable};
 
@@ -25,9 +25,9 @@ pub fn write_unloaded(
     output: &mut dyn Write,
 ) -> Result<(), Error> {
     let started = Instant::now();
-    let mut remains = Remains::default();
-    let result = hand_over(context, arguments, only, output, &mut remains);
-    conclude(context.settings, remains, result, started.elapsed()).map(drop)
+    let mut state = RunState::default();
+    let result = hand_over(context, arguments, only, output, &mut state);
+    conclude(context.settings, state, result, started.elapsed()).map(drop)
 }
 
 fn hand_over(
@@ -35,18 +35,18 @@ fn hand_over(
     arguments: &[PathBuf],
     only: Option<&Path>,
     output: &mut dyn Write,
-    remains: &mut Remains<'_>,
+    state: &mut RunState<'_>,
 ) -> Result<(), Problem> {
     let Context { settings, pool, .. } = context;
     let none = || Cause::Ledger.says("there is no ledger of this load; repeat its exact arguments and --state-dir");
     let store = start::open_store(settings, arguments)?.ok_or_else(none)?;
     let (header, history) = store.read()?.ok_or_else(none)?;
-    let catalog = &*remains.catalog.insert(start::recorded_catalog(&header, settings, &pool.cluster)?);
+    let catalog = &*state.catalog.insert(start::recorded_catalog(&header, settings, &pool.cluster)?);
     if history.is_finished {
         log::info!("this load is complete, so no record is left");
         return Ok(());
     }
-    let ledger = &*remains.ledger.insert(Ledger::reopen(header, history, store));
+    let ledger = &*state.ledger.insert(Ledger::reopen(header, history, store));
     let stop = Stop::new(context.cancel_when.cloned());
     let (retry, session) = (settings.config.retry, &mut pool.lend(stop.abandon()));
     Settler { ledger, retry, stop: &stop, session }.close_all(Sequel::None, settings.config.in_doubt)?;

@@ -14,11 +14,11 @@ use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector};
 use ureq::{Agent, Proxy, ProxyProtocol, SendBody};
 
-use super::reply::{Failure, FailureKind};
+use super::reply::{ServerError, ServerErrorKind};
 use super::socket::{Line, Socket, Stage};
 use super::url::Url;
+use crate::log_prefix::LogPrefix;
 use crate::problem::Problem;
-use crate::who::Who;
 
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -80,8 +80,14 @@ impl Http {
         Http { line: Line::new(network.silence_max), network, agents: Vec::new() }
     }
 
-    pub fn send(&mut self, method: &str, url: &Url, headers: &Headers, body: Body<'_>) -> Result<Response, Failure> {
-        let invalid = |error: http::Error| FailureKind::Refused.says(format!("cannot make a request: {error}"));
+    pub fn send(
+        &mut self,
+        method: &str,
+        url: &Url,
+        headers: &Headers,
+        body: Body<'_>,
+    ) -> Result<Response, ServerError> {
+        let invalid = |error: http::Error| ServerErrorKind::Refused.says(format!("cannot make a request: {error}"));
         let uri: Uri = url.to_string().parse().map_err(http::Error::from).map_err(invalid)?;
         let proxy = proxy::choose(url)?;
         let encrypted = url.https || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
@@ -120,8 +126,8 @@ impl Http {
             let is_nginx = response.headers().get("server").is_some_and(|name| name.as_bytes().starts_with(b"nginx"));
             let body = response.body_mut().with_config().limit(RESPONSE_BYTES_MAX).read_to_vec()?;
             let response = Response { status: response.status().as_u16(), location, body, upload_began };
-            if is_nginx && is_upload && response.failure().kind == FailureKind::BadData {
-                self.network.nginx_warning.call_once(|| log::warn!("{Who}{peer} is nginx; {NGINX_ADVICE}"));
+            if is_nginx && is_upload && response.failure().kind == ServerErrorKind::BadData {
+                self.network.nginx_warning.call_once(|| log::warn!("{LogPrefix}{peer} is nginx; {NGINX_ADVICE}"));
             }
             Ok(response)
         });
@@ -150,9 +156,9 @@ impl Http {
         agent
     }
 
-    fn explain(&self, error: ureq::Error, peer: &str, is_proxied: bool) -> Failure {
+    fn explain(&self, error: ureq::Error, peer: &str, is_proxied: bool) -> ServerError {
         if let Some(refusal) = tls::refusal(&error, peer) {
-            return FailureKind::Refused.says(refusal);
+            return ServerErrorKind::Refused.says(refusal);
         }
         let reason = match error {
             ureq::Error::ConnectProxyFailed(reason) => return proxy::tunnel_failure(&reason, peer),
@@ -164,12 +170,12 @@ impl Http {
             other => other.to_string(),
         };
         if self.line.is_abandoned() {
-            FailureKind::Abandoned.says(format!("stopped waiting for {peer}"))
+            ServerErrorKind::Abandoned.says(format!("stopped waiting for {peer}"))
         } else if self.line.exchange().socket.is_none() {
             let remedy = if is_proxied { format!("; {}", proxy::BYPASS) } else { String::new() };
-            FailureKind::Unreachable.says(format!("cannot reach {peer}: {reason}{remedy}"))
+            ServerErrorKind::Unreachable.says(format!("cannot reach {peer}: {reason}{remedy}"))
         } else {
-            FailureKind::Transient.says(format!("connection to {peer}: {reason}"))
+            ServerErrorKind::Transient.says(format!("connection to {peer}: {reason}"))
         }
     }
 }

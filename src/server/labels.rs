@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::cluster::{Role, Server};
 use super::http::{Headers, Response, Upload};
-use super::reply::{Failure, FailureKind, Reply, Verdict};
+use super::reply::{Reply, ServerError, ServerErrorKind, Verdict};
 use super::session::Session;
 use super::url::{Url, encode};
 use crate::problem::{Cause, Problem};
@@ -67,7 +67,7 @@ impl Session {
         path: &str,
         headers: &Headers,
         body: Option<&[u8]>,
-    ) -> Result<(Url, Response), Failure> {
+    ) -> Result<(Url, Response), ServerError> {
         self.ask(Some(Role::Frontend), method, path, headers, body)
     }
 
@@ -78,7 +78,7 @@ impl Session {
         path: &str,
         headers: &Headers,
         body: Option<&[u8]>,
-    ) -> Result<(Url, Response), Failure> {
+    ) -> Result<(Url, Response), ServerError> {
         self.on_any_endpoint(|session, endpoint, role| {
             if only.is_some_and(|only| only != role) {
                 return Ok(None);
@@ -90,7 +90,7 @@ impl Session {
         })
     }
 
-    pub fn label_state(&mut self, label: &str) -> Result<LabelState, Failure> {
+    pub fn label_state(&mut self, label: &str) -> Result<LabelState, ServerError> {
         let path = self.cluster.database_path(&format!("get_load_state?label={}", encode(label)));
         let (_, response) = self.ask_frontend("GET", &path, &Headers::new(), None)?;
         let json = response.json();
@@ -106,7 +106,7 @@ impl Session {
     }
 
     /// Rolls back the open or staged transaction under `label`. Having none is no failure.
-    pub fn abort(&mut self, label: &str) -> Result<(), Failure> {
+    pub fn abort(&mut self, label: &str) -> Result<(), ServerError> {
         let mut answer = self.finish_transaction(label, None, false);
         if self.server()? == Server::StarRocks && !answer.as_ref().is_ok_and(is_success) {
             // This call ends an ordinary load, and a transaction whose backend is gone.
@@ -126,7 +126,7 @@ impl Session {
     }
 
     /// Commits a staged load; safe to repeat. `false` means that it had been rolled back.
-    pub fn commit(&mut self, label: &str, transaction: Option<u64>) -> Result<bool, Failure> {
+    pub fn commit(&mut self, label: &str, transaction: Option<u64>) -> Result<bool, ServerError> {
         let response = self.finish_transaction(label, transaction, true)?;
         if is_success(&response) || mentions(&response, &["already visible", "already committed", "publish timeout"]) {
             Ok(true)
@@ -137,7 +137,12 @@ impl Session {
         }
     }
 
-    fn finish_transaction(&mut self, label: &str, transaction: Option<u64>, commit: bool) -> Result<Response, Failure> {
+    fn finish_transaction(
+        &mut self,
+        label: &str,
+        transaction: Option<u64>,
+        commit: bool,
+    ) -> Result<Response, ServerError> {
         let answered = match self.server()? {
             Server::Doris => {
                 let subject = transaction.map_or(header("label", label), |id| header("txn_id", id));
@@ -160,11 +165,11 @@ impl Session {
 
     /// Goes to another frontend only if nothing was sent, since a second `begin` would clash with
     /// the first and look like another load's.
-    fn begin(&mut self, headers: &Headers) -> Result<(Url, Response), Failure> {
+    fn begin(&mut self, headers: &Headers) -> Result<(Url, Response), ServerError> {
         self.on_any_endpoint(|session, endpoint, role| {
             let call = || session.call("POST", endpoint.join("/api/transaction/begin"), headers, Some(&[]));
             match (role == Role::Frontend).then(call) {
-                Some(Err(unsent)) if unsent.kind == FailureKind::Unreachable => Err(unsent),
+                Some(Err(unsent)) if unsent.kind == ServerErrorKind::Unreachable => Err(unsent),
                 sent => Ok(sent),
             }
         })?
@@ -177,7 +182,7 @@ impl Session {
         label: &str,
         load_headers: Headers,
         upload: &mut dyn Upload,
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Reply, ServerError> {
         let named = self.transaction_headers(label);
         let with = |wanted: &dyn Fn(&str) -> bool| -> Headers {
             named.iter().chain(load_headers.iter().filter(|(name, _)| wanted(name))).cloned().collect()
@@ -191,7 +196,7 @@ impl Session {
         // The label is pinned to the backend that began it.
         let Some(prefix) = backend.path.rfind("/begin").map(|end| &backend.path[..end]) else {
             return Err(
-                FailureKind::Refused.says(format!("{} began a transaction at an unknown path", backend.address()))
+                ServerErrorKind::Refused.says(format!("{} began a transaction at an unknown path", backend.address()))
             );
         };
         let url = Url { path: format!("{prefix}/load"), ..backend.clone() };

@@ -6,7 +6,7 @@ use ureq::http::HeaderName;
 
 use super::cluster::Server;
 use super::http::Headers;
-use super::reply::{Failure, FailureKind};
+use super::reply::{ServerError, ServerErrorKind};
 use crate::problem::{Cause, Problem, nearest_name};
 
 /// Understood by both servers, or applied by the loader itself.
@@ -131,7 +131,7 @@ impl Options {
             .ok_or_else(|| Cause::Settings.says(format!("the header '{name}' must be {expected}, not '{value}'")))
     }
 
-    pub fn for_server(&self, server: Server) -> Result<Headers, Failure> {
+    pub fn for_server(&self, server: Server) -> Result<Headers, ServerError> {
         let foreign = if server == Server::Doris { STARROCKS_ONLY } else { DORIS_ONLY };
         let mut headers = Headers::new();
         for (name, value) in &self.0 {
@@ -141,9 +141,8 @@ impl Options {
             if foreign.contains(&name.as_str()) {
                 let remedy =
                     EQUIVALENTS.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
-                return Err(
-                    FailureKind::Refused.says(format!("{server} would silently ignore the header '{name}'; {remedy}"))
-                );
+                return Err(ServerErrorKind::Refused
+                    .says(format!("{server} would silently ignore the header '{name}'; {remedy}")));
             }
             let renamed = RENAMED.iter().find(|(doris, _)| doris == name && server == Server::StarRocks);
             headers.push((renamed.map_or(name.as_str(), |(_, starrocks)| starrocks).to_owned(), value.clone()));

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::cluster::Cluster;
-use super::reply::Failure;
+use super::reply::ServerError;
 use super::session::Session;
 use super::socket::Abandon;
-use super::table::{Column, Table};
+use super::table::Table;
+use crate::schema::Column;
 use crate::sync::Locked;
 
 /// Short, because a header row is mapped by the columns known here.
@@ -48,7 +49,7 @@ impl Pool {
         Lent { pool: self, session: Some(session) }
     }
 
-    pub fn table(&self, session: &mut Session) -> Result<Arc<KnownTable>, Failure> {
+    pub fn table(&self, session: &mut Session) -> Result<Arc<KnownTable>, ServerError> {
         if let Some((known, _)) = self.table.locked().as_ref().filter(|(_, since)| since.elapsed() < TABLE_KEPT_FOR) {
             return Ok(known.clone());
         }

@@ -13,7 +13,7 @@ use super::http::Response;
 use crate::problem::{Cause, Problem, excerpt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FailureKind {
+pub enum ServerErrorKind {
     /// No connection was made, so nothing was sent.
     Unreachable,
     /// Worth another try. A complete body may have committed all the same.
@@ -34,27 +34,27 @@ pub enum FailureKind {
     Abandoned,
 }
 
-impl FailureKind {
-    pub fn says(self, message: impl Into<String>) -> Failure {
-        Failure { kind: self, message: message.into() }
+impl ServerErrorKind {
+    pub fn says(self, message: impl Into<String>) -> ServerError {
+        ServerError { kind: self, message: message.into() }
     }
 
     pub fn is_worth_retrying(self) -> bool {
-        matches!(self, FailureKind::Unreachable | FailureKind::Transient | FailureKind::Overloaded)
+        matches!(self, ServerErrorKind::Unreachable | ServerErrorKind::Transient | ServerErrorKind::Overloaded)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    pub kind: FailureKind,
+pub struct ServerError {
+    pub kind: ServerErrorKind,
     pub message: String,
 }
 
-impl From<Failure> for Problem {
-    fn from(failure: Failure) -> Problem {
+impl From<ServerError> for Problem {
+    fn from(failure: ServerError) -> Problem {
         match failure.kind {
-            FailureKind::Abandoned => Problem::cancelled(),
-            FailureKind::BadData | FailureKind::NothingToStore => Cause::Data.says(failure.message),
+            ServerErrorKind::Abandoned => Problem::cancelled(),
+            ServerErrorKind::BadData | ServerErrorKind::NothingToStore => Cause::Data.says(failure.message),
             _ => Cause::Server.says(failure.message),
         }
     }
@@ -69,7 +69,7 @@ pub enum Verdict {
     LabelFinished,
     /// An earlier load under this label is open, or the server did not say.
     LabelBusy,
-    Failed(Failure),
+    Failed(ServerError),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,7 +114,7 @@ pub struct Reply {
 
 impl Reply {
     /// `in_transaction` is for StarRocks's transaction calls, which spell success as `OK`.
-    pub fn parse(response: &Response, in_transaction: bool, scrub: Scrub<'_>) -> Result<Reply, Failure> {
+    pub fn parse(response: &Response, in_transaction: bool, scrub: Scrub<'_>) -> Result<Reply, ServerError> {
         let json = response.json();
         let Some(status) = json["Status"].as_str().filter(|_| response.status == 200) else {
             return Err(response.scrubbed_failure(scrub));
@@ -182,11 +182,11 @@ impl Response {
     }
 
     /// This response as a refusal. Its message may hold the password.
-    pub fn failure(&self) -> Failure {
+    pub fn failure(&self) -> ServerError {
         self.scrubbed_failure(&str::to_owned)
     }
 
-    pub fn scrubbed_failure(&self, scrub: Scrub<'_>) -> Failure {
+    pub fn scrubbed_failure(&self, scrub: Scrub<'_>) -> ServerError {
         // Doris answers an unknown path with 200.
         let status = if self.json()["code"] == 404 { 404 } else { self.status };
         let said = match self.scrubbed_message(scrub) {
@@ -199,14 +199,16 @@ impl Response {
         let own_words = self.message();
         let known = own_words.as_deref().and_then(classify);
         let (kind, remedy) = match (status, known) {
-            _ if self.is_unauthorized() => (FailureKind::Denied, CHECK_LOGIN),
+            _ if self.is_unauthorized() => (ServerErrorKind::Denied, CHECK_LOGIN),
             (_, Some(known)) => known,
-            (413, _) => (FailureKind::Refused, SEND_LESS),
-            (429 | 503, _) => (FailureKind::Overloaded, ""),
-            (404 | 405, _) => (FailureKind::Refused, "check that --url names the HTTP port of a frontend or backend"),
-            (408 | 500.., _) => (FailureKind::Transient, ""),
-            (200..300, _) if own_words.is_none() => (FailureKind::Transient, ""),
-            _ => (FailureKind::Refused, ""),
+            (413, _) => (ServerErrorKind::Refused, SEND_LESS),
+            (429 | 503, _) => (ServerErrorKind::Overloaded, ""),
+            (404 | 405, _) => {
+                (ServerErrorKind::Refused, "check that --url names the HTTP port of a frontend or backend")
+            }
+            (408 | 500.., _) => (ServerErrorKind::Transient, ""),
+            (200..300, _) if own_words.is_none() => (ServerErrorKind::Transient, ""),
+            _ => (ServerErrorKind::Refused, ""),
         };
         kind.says(if remedy.is_empty() { said } else { format!("{said}; {remedy}") })
     }
@@ -231,7 +233,7 @@ fn without_markup(text: &str) -> String {
 mod tests {
     use super::*;
 
-    fn read(status: u16, body: &str) -> Result<Verdict, FailureKind> {
+    fn read(status: u16, body: &str) -> Result<Verdict, ServerErrorKind> {
         let response = Response { status, location: None, body: body.into(), upload_began: false };
         match Reply::parse(&response, false, &str::to_owned) {
             Ok(Reply { verdict: Verdict::Failed(failure), .. }) | Err(failure) => Err(failure.kind),
@@ -246,7 +248,7 @@ mod tests {
         assert_eq!(read(200, r#"{"Status":"Success","TwoPhaseCommit":"true"}"#), Ok(Verdict::Staged));
         for (status, body) in [(200, "<html>Success</html>"), (200, ""), (200, "{}"), (502, r#"{"Status":"Success"}"#)]
         {
-            assert_eq!(read(status, body), Err(FailureKind::Transient), "{body}");
+            assert_eq!(read(status, body), Err(ServerErrorKind::Transient), "{body}");
         }
     }
 
@@ -262,7 +264,7 @@ mod tests {
 
     #[test]
     fn every_spelling_of_failure_is_classified() {
-        use FailureKind::*;
+        use ServerErrorKind::*;
         for (status, body, kind) in [
             (200, r#"{"msg":"Unauthorized","code":401,"data":"Access denied for x","count":0}"#, Denied),
             (200, r#"{"status":"FAILED","msg":"No backend load available."}"#, Transient),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::cluster::Server;
 use super::http::Headers;
 use super::options::Options;
-use super::reply::{Failure, FailureKind};
+use super::reply::{ServerError, ServerErrorKind};
 
 const TIMEOUT_SECONDS_MAX: u64 = 259_200;
 const SEPARATOR_BYTES_MAX: usize = 50;
@@ -58,7 +58,7 @@ pub struct LoadRequest<'a> {
 }
 
 impl LoadRequest<'_> {
-    pub fn headers(&self, server: Server) -> Result<Headers, Failure> {
+    pub fn headers(&self, server: Server) -> Result<Headers, ServerError> {
         let mut headers = self.options.for_server(server)?;
         let mut set = |name: &str, value: &str| {
             if !headers.iter().any(|(stated, _)| stated == name) {
@@ -110,7 +110,7 @@ impl LoadRequest<'_> {
         set("group_commit", mode);
     }
 
-    fn describe_to_starrocks(&self, set: &mut dyn FnMut(&str, &str)) -> Result<(), Failure> {
+    fn describe_to_starrocks(&self, set: &mut dyn FnMut(&str, &str)) -> Result<(), ServerError> {
         let (format, compression) = match (self.format_name(), self.compression) {
             (format @ ("csv" | "json"), None) => (format, None),
             ("csv", Some("lz4")) => ("lz4", None),
@@ -119,11 +119,11 @@ impl LoadRequest<'_> {
             ("json", Some("bz2")) => ("json", Some("bzip2")),
             (_, Some(codec)) => {
                 return Err(
-                    FailureKind::Refused.says(format!("StarRocks cannot read {codec}; decompress the file first"))
+                    ServerErrorKind::Refused.says(format!("StarRocks cannot read {codec}; decompress the file first"))
                 );
             }
             (format, None) => {
-                return Err(FailureKind::Refused.says(format!(
+                return Err(ServerErrorKind::Refused.says(format!(
                     "StarRocks does not take {format} over Stream Load; convert it to CSV or JSON, or use Broker Load"
                 )));
             }

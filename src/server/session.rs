@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use super::cluster::{Cluster, Endpoint, Role, Server, recognise};
 use super::http::{Body, Headers, Http, Response, Upload};
-use super::reply::{Failure, FailureKind, Reply, Verdict};
+use super::reply::{Reply, ServerError, ServerErrorKind, Verdict};
 use super::request::LoadRequest;
 use super::socket::{Abandon, Stage};
 use super::url::Url;
+use crate::log_prefix::LogPrefix;
 use crate::problem::Problem;
-use crate::who::Who;
 
 const HOPS_MAX: usize = 5;
 const DISCOVERY_SILENCE_MAX: Duration = Duration::from_secs(10);
@@ -51,7 +51,7 @@ impl Session {
     }
 
     /// The product, learned once from the first endpoint that answers.
-    pub fn server(&mut self) -> Result<Server, Failure> {
+    pub fn server(&mut self) -> Result<Server, ServerError> {
         if self.cluster.server.get().is_none() {
             self.on_any_endpoint(|_, _, _| Ok(Some(())))?;
         }
@@ -62,17 +62,17 @@ impl Session {
     /// declines. It must be harmless to repeat.
     pub(super) fn on_any_endpoint<T>(
         &mut self,
-        mut attempt: impl FnMut(&mut Session, &Url, Role) -> Result<Option<T>, Failure>,
-    ) -> Result<T, Failure> {
+        mut attempt: impl FnMut(&mut Session, &Url, Role) -> Result<Option<T>, ServerError>,
+    ) -> Result<T, ServerError> {
         let cluster = self.cluster.clone();
-        let mut failures: Vec<Failure> = Vec::new();
+        let mut failures: Vec<ServerError> = Vec::new();
         for endpoint in cluster.in_turn() {
             match self.role(endpoint).and_then(|role| attempt(self, &endpoint.url, role)) {
                 Ok(Some(found)) => return Ok(found),
                 Ok(None) => {}
                 Err(failure) if failure.kind.is_worth_retrying() => {
                     if endpoint.note_failure() && cluster.endpoints.len() > 1 {
-                        log::warn!("{Who}{}; passing over {}", failure.message, endpoint.url);
+                        log::warn!("{LogPrefix}{}; passing over {}", failure.message, endpoint.url);
                     }
                     failures.push(failure);
                 }
@@ -82,11 +82,13 @@ impl Session {
         let all: Vec<&str> = failures.iter().map(|failure| failure.message.as_str()).collect();
         Err(match failures.last() {
             Some(last) => last.kind.says(all.join("; ")),
-            None => FailureKind::Refused.says("only a frontend can do this; give one in --url (port 8030 by default)"),
+            None => {
+                ServerErrorKind::Refused.says("only a frontend can do this; give one in --url (port 8030 by default)")
+            }
         })
     }
 
-    fn role(&mut self, endpoint: &Endpoint) -> Result<Role, Failure> {
+    fn role(&mut self, endpoint: &Endpoint) -> Result<Role, ServerError> {
         if let Some(role) = endpoint.role.get() {
             return Ok(*role);
         }
@@ -100,15 +102,15 @@ impl Session {
         if server != expected {
             let url = &endpoint.url;
             return Err(
-                FailureKind::Refused.says(format!("{url} is {server}, not {expected}; check --url and --server"))
+                ServerErrorKind::Refused.says(format!("{url} is {server}, not {expected}; check --url and --server"))
             );
         }
         self.cluster.server.get_or_init(|| server);
-        log::debug!("{Who}{} is a {server} {role:?}", endpoint.url);
+        log::debug!("{LogPrefix}{} is a {server} {role:?}", endpoint.url);
         Ok(*endpoint.role.get_or_init(|| role))
     }
 
-    fn identify(&mut self, url: &Url) -> Result<(Server, Role), Failure> {
+    fn identify(&mut self, url: &Url) -> Result<(Server, Role), ServerError> {
         let (_, health) = self.call("GET", url.join("/api/health"), &Headers::new(), None)?;
         if let Some(found) = recognise(&health) {
             return Ok(found);
@@ -138,13 +140,13 @@ impl Session {
         mut url: Url,
         headers: &Headers,
         body: Option<&[u8]>,
-    ) -> Result<(Url, Response), Failure> {
+    ) -> Result<(Url, Response), ServerError> {
         let headers = self.with_credentials(headers);
         for hop in 0..HOPS_MAX {
             let sent = self.http.send(method, &url, &headers, body.map_or(Body::None, Body::Bytes));
             let response =
                 sent.map_err(|failure| if hop > 0 { self.note_if_unreachable(failure, &url) } else { failure })?;
-            log::debug!("{Who}{method} {url}: HTTP {}", response.status);
+            log::debug!("{LogPrefix}{method} {url}: HTTP {}", response.status);
             match self.redirect(&url, &response)? {
                 Some(next) => url = next,
                 None => return Ok((url, response)),
@@ -157,19 +159,19 @@ impl Session {
         headers.iter().cloned().chain([self.cluster.authorization()]).collect()
     }
 
-    fn redirect(&self, from: &Url, response: &Response) -> Result<Option<Url>, Failure> {
+    fn redirect(&self, from: &Url, response: &Response) -> Result<Option<Url>, ServerError> {
         if !matches!(response.status, 301 | 302 | 307 | 308) {
             return Ok(None);
         }
         let Some(target) = response.location.as_deref().and_then(|location| from.follow(location)) else {
             return Err(
-                FailureKind::Refused.says(format!("{} sent a redirect with no usable Location", from.address()))
+                ServerErrorKind::Refused.says(format!("{} sent a redirect with no usable Location", from.address()))
             );
         };
         let target = target.mapped(&self.cluster.access.host_map);
         if from.https && !target.https && !self.cluster.access.allow_http_redirect {
             let (from, to) = (from.address(), target.address());
-            return Err(FailureKind::Refused.says(format!(
+            return Err(ServerErrorKind::Refused.says(format!(
                 "{from} redirects from HTTPS to plain HTTP at {to}, which would expose the password and the data; \
                  use --map-host {to}=https://HOST:PORT, or --allow-http-redirect on a network you trust"
             )));
@@ -177,12 +179,12 @@ impl Session {
         Ok(Some(target))
     }
 
-    pub(super) fn failure(&self, response: &Response) -> Failure {
+    pub(super) fn failure(&self, response: &Response) -> ServerError {
         response.scrubbed_failure(&|text| self.cluster.scrub(text))
     }
 
     /// Asks a frontend for a backend with an empty request, which also tests login and privilege.
-    pub(super) fn locate_backend(&mut self, load_headers: &Headers) -> Result<Url, Failure> {
+    pub(super) fn locate_backend(&mut self, load_headers: &Headers) -> Result<Url, ServerError> {
         let mut headers = self.with_credentials(load_headers);
         headers.retain(|(name, _)| !NOT_FOR_PROBES.contains(&name.as_str()));
         headers.push(expect_continue());
@@ -203,7 +205,7 @@ impl Session {
     }
 
     /// Sends one load. Whether it may have committed is known to `upload`, not to the result.
-    pub fn load(&mut self, request: &LoadRequest<'_>, upload: &mut dyn Upload) -> Result<Reply, Failure> {
+    pub fn load(&mut self, request: &LoadRequest<'_>, upload: &mut dyn Upload) -> Result<Reply, ServerError> {
         self.enter(Stage::Preparing);
         let server = self.server()?;
         let headers = request.headers(server)?;
@@ -228,21 +230,23 @@ impl Session {
         mut url: Url,
         mut headers: Headers,
         upload: &mut dyn Upload,
-    ) -> Result<(Url, Response), Failure> {
+    ) -> Result<(Url, Response), ServerError> {
         headers.push(expect_continue());
         let headers = self.with_credentials(&headers);
         for _ in 0..HOPS_MAX {
             self.check_gateway(&url, &headers)?;
-            log::debug!("{Who}PUT {url}");
+            log::debug!("{LogPrefix}PUT {url}");
             let sent = self.http.send("PUT", &url, &headers, Body::Upload(upload));
-            if !sent.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unreachable) {
+            if !sent.as_ref().is_err_and(|failure| failure.kind == ServerErrorKind::Unreachable) {
                 self.cluster.note_backend(&url);
             }
             let response = sent.map_err(|failure| self.note_if_unreachable(failure, &url))?;
             match self.redirect(&url, &response)? {
                 None => return Ok((url, response)),
                 Some(_) if response.upload_began => {
-                    return Err(FailureKind::Transient.says(format!("{} redirected after taking data", url.address())));
+                    return Err(
+                        ServerErrorKind::Transient.says(format!("{} redirected after taking data", url.address()))
+                    );
                 }
                 Some(next) => url = next,
             }
@@ -250,8 +254,8 @@ impl Session {
         Err(too_many_redirects(&url))
     }
 
-    fn note_if_unreachable(&self, failure: Failure, backend: &Url) -> Failure {
-        if failure.kind != FailureKind::Unreachable {
+    fn note_if_unreachable(&self, failure: ServerError, backend: &Url) -> ServerError {
+        if failure.kind != ServerErrorKind::Unreachable {
             return failure;
         }
         if let Some(given) = self.cluster.endpoints.iter().find(|given| given.url.address() == backend.address()) {
@@ -265,7 +269,7 @@ impl Session {
         ))
     }
 
-    pub(super) fn reply(&self, response: &Response, in_transaction: bool) -> Result<Reply, Failure> {
+    pub(super) fn reply(&self, response: &Response, in_transaction: bool) -> Result<Reply, ServerError> {
         Reply::parse(response, in_transaction, &|text| self.cluster.scrub(text))
     }
 }
@@ -274,6 +278,6 @@ fn expect_continue() -> (String, String) {
     ("expect".to_owned(), "100-continue".to_owned())
 }
 
-fn too_many_redirects(last: &Url) -> Failure {
-    FailureKind::Refused.says(format!("more than {HOPS_MAX} redirects, the last to {}", last.address()))
+fn too_many_redirects(last: &Url) -> ServerError {
+    ServerErrorKind::Refused.says(format!("more than {HOPS_MAX} redirects, the last to {}", last.address()))
 }

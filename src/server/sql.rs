@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::cluster::{Role, Server};
 use super::http::Response;
-use super::reply::{Failure, FailureKind};
+use super::reply::{ServerError, ServerErrorKind};
 use super::session::Session;
-use super::statement::{creates_database, needs_a_session, used_database, without_secrets, words};
+use super::statement::{creates_database, needs_a_session, used_database, without_secrets};
 use super::url::encode;
+use crate::schema::words;
 
 const STARROCKS_VERBS: [&str; 8] = ["SELECT", "WITH", "SHOW", "EXPLAIN", "DESC", "DESCRIBE", "KILL", "USE"];
 
@@ -31,20 +32,20 @@ impl Rows {
 }
 
 impl Session {
-    pub fn execute(&mut self, statement: &str) -> Result<Rows, Failure> {
+    pub fn execute(&mut self, statement: &str) -> Result<Rows, ServerError> {
         self.execute_in(&mut self.cluster.access.database.clone(), statement)
     }
 
     /// Refuses a statement that this server's HTTP endpoint does not run.
-    pub fn check_statement(&mut self, statement: &str) -> Result<(), Failure> {
+    pub fn check_statement(&mut self, statement: &str) -> Result<(), ServerError> {
         let verb = words(statement).next().unwrap_or_default().to_ascii_uppercase();
         if self.server()? == Server::StarRocks && !STARROCKS_VERBS.contains(&verb.as_str()) {
-            return Err(FailureKind::Refused.says(format!(
+            return Err(ServerErrorKind::Refused.says(format!(
                 "StarRocks takes only queries and SHOW over HTTP; run {verb} with a MySQL client (port 9030 by default)"
             )));
         }
         if needs_a_session(statement) {
-            return Err(FailureKind::Refused.says(format!(
+            return Err(ServerErrorKind::Refused.says(format!(
                 "this {verb} would have no effect, since each statement gets a connection of its own over HTTP; \
                  use full names and /*+ SET_VAR(name=value) */ hints, or a MySQL client"
             )));
@@ -53,7 +54,7 @@ impl Session {
     }
 
     /// Sends the statement at most once. A `Transient` failure means that it may have run.
-    pub fn execute_in(&mut self, database: &mut String, statement: &str) -> Result<Rows, Failure> {
+    pub fn execute_in(&mut self, database: &mut String, statement: &str) -> Result<Rows, ServerError> {
         // Each statement gets a new connection at the server, so `USE` is remembered here.
         if let Some(used) = used_database(statement) {
             *database = used;
@@ -79,7 +80,7 @@ impl Session {
                 return Ok(None);
             }
             match session.call("POST", endpoint.join(&path), &headers, Some(body.as_bytes())) {
-                Err(failure) if failure.kind == FailureKind::Unreachable => Err(failure),
+                Err(failure) if failure.kind == ServerErrorKind::Unreachable => Err(failure),
                 Ok((_, response)) if server == Server::StarRocks && is_from_follower(&response) => {
                     met_follower = true;
                     Ok(None)
@@ -87,10 +88,10 @@ impl Session {
                 sent => Ok(Some(sent)),
             }
         });
-        let unsent = |failure: Failure| match failure.kind.is_worth_retrying() {
-            true => FailureKind::Unreachable.says(failure.message),
+        let unsent = |failure: ServerError| match failure.kind.is_worth_retrying() {
+            true => ServerErrorKind::Unreachable.says(failure.message),
             false if met_follower => {
-                FailureKind::Refused.says("only the leader frontend answers this; add it to --url")
+                ServerErrorKind::Refused.says("only the leader frontend answers this; add it to --url")
             }
             false => failure,
         };
@@ -101,7 +102,7 @@ impl Session {
             let own_status = if server == Server::Doris { 200 } else { 500 };
             let is_servers_own = (response.status == own_status && response.message().is_some())
                 || (400..500).contains(&response.status);
-            let kind = if is_servers_own { FailureKind::Refused } else { FailureKind::Transient };
+            let kind = if is_servers_own { ServerErrorKind::Refused } else { ServerErrorKind::Transient };
             let said = match response.scrubbed_message(&|text| self.cluster.scrub(text)) {
                 Some(message) if !response.is_unauthorized() => format!("the server said: {message}"),
                 _ => self.failure(&response).message,

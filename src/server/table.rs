@@ -6,29 +6,12 @@ use serde_json::Value;
 
 use super::cluster::Server;
 use super::http::{Headers, Response};
-use super::reply::{Failure, FailureKind};
+use super::reply::{ServerError, ServerErrorKind};
 use super::session::Session;
-use super::statement::{quote_name, words};
 use crate::problem::excerpt;
+use crate::schema::{Column, quote_name, words};
 
 const SCHEMA_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(1)];
-
-/// As much of a type as decides whether a text can be cast to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ColumnType {
-    Integer { bits: u32 },
-    Number,
-    Boolean,
-    Date,
-    Other,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Column {
-    pub name: String,
-    pub type_name: String,
-    pub kind: ColumnType,
-}
 
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -37,28 +20,9 @@ pub struct Table {
     last_row_wins: Option<bool>,
 }
 
-impl Column {
-    pub fn new(name: &str, type_name: &str) -> Column {
-        let type_name = type_name.to_ascii_uppercase();
-        let kind = match type_name.split('(').next().unwrap_or_default() {
-            "TINYINT" => ColumnType::Integer { bits: 8 },
-            "SMALLINT" => ColumnType::Integer { bits: 16 },
-            "INT" | "INTEGER" => ColumnType::Integer { bits: 32 },
-            "BIGINT" => ColumnType::Integer { bits: 64 },
-            "LARGEINT" => ColumnType::Integer { bits: 128 },
-            "FLOAT" | "DOUBLE" => ColumnType::Number,
-            "BOOLEAN" => ColumnType::Boolean,
-            family if family.starts_with("DECIMAL") => ColumnType::Number,
-            family if family.starts_with("DATE") => ColumnType::Date,
-            _ => ColumnType::Other,
-        };
-        Column { name: name.to_owned(), type_name, kind }
-    }
-}
-
 impl Session {
     /// `None` if only backends are known, or the user may load the table but not read it.
-    pub fn table(&mut self) -> Result<Option<Table>, Failure> {
+    pub fn table(&mut self) -> Result<Option<Table>, ServerError> {
         let response = match self.ask_for_schema() {
             Ok(response) => response,
             Err(_) if !self.cluster.may_have_frontend() => return Ok(None),
@@ -73,7 +37,7 @@ impl Session {
         if response.is_unauthorized() {
             // A wrong password and a missing SELECT privilege look alike; a probe tells them apart.
             if let Err(failure) = self.locate_backend(&Headers::new())
-                && failure.kind == FailureKind::Denied
+                && failure.kind == ServerErrorKind::Denied
             {
                 return Err(failure);
             }
@@ -81,14 +45,14 @@ impl Session {
             let message = response.scrubbed_message(&|text| self.cluster.scrub(text)).unwrap_or_default();
             let access = &self.cluster.access;
             let name = excerpt(format!("{}.{}", access.database, access.table).as_bytes(), 200);
-            return Err(FailureKind::Refused
+            return Err(ServerErrorKind::Refused
                 .says(format!("no table {name} (the server said: {message}); check --db and --table")));
         }
         Ok(None)
     }
 
     /// A passing fault must not change how the input is read, but a gateway may never let this call through.
-    fn ask_for_schema(&mut self) -> Result<Response, Failure> {
+    fn ask_for_schema(&mut self) -> Result<Response, ServerError> {
         let path = self.cluster.table_path("_schema");
         let mut pauses = SCHEMA_PAUSES.into_iter();
         loop {

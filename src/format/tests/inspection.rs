@@ -10,7 +10,8 @@ use super::text_files::text_file;
 use super::{Bytes, MANY, check, damage, plain_reader};
 use crate::format::fault::Flaw;
 use crate::format::{Checks, Fault, Inspection, Inspector, Sample, Stated, Syntax};
-use crate::server::{Column, Options};
+use crate::schema::Column;
+use crate::server::Options;
 
 const HEADS: &[&[u8]] = &[
     b"",

@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use ureq::{Proxy, ProxyProtocol};
 
 use super::Response;
-use crate::server::reply::{Failure, FailureKind};
+use crate::server::reply::{ServerError, ServerErrorKind};
 use crate::server::url::Url;
 
 pub const BYPASS: &str = "if the cluster can be reached directly, list it in NO_PROXY";
@@ -21,7 +21,7 @@ fn variable(name: &str) -> Option<(String, String)> {
     set(name.to_owned()).or_else(|| set(name.to_ascii_uppercase()))
 }
 
-pub fn choose(url: &Url) -> Result<Option<Proxy>, Failure> {
+pub fn choose(url: &Url) -> Result<Option<Proxy>, ServerError> {
     let own = if url.https { "https_proxy" } else { "http_proxy" };
     let Some((name, value)) = variable(own).or_else(|| variable("all_proxy")) else {
         return Ok(None);
@@ -31,7 +31,7 @@ pub fn choose(url: &Url) -> Result<Option<Proxy>, Failure> {
     }
     match Proxy::new(&value) {
         Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => Ok(Some(proxy)),
-        _ => Err(FailureKind::Refused.says(format!("{name} does not name an HTTP proxy; {BYPASS}"))),
+        _ => Err(ServerErrorKind::Refused.says(format!("{name} does not name an HTTP proxy; {BYPASS}"))),
     }
 }
 
@@ -59,17 +59,17 @@ fn is_in(host: IpAddr, network: IpAddr, prefix_length: u32) -> bool {
 }
 
 /// A tunnel that was not opened carried nothing. ureq gives its status only in words.
-pub fn tunnel_failure(reason: &str, peer: &str) -> Failure {
+pub fn tunnel_failure(reason: &str, peer: &str) -> ServerError {
     let (kind, remedy) = match reason.rsplit('/').next() {
-        Some("407") => (FailureKind::Refused, LOGIN),
-        Some("403" | "405") => (FailureKind::Refused, BYPASS),
-        _ => (FailureKind::Unreachable, BYPASS),
+        Some("407") => (ServerErrorKind::Refused, LOGIN),
+        Some("403" | "405") => (ServerErrorKind::Refused, BYPASS),
+        _ => (ServerErrorKind::Unreachable, BYPASS),
     };
     kind.says(format!("no tunnel to {peer}: {reason}; {remedy}"))
 }
 
 /// An error page that is likely the proxy's own. It is not quoted, since some echo the request.
-pub fn error_page(response: &Response, method: &str, is_upload: bool, peer: &str) -> Option<Failure> {
+pub fn error_page(response: &Response, method: &str, is_upload: bool, peer: &str) -> Option<ServerError> {
     let remedy = match response.status {
         407 => LOGIN,
         // A gateway may forbid discovery and still take loads.
@@ -78,7 +78,7 @@ pub fn error_page(response: &Response, method: &str, is_upload: bool, peer: &str
         _ => return None,
     };
     let is_unsent = is_upload && !response.upload_began && response.status >= 500;
-    let kind = if is_unsent { FailureKind::Unreachable } else { response.failure().kind };
+    let kind = if is_unsent { ServerErrorKind::Unreachable } else { response.failure().kind };
     response.message().is_none().then(|| kind.says(format!("HTTP {} from {peer}; {remedy}", response.status)))
 }
 

@@ -2,13 +2,13 @@
 
 use super::Session;
 use crate::server::http::Body;
-use crate::server::reply::{Failure, FailureKind};
+use crate::server::reply::{ServerError, ServerErrorKind};
 
 impl Session {
     /// The reasons and rows in a load's error log, as far as it can be fetched.
-    pub fn error_log(&mut self, link: &str) -> Result<Vec<(String, String)>, Failure> {
+    pub fn error_log(&mut self, link: &str) -> Result<Vec<(String, String)>, ServerError> {
         let url = self.cluster.endpoints[0].url.follow(link).map(|url| url.mapped(&self.cluster.access.host_map));
-        let url = url.ok_or_else(|| FailureKind::Refused.says("its address is malformed"))?;
+        let url = url.ok_or_else(|| ServerErrorKind::Refused.says("its address is malformed"))?;
         // The log may be on an object store, which must not learn our password.
         let credentials = self.cluster.is_trusted(&url).then(|| self.cluster.authorization());
         let response = self.http.send("GET", &url, &credentials.into_iter().collect(), Body::None)?;

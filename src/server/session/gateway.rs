@@ -2,7 +2,7 @@
 
 use super::{Session, expect_continue};
 use crate::server::http::{Body, Headers, is_proxied};
-use crate::server::reply::{Failure, FailureKind, Verdict};
+use crate::server::reply::{ServerError, ServerErrorKind, Verdict};
 use crate::server::url::Url;
 
 /// Without one of these a load fails, or its reply shows the loss. Without any other, such as
@@ -31,7 +31,7 @@ impl Session {
     }
 
     /// Sends an empty load with an invalid `strict_mode`, which a backend refuses if it sees it.
-    pub(super) fn check_gateway(&mut self, upload_url: &Url, headers: &Headers) -> Result<(), Failure> {
+    pub(super) fn check_gateway(&mut self, upload_url: &Url, headers: &Headers) -> Result<(), ServerError> {
         let address = upload_url.address();
         let at_risk = headers.iter().find(|(name, _)| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()));
         let Some((name, _)) =
@@ -49,12 +49,12 @@ impl Session {
             return Ok(());
         }
         match self.reply(&response, false)?.verdict {
-            Verdict::Failed(failure) if failure.kind == FailureKind::Refused => {
+            Verdict::Failed(failure) if failure.kind == ServerErrorKind::Refused => {
                 self.checked_gateways.push(address);
                 Ok(())
             }
-            Verdict::Failed(failure) if failure.kind != FailureKind::NothingToStore => Err(failure),
-            _ => Err(FailureKind::Refused.says(format!(
+            Verdict::Failed(failure) if failure.kind != ServerErrorKind::NothingToStore => Err(failure),
+            _ => Err(ServerErrorKind::Refused.says(format!(
                 "a gateway at {address} drops headers with '_' in their names, so {name} would be ignored; \
                  in nginx, set ignore_invalid_headers off"
             ))),

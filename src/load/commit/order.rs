@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::stop::Stop;
+use crate::load::stop::Stop;
 use crate::sync::Locked;
 
 /// A cancellation hook has to be polled.
@@ -43,16 +43,16 @@ impl State {
     }
 }
 
-pub struct Board<'a> {
+pub struct CommitOrder<'a> {
     state: Mutex<State>,
     changed: Condvar,
     stop: &'a Stop,
 }
 
-impl<'a> Board<'a> {
-    pub fn new(stop: &'a Stop, workers: usize, awaits_first_commit: bool) -> Board<'a> {
+impl<'a> CommitOrder<'a> {
+    pub fn new(stop: &'a Stop, workers: usize, awaits_first_commit: bool) -> CommitOrder<'a> {
         let state = Mutex::new(State { uploads_max: workers, awaits_first_commit, ..State::default() });
-        Board { state, changed: Condvar::new(), stop }
+        CommitOrder { state, changed: Condvar::new(), stop }
     }
 
     pub fn keep_order(&self) {
@@ -95,7 +95,7 @@ impl<'a> Board<'a> {
     pub fn enter(&self, range: u64) -> Result<Ticket<'_>, Recall> {
         let mut state = self.wait(|state| Ok(state.is_lowest(range) || state.uploading < state.uploads_max))?;
         state.uploading += 1;
-        Ok(Ticket { board: self, range, recalls: state.recalls })
+        Ok(Ticket { order: self, range, recalls: state.recalls })
     }
 
     fn wait(&self, is_ready: impl Fn(&State) -> Result<bool, Recall>) -> Result<MutexGuard<'_, State>, Recall> {
@@ -114,7 +114,7 @@ impl<'a> Board<'a> {
 
 /// The right to upload, given back when dropped.
 pub struct Ticket<'a> {
-    board: &'a Board<'a>,
+    order: &'a CommitOrder<'a>,
     range: u64,
     recalls: u64,
 }
@@ -130,13 +130,13 @@ impl Ticket<'_> {
 
     fn wait(&self, is_ready: impl Fn(&State) -> bool) -> Result<(), Recall> {
         let is_recalled = |state: &State| state.recalls != self.recalls && !state.is_lowest(self.range);
-        self.board.wait(|state| if is_recalled(state) { Err(Recall::MakeWay) } else { Ok(is_ready(state)) }).map(drop)
+        self.order.wait(|state| if is_recalled(state) { Err(Recall::MakeWay) } else { Ok(is_ready(state)) }).map(drop)
     }
 }
 
 impl Drop for Ticket<'_> {
     fn drop(&mut self) {
-        self.board.state.locked().uploading -= 1;
-        self.board.changed.notify_all();
+        self.order.state.locked().uploading -= 1;
+        self.order.changed.notify_all();
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::config::Config;
-use super::job::Job;
-use super::ledger::{Header, History, Standing};
-use super::retry::connect;
-use super::screen::filtered_max;
 use super::settle::{Sequel, Settler, range_label};
+use crate::ledger::{History, LedgerHeader, RangeState};
+use crate::load::check::precheck::filtered_max;
+use crate::load::config::Config;
+use crate::load::job::Job;
 use crate::problem::{Cause, Problem};
-use crate::server::{FailureKind, LabelState, Session};
+use crate::server::connect;
+use crate::server::{LabelState, ServerErrorKind, Session};
 
 /// Doris aborts a precommitted load after an hour.
 pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
@@ -17,16 +17,16 @@ pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
 /// What an earlier run staged would hold its labels until it expires. That blocks a load under the
 /// same chosen label, which could no longer tell that they are its own.
 pub fn abort_leftovers(
-    header: &Header,
+    header: &LedgerHeader,
     history: &History,
     config: &Config,
     session: &mut Session,
 ) -> Result<(), Problem> {
-    use Standing::*;
+    use RangeState::*;
     for (&number, known) in &history.ranges {
         if matches!(known.standing, Staging | Staged { .. } | Unstaged | Intended(_)) {
             let label = range_label(&header.id, number);
-            let may_pass = |kind: FailureKind| kind.is_worth_retrying() || kind == FailureKind::Abandoned;
+            let may_pass = |kind: ServerErrorKind| kind.is_worth_retrying() || kind == ServerErrorKind::Abandoned;
             connect(session, config.retry, |session| match session.abort(&label) {
                 Err(failure) if config.label.is_none() || !may_pass(failure.kind) => {
                     log::debug!("cannot roll back {label}: {}", failure.message);
@@ -73,7 +73,8 @@ pub fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<
 fn check_still_staged(job: &Job<'_>, session: &mut Session) -> Result<(), Problem> {
     let ranges = job.ledger.history().ranges.clone();
     // The first range to commit has none before it.
-    for (number, known) in ranges.iter().filter(|(_, known)| matches!(known.standing, Standing::Staged { .. })).skip(1)
+    for (number, known) in
+        ranges.iter().filter(|(_, known)| matches!(known.standing, RangeState::Staged { .. })).skip(1)
     {
         match session.label_state(&range_label(&job.ledger.header.id, *number)) {
             Ok(LabelState::Aborted | LabelState::Unknown) => {
@@ -90,7 +91,9 @@ fn check_still_staged(job: &Job<'_>, session: &mut Session) -> Result<(), Proble
 fn check_ratio(job: &Job<'_>) -> Result<(), Problem> {
     let (mut filtered, mut selected) = (0u64, 0u64);
     for known in job.ledger.history().ranges.values() {
-        if let Standing::Staged { tally, .. } | Standing::Committed(tally) | Standing::Passed(tally) = &known.standing {
+        if let RangeState::Staged { tally, .. } | RangeState::Committed(tally) | RangeState::Passed(tally) =
+            &known.standing
+        {
             filtered = filtered.saturating_add(tally.counts.filtered);
             selected = selected.saturating_add(tally.counts.total.saturating_sub(tally.counts.unselected));
         }

@@ -1,9 +1,9 @@
 //! Reading a range through without sending it, to count its records and find the bad ones.
 
 use super::blocks::{BadRecord, Blocks, OnBad, Snag};
-use super::config::Config;
-use super::stop::Stop;
 use crate::format::{Casts, Checks, Depth};
+use crate::load::config::Config;
+use crate::load::stop::Stop;
 use crate::plan::{Catalog, Range};
 use crate::problem::Problem;
 
@@ -11,7 +11,7 @@ use crate::problem::Problem;
 pub const FAULTS_SHOWN: usize = 5;
 
 #[derive(Default)]
-pub struct Screening {
+pub struct RecordCounts {
     pub good: u64,
     pub bad: u64,
     /// The first bad records, each as a line for the user.
@@ -20,32 +20,32 @@ pub struct Screening {
     pub problem: Option<Problem>,
 }
 
-impl Screening {
+impl RecordCounts {
     pub fn records(&self) -> u64 {
         self.good + self.bad
     }
 }
 
-pub struct Screen<'a> {
+pub struct Precheck<'a> {
     pub catalog: &'a Catalog<'a>,
     pub stop: &'a Stop,
     pub config: &'a Config,
 }
 
-impl Screen<'_> {
+impl Precheck<'_> {
     /// `report` hears of each bad record once.
-    pub fn read(&self, range: &Range, casts: Option<&Casts>, report: &mut dyn FnMut(&BadRecord<'_>)) -> Screening {
+    pub fn read(&self, range: &Range, casts: Option<&Casts>, report: &mut dyn FnMut(&BadRecord<'_>)) -> RecordCounts {
         let checks = Checks { depth: Depth::Records, utf8: self.config.check_utf8, casts };
-        let mut screening = Screening::default();
+        let mut counted = RecordCounts::default();
         loop {
             let mut found = 0;
             let mut note = |bad: BadRecord<'_>| {
                 found += 1;
                 // After a collision the same records come by again.
-                if found > screening.bad {
-                    screening.bad = found;
-                    if screening.first_faults.len() < FAULTS_SHOWN {
-                        screening.first_faults.push(self.catalog.describe_flaw(bad.source, bad.line, bad.flaw));
+                if found > counted.bad {
+                    counted.bad = found;
+                    if counted.first_faults.len() < FAULTS_SHOWN {
+                        counted.first_faults.push(self.catalog.describe_flaw(bad.source, bad.line, bad.flaw));
                     }
                     report(&bad);
                 }
@@ -59,14 +59,14 @@ impl Screen<'_> {
                     ended => break ended.err(),
                 }
             };
-            screening.good = blocks.records;
-            screening.problem = match snag {
+            counted.good = blocks.records;
+            counted.problem = match snag {
                 Some(Snag::Collision) => continue,
                 Some(Snag::Problem(problem)) => Some(problem),
-                None if screening.bad > 0 => range.check_unchanged(self.catalog).err(),
+                None if counted.bad > 0 => range.check_unchanged(self.catalog).err(),
                 None => None,
             };
-            return screening;
+            return counted;
         }
     }
 }

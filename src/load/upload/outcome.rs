@@ -1,8 +1,8 @@
 //! What one attempt means for its range. Nothing here needs a clock or a socket.
 
-use super::ledger::Tally;
-use super::screen::filtered_max;
-use crate::server::{Counts, Failure, FailureKind, Reply, Verdict};
+use crate::ledger::Tally;
+use crate::load::check::precheck::filtered_max;
+use crate::server::{Counts, Reply, ServerError, ServerErrorKind, Verdict};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -11,13 +11,13 @@ pub enum Outcome {
     LabelFinished,
     LabelBusy,
     /// This attempt has stored nothing, and never will.
-    RolledBack(Failure),
-    Unclear(Failure),
+    RolledBack(ServerError),
+    Unclear(ServerError),
 }
 
 /// `is_released` says whether the server may have had enough of the body to commit.
-pub fn judge(sent: &Result<Reply, Failure>, is_released: bool) -> Outcome {
-    use FailureKind::*;
+pub fn judge(sent: &Result<Reply, ServerError>, is_released: bool) -> Outcome {
+    use ServerErrorKind::*;
     match sent.as_ref().map(|reply| &reply.verdict) {
         Ok(Verdict::Committed) => Outcome::Committed,
         Ok(Verdict::Staged) => Outcome::Staged,
@@ -114,12 +114,12 @@ mod tests {
 
     #[test]
     fn after_the_final_chunk_only_a_known_refusal_is_a_rollback() {
-        let failed = |kind: FailureKind| Ok(reply(Verdict::Failed(kind.says("")), [0; 4]));
-        assert!(matches!(judge(&failed(FailureKind::BadData), true), Outcome::RolledBack(_)));
-        assert!(matches!(judge(&failed(FailureKind::Refused), true), Outcome::Unclear(_)));
-        assert!(matches!(judge(&failed(FailureKind::Refused), false), Outcome::RolledBack(_)));
+        let failed = |kind: ServerErrorKind| Ok(reply(Verdict::Failed(kind.says("")), [0; 4]));
+        assert!(matches!(judge(&failed(ServerErrorKind::BadData), true), Outcome::RolledBack(_)));
+        assert!(matches!(judge(&failed(ServerErrorKind::Refused), true), Outcome::Unclear(_)));
+        assert!(matches!(judge(&failed(ServerErrorKind::Refused), false), Outcome::RolledBack(_)));
         // A proxy's 503 says nothing about the backend.
-        assert!(matches!(judge(&Err(FailureKind::Overloaded.says("")), true), Outcome::Unclear(_)));
+        assert!(matches!(judge(&Err(ServerErrorKind::Overloaded.says("")), true), Outcome::Unclear(_)));
     }
 
     #[test]

@@ -8,9 +8,9 @@ thread_local! {
 }
 
 /// Displays as `worker 3 range 17: `, or as nothing on a thread that holds no range.
-pub struct Who;
+pub struct LogPrefix;
 
-impl Who {
+impl LogPrefix {
     pub fn during<T>(worker: usize, range: u64, work: impl FnOnce() -> T) -> T {
         let outer = AT_WORK.replace(Some((worker, range)));
         let result = work();
@@ -19,7 +19,7 @@ impl Who {
     }
 }
 
-impl fmt::Display for Who {
+impl fmt::Display for LogPrefix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         AT_WORK.get().map_or(Ok(()), |(worker, range)| write!(f, "worker {worker} range {range}: "))
     }

@@ -1,17 +1,18 @@
 //! Showing users the rows that the server refused.
 
-use super::job::Job;
-use super::screen::FAULTS_SHOWN;
 use crate::format::{Syntax, Wire};
+use crate::load::check::precheck::FAULTS_SHOWN;
+use crate::load::job::Job;
+use crate::load::settings::Commit;
+use crate::log_prefix::LogPrefix;
 use crate::plan::Range;
 use crate::problem::{Cause, Problem, excerpt};
-use crate::server::{Failure, Reply, Session, Stage};
-use crate::who::Who;
+use crate::server::{Reply, ServerError, Session, Stage};
 
 /// What to add when a range has more bad records than it may.
 pub fn ratio_advice(job: &Job<'_>) -> &'static str {
     match job.settings.max_filter_ratio > 0.0 {
-        true if job.settings.config.atomic => "raise max_filter_ratio, or mend the records",
+        true if job.settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records",
         true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input",
         false if job.rejects.is_some() => "to load the rest without them, add -H max_filter_ratio:0.01",
         false => "to load the rest without them, add -H max_filter_ratio:0.01 --rejects FILE",
@@ -28,17 +29,17 @@ pub struct Diagnosis<'a> {
 
 impl Diagnosis<'_> {
     /// Why the server failed the range. Its log has no line numbers, so the range is read again for them.
-    pub fn explain(&mut self, failure: &Failure) -> Problem {
+    pub fn explain(&mut self, failure: &ServerError) -> Problem {
         let job = self.job;
         let mut lines = vec![format!("{}: {}", job.catalog.describe(self.range.span()), failure.message)];
         let casts = job.inspector.casts(&self.range.dialect.shape).filter(|casts| casts.strict);
-        let screening = job.screen().read(self.range, casts.as_ref(), &mut |_| {});
+        let counted = job.precheck().read(self.range, casts.as_ref(), &mut |_| {});
         if let Some(problem) =
-            screening.problem.filter(|problem| matches!(problem.cause, Cause::Input | Cause::Truncated))
+            counted.problem.filter(|problem| matches!(problem.cause, Cause::Input | Cause::Truncated))
         {
             return problem;
         }
-        lines.extend(screening.first_faults);
+        lines.extend(counted.first_faults);
         let refused = self.refused_rows();
         lines.extend(refused.iter().take(FAULTS_SHOWN).map(describe));
         lines.extend(self.reply.error_url.iter().map(|url| format!("the server's log of them: {url}")));
@@ -54,7 +55,7 @@ impl Diagnosis<'_> {
         };
         let refused = self.refused_rows();
         let first = refused.first().map(|row| format!("; {}", describe(row))).unwrap_or_default();
-        log::warn!("{Who}rows filtered by the server: {filtered}{first}");
+        log::warn!("{LogPrefix}rows filtered by the server: {filtered}{first}");
         self.keep(&refused)
     }
 
@@ -64,7 +65,7 @@ impl Diagnosis<'_> {
         self.session.enter(Stage::Settling);
         let fetched = self.session.error_log(url);
         let mut rows = fetched
-            .inspect_err(|failure| log::warn!("{Who}cannot fetch {url}: {}", failure.message))
+            .inspect_err(|failure| log::warn!("{LogPrefix}cannot fetch {url}: {}", failure.message))
             .unwrap_or_default();
         if let Syntax::Text(text) = &self.range.dialect.shape.syntax {
             rows.iter_mut().for_each(|(_, row)| *row = self.wire.as_written(row, text));
@@ -82,7 +83,7 @@ impl Diagnosis<'_> {
         let unlisted = self.reply.counts.map_or(0, |counts| counts.filtered.saturating_sub(refused.len() as u64));
         if unlisted > 0 {
             log::warn!(
-                "{Who}{}: the server filtered {unlisted} more rows than its log lists; they are missing from {}",
+                "{LogPrefix}{}: the server filtered {unlisted} more rows than its log lists; they are missing from {}",
                 self.job.catalog.describe(span),
                 rejects.path.display()
             );

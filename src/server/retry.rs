@@ -1,20 +1,44 @@
 //! Deciding whether to try again, and when.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use super::config::Retry;
+use super::reply::ServerError;
+use super::session::Session;
+use crate::log_prefix::LogPrefix;
 use crate::problem::Problem;
-use crate::server::{Failure, Session};
-use crate::who::Who;
+use crate::random::random;
 
 /// A server that was never reached is most likely misnamed, and waiting will not mend that.
 const UNREACHED_ATTEMPTS_MAX: u32 = 4;
 const UNREACHED_PATIENCE: Duration = Duration::from_secs(6);
 const UNREACHED_PAUSE: Duration = Duration::from_millis(250);
 
-pub fn random() -> u64 {
-    RandomState::new().hash_one(Instant::now())
+/// How passing faults are retried. Bad data and bad passwords never are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Retry {
+    /// Attempts in all for each request. If unset only `give_up_after` ends them, and a server that
+    /// was never reached is given up within seconds.
+    pub attempts: Option<u32>,
+    /// The first pause, which then doubles; 1 second by default.
+    pub interval: Duration,
+    /// The longest pause; 1 minute by default.
+    pub interval_max: Duration,
+    /// How long to go on while nothing commits; 5 minutes by default.
+    pub give_up_after: Duration,
+}
+
+impl Retry {
+    /// One attempt. A lost reply is still settled by asking about its label.
+    pub fn none() -> Retry {
+        Retry { attempts: Some(1), ..Retry::default() }
+    }
+}
+
+impl Default for Retry {
+    fn default() -> Retry {
+        let [interval, interval_max, give_up_after] = [1, 60, 300].map(Duration::from_secs);
+        Retry { attempts: None, interval, interval_max, give_up_after }
+    }
 }
 
 /// How things stand after a failure.
@@ -71,7 +95,7 @@ impl Attempts {
 pub fn connect<T>(
     session: &mut Session,
     policy: Retry,
-    mut call: impl FnMut(&mut Session) -> Result<T, Failure>,
+    mut call: impl FnMut(&mut Session) -> Result<T, ServerError>,
 ) -> Result<T, Problem> {
     let mut attempts = Attempts::new(policy);
     loop {
@@ -86,7 +110,7 @@ pub fn connect<T>(
             return Err(if is_silent { problem.and("check --url, and that the server is up") } else { problem });
         };
         let level = if is_reached || policy.attempts.is_some() { log::Level::Warn } else { log::Level::Debug };
-        log::log!(level, "{Who}{}; trying again in {pause:.1?}", failure.message);
+        log::log!(level, "{LogPrefix}{}; trying again in {pause:.1?}", failure.message);
         session.pause(pause)?;
     }
 }

@@ -1,11 +1,12 @@
 //! Checking the whole input against the table, with nothing sent.
 
-use super::diagnosis::ratio_advice;
-use super::dispatch::screen;
-use super::job::Job;
-use super::report::PlannedRange;
-use super::screen::{FAULTS_SHOWN, filtered_max};
+use super::precheck::{FAULTS_SHOWN, filtered_max};
 use crate::format::{Casts, Flaw};
+use crate::load::dispatch::screen;
+use crate::load::job::Job;
+use crate::load::report::PlannedRange;
+use crate::load::settings::Commit;
+use crate::load::upload::diagnosis::ratio_advice;
 use crate::plan::Range;
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
@@ -26,7 +27,7 @@ pub fn check(job: &Job<'_>, range: &Range) -> Result<(), Problem> {
     // Only a record that the server would filter can be set aside, so that the reading goes on.
     let casts = casts.map(|casts| Casts { strict: true, ..casts });
     let (mut altered, mut first_faults) = (0, Vec::new());
-    let screening = screen(job, range, casts.as_ref(), &mut |bad| {
+    let counted = screen(job, range, casts.as_ref(), &mut |bad| {
         let mut flaw = bad.flaw.clone();
         if let Flaw::Uncastable { strict, .. } = &mut flaw {
             *strict = is_strict;
@@ -36,7 +37,7 @@ pub fn check(job: &Job<'_>, range: &Range) -> Result<(), Problem> {
             first_faults.push(job.catalog.describe_flaw(bad.source, bad.line, &flaw));
         }
     });
-    let screening = screening.map_err(|problem| match problem.cause {
+    let counted = counted.map_err(|problem| match problem.cause {
         Cause::Data => Cause::Data.says([&first_faults[..], &[problem.message]].concat().join("\n")),
         _ => problem,
     })?;
@@ -45,8 +46,8 @@ pub fn check(job: &Job<'_>, range: &Range) -> Result<(), Problem> {
     if range.dialect.shape.is_whole() {
         log::warn!("{place} goes to the server whole, so its records are neither checked nor counted");
     }
-    let planned = PlannedRange { range: range.number, place, records: screening.records(), bytes: range.bytes };
-    let checked = Checked { planned, filtered: screening.bad - altered, altered, first_faults };
+    let planned = PlannedRange { range: range.number, place, records: counted.records(), bytes: range.bytes };
+    let checked = Checked { planned, filtered: counted.bad - altered, altered, first_faults };
     job.findings.locked().checked.insert(range.number, checked);
     Ok(())
 }
@@ -59,7 +60,7 @@ pub fn verdict(job: &Job<'_>) -> Result<(), Problem> {
     let (records, filtered, altered) =
         (sum(|range| range.planned.records), sum(|range| range.filtered), sum(|range| range.altered));
     let is_over = |filtered: u64, records: u64| filtered > filtered_max(job.settings.max_filter_ratio, records);
-    let has_too_many = match job.settings.config.atomic {
+    let has_too_many = match job.settings.commit == Commit::Staged {
         true => is_over(filtered, records),
         false => ranges().any(|range| is_over(range.filtered, range.planned.records)),
     };

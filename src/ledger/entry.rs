@@ -16,7 +16,7 @@ pub const VERSION: u64 = 1;
 
 /// The first line: all that the plan depends on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Header {
+pub struct LedgerHeader {
     pub id: String,
     pub database: String,
     pub table: String,
@@ -85,7 +85,7 @@ pub enum Entry {
         number: u64,
         span: Span,
         at: Moment,
-        standing: Standing,
+        standing: RangeState,
     },
     /// Every range of an atomic load is staged, and all are to be committed.
     Decided,
@@ -96,7 +96,7 @@ pub enum Entry {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum RangeState {
     /// A transaction of ours may be open under its label.
     Staging,
     Staged {

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use super::config::{InDoubt, Retry};
-use super::ledger::{Intent, Ledger, Moment, Standing, Via};
-use super::retry::Attempts;
-use super::stop::Stop;
+use crate::ledger::{Intent, Ledger, Moment, RangeState, Via};
+use crate::load::config::InDoubt;
+use crate::load::stop::Stop;
+use crate::log_prefix::LogPrefix;
 use crate::plan::Span;
 use crate::problem::{Cause, Problem};
-use crate::server::{Failure, FailureKind, LabelState, Session, Stage};
-use crate::who::Who;
+use crate::server::Attempts;
+use crate::server::Retry;
+use crate::server::{LabelState, ServerError, ServerErrorKind, Session, Stage};
 
 /// No server forgets a label this soon.
 pub const LABEL_TRUSTED_FOR: Duration = Duration::from_secs(60);
@@ -26,18 +27,18 @@ pub fn range_label(id: &str, range: u64) -> String {
 }
 
 /// Waiting for a transaction that holds a label to end.
-pub struct Vigil {
+pub struct LabelWait {
     began: Instant,
     cancel_after: Duration,
     give_up_after: Duration,
 }
 
-impl Vigil {
+impl LabelWait {
     /// Each attempt gets longer, lest a slow commit be cancelled every time.
-    pub fn new(patience: Duration, earlier_attempts: u32) -> Vigil {
+    pub fn new(patience: Duration, earlier_attempts: u32) -> LabelWait {
         let cancel_after = Duration::from_secs(1 << (2 * earlier_attempts.min(4)));
         let give_up_after = patience.clamp(Duration::from_secs(10), Retry::default().give_up_after);
-        Vigil { began: Instant::now(), cancel_after, give_up_after }
+        LabelWait { began: Instant::now(), cancel_after, give_up_after }
     }
 
     /// Waits a little. A transaction that is ours is cancelled once it looks stale.
@@ -49,10 +50,10 @@ impl Vigil {
             )));
         }
         if is_ours && (waited >= self.cancel_after || stop.is_cancelled()) {
-            log::debug!("{Who}cancelling the stale load under {label}");
+            log::debug!("{LogPrefix}cancelling the stale load under {label}");
             self.cancel_after = waited + POLL_MAX;
             // It may be committing just now, which the next look shows.
-            let _ = session.abort(label).inspect_err(|failure| log::debug!("{Who}{label}: {}", failure.message));
+            let _ = session.abort(label).inspect_err(|failure| log::debug!("{LogPrefix}{label}: {}", failure.message));
         }
         session.pause((waited / 4).clamp(POLL_MIN, POLL_MAX))
     }
@@ -91,22 +92,22 @@ impl Settler<'_> {
     /// Learns the fate of an intent and records it. A staged range is committed if `may_commit`.
     pub fn settle(&mut self, number: u64, earlier_attempts: u32, may_commit: bool) -> Result<Fate, Problem> {
         let known = self.ledger.history().ranges[&number].clone();
-        let Standing::Intended(intent) = known.standing else { unreachable!("only an intent is settled") };
+        let RangeState::Intended(intent) = known.standing else { unreachable!("only an intent is settled") };
         self.session.enter(Stage::Settling);
         let label = range_label(&self.ledger.header.id, number);
         let mut asks = Attempts::new(self.asking_policy());
-        let mut vigil = Vigil::new(self.retry.give_up_after, earlier_attempts);
+        let mut label_wait = LabelWait::new(self.retry.give_up_after, earlier_attempts);
         let fate = loop {
             match self.ask(&label, &intent, known.at, may_commit) {
                 Ok(Some(fate)) => break fate,
-                Ok(None) => vigil.wait(self.session, self.stop, &label, true)?,
+                Ok(None) => label_wait.wait(self.session, self.stop, &label, true)?,
                 Err(failure) => self.pause_after(failure, &mut asks)?,
             }
         };
         match fate {
-            Fate::Committed => self.ledger.note(number, known.span, Standing::Committed(intent.tally))?,
+            Fate::Committed => self.ledger.note(number, known.span, RangeState::Committed(intent.tally))?,
             Fate::NotCommitted { may_arrive } => {
-                self.ledger.note(number, known.span, Standing::NotCommitted { may_arrive })?
+                self.ledger.note(number, known.span, RangeState::NotCommitted { may_arrive })?
             }
             Fate::Unknowable(_) => {}
         }
@@ -123,17 +124,17 @@ impl Settler<'_> {
         }
     }
 
-    fn pause_after(&mut self, failure: Failure, asks: &mut Attempts) -> Result<(), Problem> {
+    fn pause_after(&mut self, failure: ServerError, asks: &mut Attempts) -> Result<(), Problem> {
         let is_reached = self.session.cluster.has_answered();
         let Some(pause) = asks.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
             return Err(failure.into());
         };
-        log::warn!("{Who}{}; asking again in {pause:.1?}", failure.message);
+        log::warn!("{LogPrefix}{}; asking again in {pause:.1?}", failure.message);
         self.session.pause(pause)
     }
 
     /// `None` while the transaction is still open.
-    fn ask(&mut self, label: &str, intent: &Intent, at: Moment, may_commit: bool) -> Result<Option<Fate>, Failure> {
+    fn ask(&mut self, label: &str, intent: &Intent, at: Moment, may_commit: bool) -> Result<Option<Fate>, ServerError> {
         let refusal = match intent.via {
             Via::GroupCommit => return Ok(Some(Fate::Unknowable(NO_LABEL))),
             Via::CommitCall { transaction } if may_commit => match self.session.commit(label, transaction) {
@@ -146,9 +147,9 @@ impl Settler<'_> {
         let state = match self.session.label_state(label) {
             Err(_) if !self.session.cluster.may_have_frontend() => {
                 // Later than that the refusal may be of a forgotten transaction, and would never end.
-                let may_pass = |refusal: &Failure| {
+                let may_pass = |refusal: &ServerError| {
                     at.is_within(LABEL_TRUSTED_FOR)
-                        || matches!(refusal.kind, FailureKind::Unreachable | FailureKind::Abandoned)
+                        || matches!(refusal.kind, ServerErrorKind::Unreachable | ServerErrorKind::Abandoned)
                 };
                 return refusal.filter(may_pass).map_or(Ok(Some(Fate::Unknowable(ONLY_BACKENDS))), Err);
             }
@@ -159,14 +160,14 @@ impl Settler<'_> {
             LabelState::Aborted => Fate::NotCommitted { may_arrive: false },
             LabelState::Running | LabelState::Precommitted => return refusal.map_or(Ok(None), Err),
             // No resend follows to take the label, so a proxy could still deliver the attempt.
-            LabelState::Unknown if self.stop.is_cancelled() => return Err(FailureKind::Abandoned.says("")),
+            LabelState::Unknown if self.stop.is_cancelled() => return Err(ServerErrorKind::Abandoned.says("")),
             LabelState::Unknown if self.would_be_known(intent, at)? => Fate::NotCommitted { may_arrive: true },
             LabelState::Unknown => Fate::Unknowable(FORGOTTEN),
         }))
     }
 
     /// Whether the server would still know the label, had the intent committed.
-    fn would_be_known(&mut self, intent: &Intent, at: Moment) -> Result<bool, Failure> {
+    fn would_be_known(&mut self, intent: &Intent, at: Moment) -> Result<bool, ServerError> {
         let is_recent = at.is_within(LABEL_TRUSTED_FOR);
         let Some(witness) = intent.witness else { return Ok(is_recent) };
         let state = self.session.label_state(&range_label(&self.ledger.header.id, witness.range))?;
@@ -182,7 +183,7 @@ impl Settler<'_> {
         while let Err(failure) = self.session.abort(&range_label(&self.ledger.header.id, number)) {
             self.pause_after(failure, &mut asks)?;
         }
-        self.ledger.note(number, span, Standing::Unstaged)
+        self.ledger.note(number, span, RangeState::Unstaged)
     }
 
     /// Brings every unfinished range to an end, in order: intents are settled, and staged ranges
@@ -194,19 +195,19 @@ impl Settler<'_> {
         for (number, known) in ranges {
             let may_commit = sequel != Sequel::None && ledger.history().is_decided;
             // The user's word covers only what was in doubt when they looked.
-            let in_doubt = in_doubt.filter(|_| matches!(known.standing, Standing::Intended(_)));
+            let in_doubt = in_doubt.filter(|_| matches!(known.standing, RangeState::Intended(_)));
             let (tally, can_resend) = match known.standing {
-                Standing::Staged { tally, transaction } if may_commit => {
+                RangeState::Staged { tally, transaction } if may_commit => {
                     let witness = ledger.history().witness;
                     let intent = Intent { tally: tally.clone(), via: Via::CommitCall { transaction }, witness };
-                    ledger.promise(number, known.span, Standing::Intended(intent))?;
+                    ledger.promise(number, known.span, RangeState::Intended(intent))?;
                     (tally, false)
                 }
-                Standing::Staging | Standing::Staged { .. } => {
+                RangeState::Staging | RangeState::Staged { .. } => {
                     self.unstage(number, known.span)?;
                     continue;
                 }
-                Standing::Intended(intent) => {
+                RangeState::Intended(intent) => {
                     let is_resent = sequel == Sequel::PlainLoad && intent.via == Via::FinalChunk;
                     (intent.tally, is_resent && known.at.is_within(RESEND_SETTLES_FOR))
                 }
@@ -224,9 +225,9 @@ impl Settler<'_> {
             match in_doubt {
                 _ if why == ONLY_BACKENDS && can_resend => {}
                 Some(InDoubt::Resend) => {
-                    ledger.note(number, known.span, Standing::NotCommitted { may_arrive: true })?
+                    ledger.note(number, known.span, RangeState::NotCommitted { may_arrive: true })?
                 }
-                Some(InDoubt::Skip) => ledger.note(number, known.span, Standing::Passed(tally))?,
+                Some(InDoubt::Skip) => ledger.note(number, known.span, RangeState::Passed(tally))?,
                 None => doubt = Some(Cause::Server.says(why)),
             }
             if may_commit && doubt.is_some() {

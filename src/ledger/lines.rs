@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use twox_hash::XxHash3_64;
 
-use super::entry::{Entry, Header, VERSION};
+use super::entry::{Entry, LedgerHeader, VERSION};
 use super::history::History;
 use crate::format::Syntax;
 
@@ -17,10 +17,10 @@ const STREAMED_BYTES_MAX: u64 = 1 << 30;
 struct Versioned<'a> {
     version: u64,
     #[serde(flatten)]
-    header: &'a Header,
+    header: &'a LedgerHeader,
 }
 
-pub fn header_line(header: &Header) -> String {
+pub fn header_line(header: &LedgerHeader) -> String {
     line(&Versioned { version: VERSION, header })
 }
 
@@ -30,9 +30,9 @@ pub fn line(entry: &impl Serialize) -> String {
 }
 
 /// What a ledger says, and the length of the lines that say it. Only its end can be torn.
-pub fn parse(bytes: &[u8]) -> Result<(Option<(Header, History)>, usize), String> {
+pub fn parse(bytes: &[u8]) -> Result<(Option<(LedgerHeader, History)>, usize), String> {
     let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').enumerate();
-    let mut contents: Option<(Header, History)> = None;
+    let mut contents: Option<(LedgerHeader, History)> = None;
     let mut length = 0;
     while let Some((index, line)) = lines.next() {
         let Some(json) = verified(line) else {
@@ -70,7 +70,7 @@ fn verified(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// A checksum shows only that a line is as it was written, not that we wrote it.
-fn is_possible_header(header: &Header) -> bool {
+fn is_possible_header(header: &LedgerHeader) -> bool {
     let can_be_scanned = |syntax: &Syntax| match syntax {
         Syntax::Text(text) => !text.separator.is_empty() && !text.delimiter.is_empty(),
         Syntax::Json(json) => !json.delimiter.is_empty(),
@@ -83,7 +83,7 @@ fn is_possible_header(header: &Header) -> bool {
         && header.files.iter().all(|file| file.shape < header.shapes.len() && file.start < NUMBER_MAX)
 }
 
-fn is_possible_entry(entry: &Entry, header: &Header) -> bool {
+fn is_possible_entry(entry: &Entry, header: &LedgerHeader) -> bool {
     let Entry::Range { number, span, .. } = entry else { return true };
     *number < NUMBER_MAX
         && [span.first, span.last].iter().all(|place| place.source < header.files.len() && place.offset < NUMBER_MAX)

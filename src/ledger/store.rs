@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use twox_hash::XxHash3_64;
 
-use super::entry::Header;
+use super::entry::LedgerHeader;
 use super::history::History;
 use super::lines::{header_line, parse};
 use crate::input::inode;
-use crate::load::retry::random;
 use crate::problem::{Cause, Problem};
+use crate::random::random;
 use crate::sync::Locked;
 
 const EXTENSION: &str = "ledger";
@@ -70,7 +70,7 @@ impl Store {
         }
     }
 
-    pub fn read(&self) -> Result<Option<(Header, History)>, Problem> {
+    pub fn read(&self) -> Result<Option<(LedgerHeader, History)>, Problem> {
         let mut bytes = Vec::new();
         let read = (&self.file).read_to_end(&mut bytes).map_err(|error| error.to_string()).and_then(|_| parse(&bytes));
         let (contents, length) = read.map_err(|why| {
@@ -85,7 +85,7 @@ impl Store {
     }
 
     /// Returns false, with a warning, if the ledger has to be kept in memory.
-    pub(super) fn begin(&self, header: &Header) -> bool {
+    pub(super) fn begin(&self, header: &LedgerHeader) -> bool {
         self.writer.locked().torn_at = Some(0);
         if self.append(&header_line(header)).is_ok() {
             return true;

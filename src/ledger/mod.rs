@@ -10,7 +10,7 @@ mod tests;
 use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
-pub use entry::{Header, Intent, Moment, RecordedFile, Standing, Tally, Via};
+pub use entry::{Intent, LedgerHeader, Moment, RangeState, RecordedFile, Tally, Via};
 pub use history::{History, Known};
 pub use store::Store;
 
@@ -20,7 +20,7 @@ use crate::problem::Problem;
 use crate::sync::Locked;
 
 pub struct Ledger {
-    pub header: Header,
+    pub header: LedgerHeader,
     history: Mutex<History>,
     /// `None` keeps it in memory.
     store: Option<Store>,
@@ -28,12 +28,12 @@ pub struct Ledger {
 
 impl Ledger {
     /// Replaces whatever `store` held.
-    pub fn begin(header: Header, store: Option<Store>) -> Ledger {
+    pub fn begin(header: LedgerHeader, store: Option<Store>) -> Ledger {
         let store = store.filter(|store| store.begin(&header));
         Ledger { header, history: Mutex::default(), store }
     }
 
-    pub fn reopen(header: Header, history: History, store: Store) -> Ledger {
+    pub fn reopen(header: LedgerHeader, history: History, store: Store) -> Ledger {
         Ledger { header, history: Mutex::new(history), store: Some(store) }
     }
 
@@ -46,7 +46,7 @@ impl Ledger {
     }
 
     /// Records what has happened. It holds in memory even if it cannot be written.
-    pub fn note(&self, number: u64, span: Span, standing: Standing) -> Result<(), Problem> {
+    pub fn note(&self, number: u64, span: Span, standing: RangeState) -> Result<(), Problem> {
         let entry = Entry::Range { number, span, at: Moment::of(SystemTime::now()), standing };
         let mut history = self.history();
         let written = self.write(&entry);
@@ -55,7 +55,7 @@ impl Ledger {
     }
 
     /// Records what is about to happen, which it must not unless this succeeds.
-    pub fn promise(&self, number: u64, span: Span, standing: Standing) -> Result<(), Problem> {
+    pub fn promise(&self, number: u64, span: Span, standing: RangeState) -> Result<(), Problem> {
         self.append_durably(Entry::Range { number, span, at: Moment::of(SystemTime::now()), standing })
     }
 

@@ -2,12 +2,12 @@
 
 use std::ops;
 
-use super::config::EmptyRows;
 use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Text, Wire, without_ctrl_z};
 use crate::input::View;
+use crate::load::config::EmptyRows;
+use crate::log_prefix::LogPrefix;
 use crate::plan::{Catalog, Piece, Range};
 use crate::problem::Problem;
-use crate::who::Who;
 
 pub enum Snag {
     /// The dialect's wire has been raised, and the range has to start over on it.
@@ -140,7 +140,7 @@ impl<'a> Blocks<'a> {
         let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &Fault| {
             if fault.flaw == Flaw::RepeatedHeader {
                 if catalog.note_repeated_header(source) {
-                    log::warn!("{Who}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.flaw));
+                    log::warn!("{LogPrefix}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.flaw));
                 }
             } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];

@@ -5,7 +5,7 @@ use proptest::sample::Index;
 
 use super::lines::parse;
 
-const LEDGER: &[u8] = include_bytes!("../../../fixtures/ledger-v1/unfinished.ledger");
+const LEDGER: &[u8] = include_bytes!("../../fixtures/ledger-v1/unfinished.ledger");
 
 fn whole_lines(bytes: &[u8]) -> usize {
     bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)

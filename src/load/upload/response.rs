@@ -2,49 +2,50 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Courier, Next};
+use super::diagnosis::Diagnosis;
+use super::outcome::{Expected, Outcome, judge};
+use super::uploader::{Next, Uploader};
 use crate::format::Wire;
-use crate::load::diagnosis::Diagnosis;
-use crate::load::ledger::{Standing, Tally};
-use crate::load::outcome::{Expected, Outcome, judge};
-use crate::load::settle::{Fate, ONLY_BACKENDS};
+use crate::ledger::{RangeState, Tally};
+use crate::load::commit::settle::{Fate, ONLY_BACKENDS};
+use crate::load::settings::Commit;
+use crate::log_prefix::LogPrefix;
 use crate::problem::{Cause, Problem};
-use crate::server::{Failure, FailureKind, Reply};
-use crate::who::Who;
+use crate::server::{Reply, ServerError, ServerErrorKind};
 
 /// What was sent in one attempt, and what came back.
 pub struct Exchange<'a> {
     pub wire: &'a Wire,
     pub expected: Expected<'a>,
-    pub sent: Result<Reply, Failure>,
+    pub sent: Result<Reply, ServerError>,
     pub was_compressed: bool,
     pub was_unsettled: bool,
     /// Whether some rows may have committed even if the request as a whole failed.
     pub is_piecemeal: bool,
 }
 
-impl Courier<'_> {
+impl Uploader<'_> {
     pub(super) fn respond(&mut self, exchange: Exchange<'_>) -> Result<Next, Problem> {
-        let is_atomic = self.job.settings.config.atomic;
+        let is_atomic = self.job.settings.commit == Commit::Staged;
         let is_released = exchange.expected.is_released;
         let outcome = judge(&exchange.sent, is_released);
-        log::debug!("{Who}{outcome:?}");
+        log::debug!("{LogPrefix}{outcome:?}");
         let is_clash = matches!(outcome, Outcome::LabelFinished | Outcome::LabelBusy);
         self.has_held_label |= !is_clash && (is_atomic || exchange.expected.ours.bytes > 0);
         match outcome {
             Outcome::Committed => self.accept(exchange, false),
             Outcome::Staged if is_atomic => self.accept(exchange, true),
             Outcome::Staged => {
-                self.settle(FailureKind::Refused.says("the server staged a load that was to commit"), &exchange)
+                self.settle(ServerErrorKind::Refused.says("the server staged a load that was to commit"), &exchange)
             }
             Outcome::LabelFinished if self.may_have_committed => self.accept_earlier_attempt(),
             // Behind a proxy that retries, the running load may be this very attempt.
             Outcome::LabelBusy if is_released && self.may_have_committed && !is_atomic => {
-                self.settle(FailureKind::Transient.says("the label was busy"), &exchange)
+                self.settle(ServerErrorKind::Transient.says("the label was busy"), &exchange)
             }
             Outcome::LabelFinished | Outcome::LabelBusy => {
                 if !exchange.was_unsettled && (is_released || (is_atomic && !self.has_held_label)) {
-                    self.note(Standing::NotCommitted { may_arrive: false })?;
+                    self.note(RangeState::NotCommitted { may_arrive: false })?;
                 }
                 match outcome {
                     Outcome::LabelBusy => Ok(Next::AwaitLabel),
@@ -60,50 +61,53 @@ impl Courier<'_> {
     fn accept(&mut self, exchange: Exchange<'_>, is_staged: bool) -> Result<Next, Problem> {
         let reply = exchange.sent.as_ref().expect("only a reply is a success");
         let mut tally = exchange.expected.reconcile(reply);
-        if self.job.settings.config.atomic && !is_staged {
+        if self.job.settings.commit == Commit::Staged && !is_staged {
             tally.discrepancy = Some("the server committed at once, though it was asked only to stage".to_owned());
         }
         let transaction = reply.transaction;
-        let next =
-            self.complete(if is_staged { Standing::Staged { tally, transaction } } else { Standing::Committed(tally) });
+        let next = self.complete(if is_staged {
+            RangeState::Staged { tally, transaction }
+        } else {
+            RangeState::Committed(tally)
+        });
         self.diagnosis(exchange.wire, reply).report_filtered().and(next)
     }
 
-    fn rolled_back(&mut self, failure: Failure, exchange: Exchange<'_>) -> Result<Next, Problem> {
+    fn rolled_back(&mut self, failure: ServerError, exchange: Exchange<'_>) -> Result<Next, Problem> {
         let Exchange { wire, expected, sent, was_compressed, was_unsettled, .. } = exchange;
         // A refusal that came before the label was looked at says nothing about an earlier attempt.
         let found_label_free = sent.as_ref().is_ok_and(|reply| reply.transaction.is_some());
-        if expected.is_released && !self.job.settings.config.atomic && (found_label_free || !was_unsettled) {
-            self.note(Standing::NotCommitted { may_arrive: false })?;
+        if expected.is_released && self.job.settings.commit != Commit::Staged && (found_label_free || !was_unsettled) {
+            self.note(RangeState::NotCommitted { may_arrive: false })?;
         }
-        if self.job.settings.config.atomic && self.has_reached_no_backend(&failure) {
+        if self.job.settings.commit == Commit::Staged && self.has_reached_no_backend(&failure) {
             // Nothing is staged, and the call to abort would be redirected to the same address.
-            self.note(Standing::NotCommitted { may_arrive: false })?;
+            self.note(RangeState::NotCommitted { may_arrive: false })?;
         } else {
             self.unstage()?;
         }
         match (failure.kind, &sent) {
-            (FailureKind::NothingToStore, Ok(reply)) => {
+            (ServerErrorKind::NothingToStore, Ok(reply)) => {
                 let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some())
                 else {
                     return Ok(Next::Retry(failure));
                 };
                 self.diagnosis(wire, reply).report_filtered()?;
-                self.complete(Standing::Passed(tally))
+                self.complete(RangeState::Passed(tally))
             }
-            (FailureKind::CompressionUnsupported, _) if was_compressed => {
+            (ServerErrorKind::CompressionUnsupported, _) if was_compressed => {
                 if self.job.compresses.swap(false, Relaxed) {
-                    log::warn!("{Who}{}; sending uncompressed", failure.message);
+                    log::warn!("{LogPrefix}{}; sending uncompressed", failure.message);
                 }
                 Ok(Next::Again)
             }
-            (FailureKind::BadData, Ok(reply)) => Err(self.diagnosis(wire, reply).explain(&failure)),
+            (ServerErrorKind::BadData, Ok(reply)) => Err(self.diagnosis(wire, reply).explain(&failure)),
             _ => Ok(Next::Retry(failure)),
         }
     }
 
-    fn settle(&mut self, failure: Failure, exchange: &Exchange<'_>) -> Result<Next, Problem> {
-        log::warn!("{Who}{}; finding out whether it committed", failure.message);
+    fn settle(&mut self, failure: ServerError, exchange: &Exchange<'_>) -> Result<Next, Problem> {
+        log::warn!("{LogPrefix}{}; finding out whether it committed", failure.message);
         self.may_have_committed = true;
         let (number, failures) = (self.range.number, self.attempts.failures);
         let unclear = Cause::Server.says(&failure.message);
@@ -113,12 +117,12 @@ impl Courier<'_> {
         })? {
             Fate::Committed => {
                 self.job.meter.add(self.range.weight, exchange.expected.ours.counts.loaded);
-                self.job.board.close(number, true);
+                self.job.order.close(number, true);
                 self.job.ledger.sync().map(|()| Next::Done)
             }
             Fate::NotCommitted { .. } => Ok(Next::Retry(failure)),
             // It may be a broken commit call in words that we do not know, which one resend shows.
-            Fate::Unknowable(ONLY_BACKENDS) if failure.kind == FailureKind::Refused => {
+            Fate::Unknowable(ONLY_BACKENDS) if failure.kind == ServerErrorKind::Refused => {
                 let is_first = !std::mem::replace(&mut self.was_refused_before, true);
                 if is_first { Ok(Next::Again) } else { Err(unclear.and(ONLY_BACKENDS)) }
             }
@@ -129,13 +133,13 @@ impl Courier<'_> {
 
     /// The range is in the table, so it is recorded even if it can no longer be counted.
     fn accept_earlier_attempt(&mut self) -> Result<Next, Problem> {
-        if let Some(Standing::Intended(intent)) = self.known().map(|known| known.standing) {
-            return self.complete(Standing::Committed(intent.tally));
+        if let Some(RangeState::Intended(intent)) = self.known().map(|known| known.standing) {
+            return self.complete(RangeState::Committed(intent.tally));
         }
-        let screening = self.job.screen().read(self.range, None, &mut |_| {});
-        let tally = Tally::estimate(screening.good, screening.bad, self.range.bytes);
-        let next = self.complete(Standing::Committed(tally));
-        screening.problem.map_or(next, Err)
+        let counted = self.job.precheck().read(self.range, None, &mut |_| {});
+        let tally = Tally::estimate(counted.good, counted.bad, self.range.bytes);
+        let next = self.complete(RangeState::Committed(tally));
+        counted.problem.map_or(next, Err)
     }
 
     fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {

@@ -4,13 +4,14 @@ use std::io::{self, BufRead, Read, Write};
 
 use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
 
-use super::blocks::{Blocks, OnBad, Snag};
-use super::board::{Recall, Ticket};
-use super::job::Job;
-use super::ledger::{Intent, Moment, Standing, Tally, Via};
-use super::screen::Screening;
-use super::settle::LABEL_TRUSTED_FOR;
 use crate::format::{Checks, Depth, Wire};
+use crate::ledger::{Intent, Moment, RangeState, Tally, Via};
+use crate::load::check::blocks::{Blocks, OnBad, Snag};
+use crate::load::check::precheck::RecordCounts;
+use crate::load::commit::order::{Recall, Ticket};
+use crate::load::commit::settle::LABEL_TRUSTED_FOR;
+use crate::load::job::Job;
+use crate::load::settings::Commit;
 use crate::plan::Range;
 use crate::problem::Problem;
 use crate::server::Upload;
@@ -33,7 +34,7 @@ pub struct Body<'a> {
     job: &'a Job<'a>,
     range: &'a Range,
     ticket: Ticket<'a>,
-    screening: Option<&'a Screening>,
+    counted: Option<&'a RecordCounts>,
     /// When an earlier attempt was sent whose outcome only this one can settle.
     unsettled_since: Option<Moment>,
     blocks: Blocks<'a>,
@@ -56,18 +57,18 @@ impl<'a> Body<'a> {
         range: &'a Range,
         wire: &'a Wire,
         ticket: Ticket<'a>,
-        screening: Option<&'a Screening>,
+        counted: Option<&'a RecordCounts>,
         unsettled_since: Option<Moment>,
         compresses: bool,
     ) -> Body<'a> {
-        let depth = if screening.is_some_and(|screening| screening.bad > 0) { Depth::Records } else { Depth::Quick };
+        let depth = if counted.is_some_and(|counted| counted.bad > 0) { Depth::Records } else { Depth::Quick };
         let checks = Checks { depth, utf8: job.settings.config.check_utf8, casts: None };
         let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
         Body {
             job,
             range,
             ticket,
-            screening,
+            counted,
             unsettled_since,
             blocks: Blocks::new(range, job.catalog, wire, checks, job.settings.config.empty_rows),
             frame: compresses.then(|| FrameEncoder::with_frame_info(frame, Vec::new())),
@@ -89,17 +90,17 @@ impl<'a> Body<'a> {
 
     /// The records that the server is to count.
     pub fn records(&self) -> u64 {
-        self.screening.map_or(self.blocks.records, |screening| screening.good)
+        self.counted.map_or(self.blocks.records, |counted| counted.good)
     }
 
     pub fn commits_piecemeal(&self) -> bool {
         let Job { settings, ledger, .. } = self.job;
-        settings.is_grouped() && self.records() > ledger.header.server.group_rows_held_max()
+        settings.commit == Commit::Grouped && self.records() > ledger.header.server.group_rows_held_max()
     }
 
     /// Our own account, which stands if no reply gives the server's.
     pub fn tally(&self) -> Tally {
-        Tally::estimate(self.records(), self.screening.map_or(0, |screening| screening.bad), self.wire_bytes)
+        Tally::estimate(self.records(), self.counted.map_or(0, |counted| counted.bad), self.wire_bytes)
     }
 
     fn part(&self) -> &[u8] {
@@ -109,7 +110,7 @@ impl<'a> Body<'a> {
     fn next_part(&mut self) -> Result<(), Breakoff> {
         (self.sent, self.allowed) = (0, 0);
         self.frame.iter_mut().for_each(|frame| frame.get_mut().clear());
-        let mut on_bad = if self.screening.is_some() { OnBad::Skip } else { OnBad::Stop };
+        let mut on_bad = if self.counted.is_some() { OnBad::Skip } else { OnBad::Stop };
         loop {
             self.ticket.check().map_err(Breakoff::Recall)?;
             self.is_last_part = !self.blocks.advance(&mut on_bad).map_err(Breakoff::Snag)?;
@@ -150,7 +151,7 @@ impl<'a> Body<'a> {
             return Err(Breakoff::TooLateToSettle);
         }
         // Rows are ordered by when they join a group, which can be before their request ends.
-        let joins_in_order = self.job.settings.is_grouped() && self.job.board.keeps_order();
+        let joins_in_order = self.job.settings.commit == Commit::Grouped && self.job.order.keeps_order();
         if self.commits_piecemeal() || joins_in_order { self.release() } else { Ok(()) }
     }
 
@@ -158,11 +159,11 @@ impl<'a> Body<'a> {
         let Job { settings, ledger, catalog, .. } = self.job;
         self.ticket.await_turn().map_err(Breakoff::Recall)?;
         self.range.check_unchanged(catalog)?;
-        if !self.is_released && !settings.config.atomic && self.unsettled_since.is_none() {
-            let via = if settings.is_grouped() { Via::GroupCommit } else { Via::FinalChunk };
+        if !self.is_released && settings.commit != Commit::Staged && self.unsettled_since.is_none() {
+            let via = if settings.commit == Commit::Grouped { Via::GroupCommit } else { Via::FinalChunk };
             let witness = ledger.history().witness;
             let intent = Intent { tally: self.tally(), via, witness };
-            ledger.promise(self.range.number, self.range.span(), Standing::Intended(intent))?;
+            ledger.promise(self.range.number, self.range.span(), RangeState::Intended(intent))?;
         }
         self.is_released = true;
         Ok(())

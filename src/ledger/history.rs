@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::entry::{Entry, Moment, Standing, Tally, Witness};
+use super::entry::{Entry, Moment, RangeState, Tally, Witness};
 use crate::plan::Span;
 
 #[derive(Clone, Debug)]
 pub struct Known {
     pub span: Span,
     pub at: Moment,
-    pub standing: Standing,
+    pub standing: RangeState,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,9 +28,11 @@ impl History {
         match entry {
             Entry::Range { number, span, at, standing } => {
                 match standing {
-                    Standing::Committed(_) => self.witness = Some(Witness { range: number, at }),
+                    RangeState::Committed(_) => self.witness = Some(Witness { range: number, at }),
                     // With one range out, committing the later ones would break their order.
-                    Standing::Staging | Standing::Unstaged | Standing::NotCommitted { .. } => self.is_decided = false,
+                    RangeState::Staging | RangeState::Unstaged | RangeState::NotCommitted { .. } => {
+                        self.is_decided = false
+                    }
                     _ => {}
                 }
                 self.ranges.insert(number, Known { span, at, standing });
@@ -44,18 +46,18 @@ impl History {
     pub fn is_complete(&self, range: u64) -> bool {
         self.ranges
             .get(&range)
-            .is_some_and(|known| matches!(known.standing, Standing::Committed(_) | Standing::Passed(_)))
+            .is_some_and(|known| matches!(known.standing, RangeState::Committed(_) | RangeState::Passed(_)))
     }
 
     pub fn complete(&self) -> impl Iterator<Item = (u64, Span, &Tally)> {
         self.ranges.iter().filter_map(|(&number, known)| match &known.standing {
-            Standing::Committed(tally) | Standing::Passed(tally) => Some((number, known.span, tally)),
+            RangeState::Committed(tally) | RangeState::Passed(tally) => Some((number, known.span, tally)),
             _ => None,
         })
     }
 
     pub fn in_doubt(&self) -> impl Iterator<Item = Span> {
-        self.ranges.values().filter(|known| matches!(known.standing, Standing::Intended(_))).map(|known| known.span)
+        self.ranges.values().filter(|known| matches!(known.standing, RangeState::Intended(_))).map(|known| known.span)
     }
 
     pub fn has_loaded(&self) -> bool {

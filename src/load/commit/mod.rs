@@ -1,0 +1,5 @@
+//! Making ranges count: the order of commits, settling unclear ones, and staging.
+
+pub mod order;
+pub mod settle;
+pub mod staging;
