@@ -1,45 +1,10 @@
 //! What kind of cluster to imitate, and its settings.
 
+use crate::release::Release;
+use crate::{Flavour, Version};
 use std::time::Duration;
 
 const MIB: u64 = 1024 * 1024;
-
-/// The product and era that the stand-in imitates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Flavour {
-    /// Doris as of 2026.
-    Doris,
-    /// Doris of the 2.0 era: the old quote rules, no group commit, no compressed JSON.
-    Doris2023,
-    StarRocks,
-}
-
-impl Flavour {
-    pub const ALL: [Flavour; 3] = [Flavour::Doris, Flavour::Doris2023, Flavour::StarRocks];
-
-    pub fn is_doris(self) -> bool {
-        self != Flavour::StarRocks
-    }
-
-    /// Chooses what this flavour says: current Doris, 2023 Doris, StarRocks.
-    pub(crate) fn pick<T>(self, doris: T, doris_2023: T, starrocks: T) -> T {
-        match self {
-            Flavour::Doris => doris,
-            Flavour::Doris2023 => doris_2023,
-            Flavour::StarRocks => starrocks,
-        }
-    }
-
-    /// Words an error raised by a backend. Only Doris puts a code in front.
-    pub(crate) fn error(self, code: &str, text: &str) -> String {
-        if self.is_doris() { format!("[{code}]{text}") } else { text.to_owned() }
-    }
-
-    /// Words an error that a backend relays from the frontend.
-    pub(crate) fn frontend_error(self, code: &str, text: &str) -> String {
-        if self.is_doris() { format!("[{code}]TStatus: errCode = 2, detailMessage = {text}") } else { text.to_owned() }
-    }
-}
 
 /// The shape of the cluster and its settings.
 ///
@@ -55,6 +20,10 @@ pub struct Config {
     pub ipv6: bool,
     /// The leader's port; 0 picks a free one.
     pub port: u16,
+    /// The release to imitate, wherever its behaviour is known to differ from the flavour's own.
+    pub version: Version,
+    /// Doris in cloud mode, or StarRocks with shared data.
+    pub cloud: bool,
     /// The host that redirects and error URLs give for every backend.
     pub advertised_host: Option<String>,
     /// The port that redirects and error URLs give for every backend.
@@ -90,6 +59,8 @@ impl Config {
             backends: 1,
             ipv6: false,
             port: 0,
+            version: flavour.pick((4, 1, 0), (2, 0, 7), (4, 2, 0)),
+            cloud: false,
             advertised_host: None,
             advertised_port: None,
             body_bytes_max: flavour.pick(102_400, 10_240, 102_400) * MIB,
@@ -103,6 +74,28 @@ impl Config {
             keep_bodies: true,
             rows_per_opaque_body: 3,
         }
+    }
+
+    /// Doris of this version. Its messages and limits are those of the nearer flavour.
+    pub fn doris(version: Version) -> Config {
+        Config { version, ..Config::new(if version.0 < 3 { Flavour::Doris2023 } else { Flavour::Doris }) }
+    }
+
+    /// Current Doris with compute and storage apart, where a separate service keeps the labels.
+    pub fn cloud_doris() -> Config {
+        Config { cloud: true, ..Config::new(Flavour::Doris) }
+    }
+
+    pub fn starrocks(version: Version) -> Config {
+        Config { version, ..Config::new(Flavour::StarRocks) }
+    }
+
+    pub(crate) fn release(&self) -> Release {
+        Release { flavour: self.flavour, version: self.version }
+    }
+
+    pub(crate) fn is_cloud_doris(&self) -> bool {
+        self.cloud && self.flavour.is_doris()
     }
 }
 

@@ -1,9 +1,10 @@
 //! One request on one connection: its body, its record, and the faults that befall it.
 
 use crate::http::{Head, HeadError, Response, read_line};
+use crate::release::Release;
 use crate::{Action, Cluster, Config, Event, Flavour, Node, Point, Request, backend, frontend};
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpStream;
+use std::net::{Shutdown, TcpStream};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ pub(crate) fn serve(cluster: &Cluster, node: Node, stream: &TcpStream) {
 pub(crate) struct Exchange<'a, 's> {
     pub cluster: &'a Cluster,
     pub flavour: Flavour,
+    pub release: Release,
     pub config: Config,
     pub node: Node,
     pub head: &'a Head,
@@ -71,6 +73,7 @@ impl<'a, 's> Exchange<'a, 's> {
         Exchange {
             cluster,
             flavour: cluster.flavour,
+            release: state.config.release(),
             config: state.config.clone(),
             node,
             head,
@@ -102,7 +105,7 @@ impl<'a, 's> Exchange<'a, 's> {
             }
         }
         let record = &mut self.cluster.state().requests[self.record];
-        record.status = response.status;
+        record.status = record.status.or(response.status);
         if self.config.keep_bodies {
             record.body = Arc::new(self.body);
         }
@@ -133,7 +136,8 @@ impl<'a, 's> Exchange<'a, 's> {
     }
 
     fn carry_out(&mut self, action: Action) -> Result<Action, Response> {
-        let pause = |limit| self.cluster.faults.pause(limit).then_some(()).ok_or_else(Response::hang_up);
+        let cluster = self.cluster;
+        let pause = |limit| cluster.faults.pause(limit).then_some(()).ok_or_else(Response::hang_up);
         match action {
             Action::HangUp => return Err(Response::hang_up()),
             Action::Html(status) => return Err(Response::html(status)),
@@ -141,11 +145,23 @@ impl<'a, 's> Exchange<'a, 's> {
             Action::Overload(kind) => return Ok(Action::Fail(kind.message(self.flavour))),
             Action::Delay(delay) => pause(delay)?,
             Action::Stall => pause(Duration::MAX)?,
+            Action::ForwardLater => {
+                self.answer_as_gateway()?;
+                pause(Duration::MAX)?;
+            }
             Action::SendContinue => self.send_continue(),
             Action::AfterBytes(bytes, action) => self.armed = Some((bytes, *action)),
             action => return Ok(action),
         }
         Ok(Action::Proceed)
+    }
+
+    fn answer_as_gateway(&mut self) -> Result<(), Response> {
+        self.read_body()?;
+        self.cluster.state().requests[self.record].status = Some(504);
+        let socket = *self.reader.get_ref();
+        let _ = Response::html(504).write(socket, false).and_then(|()| socket.shutdown(Shutdown::Both));
+        Ok(())
     }
 
     pub fn body_is_complete(&self) -> bool {
@@ -158,14 +174,16 @@ impl<'a, 's> Exchange<'a, 's> {
 
     /// Reads the body into [`Exchange::body`], and returns a failure injected along the way.
     pub fn read_body(&mut self) -> Result<Option<String>, Response> {
-        if self.head.get("expect").is_some() && self.head.has_body() && self.reader.buffer().is_empty() {
-            self.send_continue();
-        }
-        self.fire_armed_by(0)?;
-        if self.head.is_chunked() {
-            self.read_chunks()?;
-        } else {
-            self.read_exactly(self.head.content_length().unwrap_or(0))?;
+        if !self.body_is_complete {
+            if self.head.get("expect").is_some() && self.reader.buffer().is_empty() {
+                self.send_continue();
+            }
+            self.fire_armed_by(0)?;
+            if self.head.is_chunked() {
+                self.read_chunks()?;
+            } else {
+                self.read_exactly(self.head.content_length().unwrap_or(0))?;
+            }
         }
         self.fire_armed_by(u64::MAX)?;
         self.body_is_complete = true;

@@ -67,8 +67,12 @@ impl Head {
         self.target.split_once('?').map_or(&self.target, |(path, _)| path)
     }
 
+    pub fn raw_segments(&self) -> Vec<&str> {
+        self.path().split('/').skip(1).collect()
+    }
+
     pub fn segments(&self) -> Vec<String> {
-        self.path().split('/').skip(1).map(decode).collect()
+        self.raw_segments().into_iter().map(decode).collect()
     }
 
     pub fn query(&self, name: &str) -> Option<String> {

@@ -20,9 +20,11 @@
 //! | To | Use |
 //! |---|---|
 //! | Start | [`StandIn::start`] with a [`Flavour`] or a [`Config`]; dropping it stops everything |
+//! | Pick a release | [`Config::doris`], [`Config::starrocks`], [`Config::cloud_doris`] |
 //! | Find it | [`Cluster::url`], [`Cluster::backend_url`], [`Cluster::url_of`]; the user is `root`, with no password |
 //! | Set it up | [`Cluster::create_table`], [`Cluster::sql`], [`Cluster::set_user`], [`Cluster::grant`], [`Cluster::configure`] |
 //! | Disturb a request | [`Cluster::inject`] a [`Fault`], or [`Cluster::set_hook`] to choose an [`Action`] at every [`Point`] |
+//! | Fail as a busy or restarting cluster does | [`Transient::all`], [`Fault::fail_early`], [`Fault::fail_late`] |
 //! | Hold a request | [`Action::Stall`], [`Cluster::wait_for_stalls`], [`Cluster::release_stalls`] |
 //! | Disturb the cluster | [`Cluster::take_down`], [`Cluster::bring_up`], [`Cluster::fail_over`], [`Cluster::evict_oldest_labels`], [`Cluster::expire_precommits`] |
 //! | See the data | [`Cluster::rows`], [`Cluster::sorted_rows`], [`Cluster::values`], [`Cluster::files`], [`Cluster::commits`] |
@@ -33,7 +35,7 @@
 //!
 //! - Parquet, ORC and Arrow bodies are kept whole, not decoded. Snappy, LZO and `lz4_block` fail.
 //! - A body is parsed after its last byte, so counts always cover all of it.
-//! - Cloud mode, TLS, `redirect-policy`, `_http_stream`, time zones and auto-increment.
+//! - Compute groups, TLS, `redirect-policy`, `_http_stream`, time zones and auto-increment.
 //! - Group commit and merge commit give every request a transaction of its own.
 //! - SQL covers the statements that a loader needs. Broker and Routine Load jobs load no rows.
 
@@ -47,13 +49,15 @@ mod frontend;
 mod http;
 mod inspect;
 mod listener;
+mod release;
 mod sql;
 mod standalone;
 mod store;
 
 pub use cluster::{Cluster, Node, StandIn};
-pub use config::{Config, Flavour};
-pub use faults::{Action, Event, Fault, Overload, Point};
+pub use config::Config;
+pub use faults::{Action, Cause, Event, Fault, Overload, Point, Transient};
 pub use inspect::{Commit, Request};
+pub use release::{Flavour, Version};
 pub use standalone::run_standalone;
 pub use store::{LabelState, Privilege, Row};

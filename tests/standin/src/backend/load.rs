@@ -6,7 +6,7 @@ use super::{authorize, broken_commit_call, receive, scan};
 use crate::exchange::Exchange;
 use crate::http::{Answer, Response};
 use crate::store::{Batch, Begin, Refusal, TableName};
-use crate::{Action, Flavour, Point};
+use crate::{Action, Point};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,14 +33,22 @@ impl From<Response> for Stop {
 
 pub(super) fn answer(exchange: &mut Exchange, table: TableName) -> Answer {
     let label = exchange.head.get("label").map_or_else(|| exchange.cluster.state().next_uuid(), String::from);
+    let is_two_phase = exchange.flavour.is_doris() && exchange.head.get("two_phase_commit") == Some("true");
     let mut load = Load {
         exchange,
-        reply: Reply { table, label, status: "Success", message: "OK".to_owned(), ..Reply::default() },
+        reply: Reply { table, label, is_two_phase, status: "Success", message: "OK".to_owned(), ..Reply::default() },
     };
     match load.open() {
-        Ok(options) => {
+        Ok(None) => {}
+        Ok(Some(options)) => {
             let outcome = load.finish(&options);
-            load.settle(outcome)?;
+            // An asynchronous merge commit answers once the body is queued, whatever becomes of it.
+            let is_unawaited = load.reply.request_id.is_some()
+                && !load.exchange.flavour.is_doris()
+                && load.exchange.head.is_true("merge_commit_async");
+            if !(is_unawaited && matches!(outcome, Err(Stop::Refused(_)))) {
+                load.settle(outcome)?;
+            }
             load.exchange.reach(Point::BeforeReply)?;
         }
         // This reply goes out in place of `100 Continue`, and the socket stays open.
@@ -55,15 +63,15 @@ struct Load<'e, 'a, 's> {
 }
 
 impl Load<'_, '_, '_> {
-    /// Everything that happens on the headers alone.
-    fn open(&mut self) -> Result<Options, Stop> {
-        let Exchange { cluster, flavour, head, node, .. } = *self.exchange;
+    /// Everything that happens on the headers alone. Returns the plan, unless the body is not wanted.
+    fn open(&mut self) -> Result<Option<Options>, Stop> {
+        let Exchange { cluster, flavour, release, head, node, .. } = *self.exchange;
         self.exchange.failure_at(Point::LoadHeaders)?.map_or(Ok(()), Err)?;
         let is_grouped = if flavour.is_doris() { self.choose_group_commit()? } else { self.choose_merge_commit()? };
         if head.credentials().is_none() {
             return Err(flavour.error("NOT_AUTHORIZED", "no valid Basic authorization").into());
         }
-        let encoding = options::encoding(head, flavour)?;
+        let encoding = options::encoding(head, release)?;
         options::check_size(head, &self.exchange.config, encoding.0)?;
         let timeout = options::timeout(head, flavour)?;
         let table = &self.reply.table;
@@ -79,17 +87,27 @@ impl Load<'_, '_, '_> {
             self.reply.transaction = Some(state.begin(begin).map_err(Stop::Refused)?);
         }
         drop(state);
-        let options = Options::plan(head, flavour, encoding, schema)
+        if self.reply.is_two_phase && self.exchange.config.cloud && schema.merges_on_write() {
+            return Err(flavour.error("NOT_IMPLEMENTED_ERROR", "stream load 2pc is unsupported for mow table").into());
+        }
+        let options = Options::plan(head, release, encoding, schema)
             .map_err(|why| flavour.frontend_error("ANALYSIS_ERROR", &why))?;
-        self.exchange.failure_at(Point::BeforeContinue)?.map_or(Ok(()), Err)?;
-        Ok(options)
+        match self.exchange.reach(Point::BeforeContinue)? {
+            Action::Fail(message) => Err(message.into()),
+            Action::SucceedEarly => {
+                self.reply.is_two_phase = true;
+                self.commit(Batch::default(), &Action::Proceed)?;
+                Ok(None)
+            }
+            _ => Ok(Some(options)),
+        }
     }
 
     fn choose_group_commit(&mut self) -> Result<bool, String> {
-        let Exchange { cluster, flavour, head, .. } = *self.exchange;
+        let Exchange { cluster, flavour, release, head, .. } = *self.exchange;
         let header = head.get("group_commit").map(str::to_ascii_lowercase);
         match header.as_deref() {
-            _ if flavour == Flavour::Doris2023 => return Ok(false),
+            _ if release.doris_before(2, 1) => return Ok(false),
             Some("off_mode") => return Ok(false),
             None | Some("sync_mode" | "async_mode") => {}
             Some(_) => {
@@ -99,13 +117,13 @@ impl Load<'_, '_, '_> {
             }
         }
         let mut state = cluster.state();
-        if head.is_chunked() {
-            // The trap: this happens even when nobody asked for group commit.
+        if head.is_chunked() && (header.is_some() || release.doris_since(4, 0)) {
+            // The trap: on current Doris this happens even when nobody asked for group commit.
             self.reply.label = state.next_uuid();
         }
         let property = state.table(&self.reply.table).ok().and_then(|table| table.schema.property("group_commit_mode"));
         let is_wanted = header.is_some() || property.is_some_and(|mode| !mode.eq_ignore_ascii_case("off_mode"));
-        let falls_back = head.get("two_phase_commit") == Some("true")
+        let falls_back = self.reply.is_two_phase
             || head.get("partitions").or(head.get("temporary_partitions")).is_some()
             || options::is_partial_update(head, flavour)
             || head.content_length() == Some(0);
@@ -117,7 +135,7 @@ impl Load<'_, '_, '_> {
 
     fn choose_merge_commit(&self) -> Result<bool, String> {
         let head = self.exchange.head;
-        if !head.is_true("enable_merge_commit") {
+        if !head.is_true("enable_merge_commit") || self.exchange.release.starrocks_before(3, 4) {
             return Ok(false);
         }
         let is_positive =
@@ -149,20 +167,20 @@ impl Load<'_, '_, '_> {
             self.commit(scanned.batch, &action).map_err(|why| flavour.frontend_error("ANALYSIS_ERROR", &why))?;
         }
         match action {
-            Action::CommitCallFails { .. } => Err(broken_commit_call(flavour).into()),
+            Action::CommitCallFails { .. } => Err(broken_commit_call(self.exchange.release).into()),
             _ => Ok(()),
         }
     }
 
     fn commit(&mut self, batch: Batch, action: &Action) -> Result<(), String> {
-        let Exchange { cluster, flavour, head, .. } = *self.exchange;
+        let Exchange { cluster, flavour, .. } = *self.exchange;
         let mut state = cluster.state();
         let Some(id) = self.reply.transaction else {
             self.reply.transaction = Some(state.next_id());
             return state.append(self.reply.label.clone(), self.reply.table.clone(), Arc::new(batch));
         };
         state.precommit(id, batch, PRECOMMIT_TIMEOUT)?;
-        if flavour.is_doris() && head.get("two_phase_commit") == Some("true") {
+        if self.reply.is_two_phase {
             return Ok(());
         }
         state.commit(id, *action != Action::PublishTimeout)?;

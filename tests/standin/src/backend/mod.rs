@@ -12,13 +12,18 @@ pub(crate) use transaction_api::OpenStream;
 use crate::Privilege;
 use crate::exchange::Exchange;
 use crate::http::{Answer, Response};
+use crate::release::Release;
 use crate::store::TableName;
 use serde_json::json;
 
 pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
-    let (head, flavour) = (exchange.head, exchange.flavour);
-    let segments = head.segments();
-    let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
+    let Exchange { head, flavour, release, .. } = *exchange;
+    let decoded = head.segments();
+    // The trap: these handlers take a percent-encoded name as it stands.
+    let segments = match head.path().ends_with("/_stream_load_2pc") || release.starrocks_before(3, 5) {
+        true => head.raw_segments(),
+        false => decoded.iter().map(String::as_str).collect(),
+    };
     match (head.method.as_str(), &segments[..]) {
         ("PUT", ["api", db, table, "_stream_load"]) => load::answer(exchange, TableName::new(db, table)),
         ("PUT", ["api", db, "_stream_load_2pc"] | ["api", db, _, "_stream_load_2pc"]) if flavour.is_doris() => {
@@ -38,7 +43,7 @@ pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
         }
         ("GET", ["api", "be_version_info"]) if flavour.is_doris() => {
             require_admin_if_configured(exchange)?;
-            Ok(crate::frontend::doris_success(json!({ "beVersionInfo": crate::frontend::doris_version(flavour) })))
+            Ok(crate::frontend::doris_success(json!({ "beVersionInfo": crate::frontend::doris_version(release) })))
         }
         ("GET", ["metrics"]) => Ok(Response::text(
             200,
@@ -75,11 +80,11 @@ fn receive(exchange: &mut Exchange) -> Result<Option<String>, Response> {
     received
 }
 
-fn broken_commit_call(flavour: crate::Flavour) -> String {
-    let text = if flavour.is_doris() {
-        "failed to call frontend service, reason: THRIFT_EAGAIN (timed out)"
-    } else {
-        "FE RPC failure, reason: THRIFT_EAGAIN (timed out)"
+fn broken_commit_call(release: Release) -> String {
+    let text = match release.is_doris() {
+        true => "failed to call frontend service",
+        false if release.starrocks_before(3, 2) => "call frontend service failed",
+        false => "FE RPC failure",
     };
-    flavour.error("THRIFT_RPC_ERROR", text)
+    release.flavour.error("THRIFT_RPC_ERROR", &format!("{text}, reason: THRIFT_EAGAIN (timed out)"))
 }

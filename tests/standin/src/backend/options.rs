@@ -4,6 +4,7 @@ use crate::format::Dialect;
 use crate::format::compression::Codec;
 use crate::format::json::{JsonOptions, Path};
 use crate::http::Head;
+use crate::release::Release;
 use crate::sql::{Expression, Parser};
 use crate::store::{KeyKind, Schema};
 use crate::{Config, Flavour};
@@ -20,23 +21,23 @@ pub(super) enum Format {
     },
 }
 
-pub(super) fn encoding(head: &Head, flavour: Flavour) -> Result<(Format, Option<Codec>), String> {
+pub(super) fn encoding(head: &Head, release: Release) -> Result<(Format, Option<Codec>), String> {
     let format = head.get("format").unwrap_or("csv").to_ascii_lowercase();
-    if flavour.is_doris() {
-        doris_encoding(head, flavour, &format).map_err(|why| flavour.error("DATA_FILE_TYPE_ERROR", &why))
+    if release.is_doris() {
+        doris_encoding(head, release, &format).map_err(|why| release.flavour.error("DATA_FILE_TYPE_ERROR", &why))
     } else {
-        starrocks_encoding(head, &format)
+        starrocks_encoding(head, release, &format)
     }
 }
 
-fn doris_encoding(head: &Head, flavour: Flavour, format: &str) -> Result<(Format, Option<Codec>), String> {
+fn doris_encoding(head: &Head, release: Release, format: &str) -> Result<(Format, Option<Codec>), String> {
     let name = head.get("compress_type").map(str::to_ascii_lowercase);
     let codec = match name.as_deref() {
         Some("gz") => Some(Codec::Gzip),
         Some("deflate") => Some(Codec::Zlib),
         Some("bz2") => Some(Codec::Bzip2),
         Some("lz4") => Some(Codec::Lz4Frame),
-        Some("zstd") if flavour == Flavour::Doris => Some(Codec::Zstd),
+        Some("zstd") if release.doris_since(4, 0) => Some(Codec::Zstd),
         Some("lz4_block" | "snappy_block" | "lzo" | "lzop") => Some(Codec::Unmodelled),
         _ => None,
     };
@@ -44,7 +45,7 @@ fn doris_encoding(head: &Head, flavour: Flavour, format: &str) -> Result<(Format
         "csv" | "csv_with_names" | "csv_with_names_and_types" | "hive_text" if name.is_some() == codec.is_some() => {
             Ok((Format::Csv, codec))
         }
-        "json" if name.is_some() && flavour == Flavour::Doris2023 => {
+        "json" if name.is_some() && release.version < (3, 0, 5) => {
             Err("compress data of JSON format is not supported.".to_owned())
         }
         "json" => Ok((Format::Json, codec)),
@@ -55,8 +56,10 @@ fn doris_encoding(head: &Head, flavour: Flavour, format: &str) -> Result<(Format
     }
 }
 
-fn starrocks_encoding(head: &Head, format: &str) -> Result<(Format, Option<Codec>), String> {
+fn starrocks_encoding(head: &Head, release: Release, format: &str) -> Result<(Format, Option<Codec>), String> {
     let name = match (head.get("compression"), head.get("content-encoding")) {
+        // The trap: the compressed bytes are then parsed as JSON.
+        _ if release.version < (3, 2, 7) => None,
         (Some(_), Some(_)) => {
             return Err("Invalid headers: only one of content-encoding and compression can be set".to_owned());
         }
@@ -168,10 +171,11 @@ pub(super) struct Options {
 impl Options {
     pub fn plan(
         head: &Head,
-        flavour: Flavour,
+        release: Release,
         (format, codec): (Format, Option<Codec>),
         schema: Arc<Schema>,
     ) -> Result<Options, String> {
+        let flavour = release.flavour;
         let is_partial_update = is_partial_update(head, flavour);
         if is_partial_update
             && !matches!((flavour.is_doris(), schema.keys), (true, KeyKind::Unique) | (false, KeyKind::Primary))
@@ -221,12 +225,13 @@ impl Options {
         {
             return Err("Invalid strict mode format. Must be bool type".to_owned());
         }
-        let dialect = if flavour.is_doris() { doris_dialect(head, flavour)? } else { starrocks_dialect(head)? };
+        let dialect =
+            if flavour.is_doris() { doris_dialect(head, release)? } else { starrocks_dialect(head, release)? };
         Ok(Options {
             format,
             codec,
             is_chunked: head.is_chunked(),
-            json: json_options(head, flavour, &dialect)?,
+            json: json_options(head, release, &dialect)?,
             dialect,
             sources,
             condition,
@@ -310,9 +315,9 @@ fn starrocks_operation(fields: &[String], derived: &[(String, Expression)]) -> O
     }
 }
 
-fn json_options(head: &Head, flavour: Flavour, dialect: &Dialect) -> Result<JsonOptions, String> {
+fn json_options(head: &Head, release: Release, dialect: &Dialect) -> Result<JsonOptions, String> {
     let is_by_line_default =
-        flavour == Flavour::Doris && head.get("read_json_by_line").or(head.get("strip_outer_array")).is_none();
+        release.doris_since(4, 0) && head.get("read_json_by_line").or(head.get("strip_outer_array")).is_none();
     let path = |text: &str| Path::parse(text).ok_or(format!("Invalid json path: {text}"));
     let paths = |text| {
         serde_json::from_str::<Vec<String>>(text)
@@ -329,7 +334,7 @@ fn json_options(head: &Head, flavour: Flavour, dialect: &Dialect) -> Result<Json
     })
 }
 
-fn doris_dialect(head: &Head, flavour: Flavour) -> Result<Dialect, String> {
+fn doris_dialect(head: &Head, release: Release) -> Result<Dialect, String> {
     let one_byte = |name| match head.get(name).map(str::as_bytes) {
         Some([_, _, ..]) => Err(format!("{name} must be single-char")),
         value => Ok(value.map(|bytes| bytes[0])),
@@ -346,20 +351,27 @@ fn doris_dialect(head: &Head, flavour: Flavour) -> Result<Dialect, String> {
             _ => count(head, "skip_lines")?,
         },
         trim_double_quotes: head.is_true("trim_double_quotes"),
-        empty_field_as_null: head.is_true("empty_field_as_null") && flavour == Flavour::Doris,
+        empty_field_as_null: head.is_true("empty_field_as_null") && release.doris_since(4, 0),
         trim_space: false,
     })
 }
 
-fn starrocks_dialect(head: &Head) -> Result<Dialect, String> {
+fn starrocks_dialect(head: &Head, release: Release) -> Result<Dialect, String> {
+    let separator = |name, default| starrocks_separator(head.get(name).unwrap_or(default), release);
+    let plain = Dialect {
+        separator: separator("column_separator", "\t")?,
+        delimiter: separator("row_delimiter", "\n")?,
+        ..Dialect::default()
+    };
+    if release.starrocks_before(3, 0) {
+        return Ok(plain);
+    }
     Ok(Dialect {
-        separator: starrocks_separator(head.get("column_separator").unwrap_or("\t"))?,
-        delimiter: starrocks_separator(head.get("row_delimiter").unwrap_or("\n"))?,
         enclose: head.get("enclose").map(|value| value.as_bytes()[0]),
         escape: head.get("escape").map(|value| value.as_bytes()[0]),
         skip: count(head, "skip_header")?,
         trim_space: head.is_true("trim_space"),
-        ..Dialect::default()
+        ..plain
     })
 }
 
@@ -386,10 +398,11 @@ fn doris_separator(text: &str) -> Result<Vec<u8>, String> {
     Ok(decoded)
 }
 
-fn starrocks_separator(text: &str) -> Result<Vec<u8>, String> {
+fn starrocks_separator(text: &str, release: Release) -> Result<Vec<u8>, String> {
     let lower = text.to_ascii_lowercase();
     let decoded = match lower.strip_prefix("\\x").or(lower.strip_prefix("0x")) {
         Some(digits) => from_hex(digits)?,
+        None if release.starrocks_before(3, 0) => text.into(),
         None => text.replace("\\t", "\t").replace("\\n", "\n").into_bytes(),
     };
     if decoded.len() > 50 { Err("Invalid delimiter: longer than 50 bytes".to_owned()) } else { Ok(decoded) }
@@ -420,7 +433,11 @@ mod tests {
             (r"\xa7", Some("\u{ffa7}"), Some("\u{ffa7}")),
         ] {
             assert_eq!(doris_separator(text).ok(), doris.map(Vec::from), "{text}");
-            assert_eq!(starrocks_separator(text).ok(), starrocks.map(Vec::from), "{text}");
+            assert_eq!(
+                starrocks_separator(text, Config::new(Flavour::StarRocks).release()).ok(),
+                starrocks.map(Vec::from),
+                "{text}"
+            );
         }
     }
 }

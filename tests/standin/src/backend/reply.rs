@@ -12,6 +12,7 @@ pub(super) struct Reply {
     pub table: TableName,
     pub transaction: Option<u64>,
     pub label: String,
+    pub is_two_phase: bool,
     pub status: &'static str,
     pub existing_job_status: Option<&'static str>,
     pub message: String,
@@ -30,11 +31,12 @@ impl Reply {
             vec![("TxnId", self.transaction.map_or(json!(-1), |id| json!(id))), ("Label", json!(self.label))];
         if flavour.is_doris() {
             fields.push(("Comment", json!(head.get("comment").unwrap_or_default())));
-            fields.push(match is_grouped {
-                true => ("GroupCommit", json!(true)),
-                false => ("TwoPhaseCommit", json!((head.get("two_phase_commit") == Some("true")).to_string())),
-            });
-        } else if !is_grouped {
+        }
+        if flavour.is_doris() && is_grouped {
+            fields.push(("GroupCommit", json!(true)));
+        } else if flavour.is_doris() || self.is_two_phase {
+            fields.push(("TwoPhaseCommit", json!(self.is_two_phase.to_string())));
+        } else if !is_grouped && exchange.release.starrocks_since(4, 1) {
             fields.extend([("Db", json!(self.table.db)), ("Table", json!(self.table.table))]);
         }
         fields.push(("Status", json!(self.status)));

@@ -62,9 +62,12 @@ pub(super) fn scan(body: &[u8], options: &Options, config: &Config) -> Result<Sc
         .then(|| (0..options.sources.len()).filter(|&at| !matches!(options.sources[at], Source::Default)).collect());
     let emit = &mut |record: Record| scanned.add(record, options, flavour);
     match options.format {
-        Format::Csv if flavour.is_doris() => {
-            doris_csv::read(body, &options.dialect, flavour.pick(Rules::Current, Rules::Old, Rules::Old), emit)
-        }
+        Format::Csv if flavour.is_doris() => doris_csv::read(
+            body,
+            &options.dialect,
+            if config.version >= (3, 0, 6) { Rules::Current } else { Rules::Old },
+            emit,
+        ),
         Format::Csv => starrocks_csv::read(body, &options.dialect, emit),
         // These readers take `Content-Length` for the size, and so find nothing.
         Format::Json if is_whole_document && options.is_chunked && flavour == Flavour::Doris2023 => {}
@@ -116,7 +119,12 @@ impl Scanned {
         if filtered > 0 && filtered as f64 / (loaded + filtered) as f64 > options.max_filter_ratio {
             Err(config.flavour.error("DATA_QUALITY_ERROR", "too many filtered rows"))
         } else if loaded == 0 && config.empty_load_as_error && !config.flavour.is_doris() {
-            Err("No rows were imported from upstream".to_owned())
+            Err(match config.version {
+                (..=2, ..) => "all partitions have no load data",
+                (3, ..) => "No partitions have data available for loading",
+                _ => "No rows were imported from upstream",
+            }
+            .to_owned())
         } else {
             Ok(())
         }

@@ -67,8 +67,9 @@ impl Call<'_, '_, '_> {
     fn control(&mut self, operation: &str) -> Result<String, Stop> {
         self.exchange.read_body()?;
         let action = self.exchange.reach(Point::TransactionCall)?;
-        let broken = internal(broken_commit_call(self.exchange.flavour));
+        let broken = internal(broken_commit_call(self.exchange.release));
         let message = match (&action, operation, self.exchange.node) {
+            (Action::Fail(message), "prepare", _) => self.roll_back(message).and(Err(internal(message.clone()))),
             (Action::Fail(message), ..) => Err(internal(message.clone())),
             (Action::CommitCallFails { commits: false }, ..) => return Err(broken),
             (_, "commit" | "rollback", Node::Frontend(_)) => self.finish_at_leader(operation == "commit", &action),
@@ -77,14 +78,16 @@ impl Call<'_, '_, '_> {
             (_, "commit", _) => {
                 self.prepare(&action).and_then(|id| commit(&mut self.exchange.cluster.state(), id, &action))
             }
-            (_, "rollback", _) => {
-                let (id, _) = self.with_idle_stream(|_| ())?;
-                self.exchange.cluster.state().abort(id, "user rollback");
-                Ok(String::new())
-            }
+            (_, "rollback", _) => self.roll_back("user rollback").map(|()| String::new()),
             _ => Err(Stop::Failed("INVALID_ARGUMENT", format!("unsupported transaction operation {operation}"))),
         }?;
         if matches!(action, Action::CommitCallFails { .. }) { Err(broken) } else { Ok(message) }
+    }
+
+    fn roll_back(&mut self, reason: &str) -> Result<(), Stop> {
+        let (id, ()) = self.with_idle_stream(|_| ())?;
+        self.exchange.cluster.state().abort(id, reason);
+        Ok(())
     }
 
     fn begin(&mut self) -> Result<String, Stop> {
@@ -93,8 +96,10 @@ impl Call<'_, '_, '_> {
         authorize(self.exchange, &self.table).map_err(|why| Stop::Failed("ANALYSIS_ERROR", why))?;
         let mut state = cluster.state();
         state.table(&self.table).map_err(|why| Stop::Failed("ANALYSIS_ERROR", why))?;
-        let is_held_here =
-            state.newest(&self.table.db, label).is_some_and(|holder| holder.backend == node && holder.stream.is_some());
+        if state.held_on(node, label).is_some() {
+            self.fields.push(("ExistingJobStatus", json!("")));
+            return Err(Stop::Failed("LABEL_ALREADY_EXISTS", format!("Label [{label}] has already been used.")));
+        }
         match state.begin(Begin { table: &self.table, label, backend: node, timeout }) {
             Ok(id) => {
                 state.transactions.get_mut(&id).expect("just begun").stream = Some(OpenStream::default());
@@ -102,7 +107,7 @@ impl Call<'_, '_, '_> {
                 Ok(String::new())
             }
             Err(Refusal::LabelInUse { message, job_status }) => {
-                self.fields.push(("ExistingJobStatus", json!(if is_held_here { "" } else { job_status })));
+                self.fields.push(("ExistingJobStatus", json!(job_status)));
                 Err(Stop::Failed("LABEL_ALREADY_EXISTS", message))
             }
             Err(Refusal::Other(message)) => Err(Stop::Failed("ANALYSIS_ERROR", message)),
@@ -113,17 +118,13 @@ impl Call<'_, '_, '_> {
     fn with_idle_stream<T>(&mut self, use_stream: impl FnOnce(&mut OpenStream) -> T) -> Result<(u64, T), Stop> {
         let Exchange { cluster, node, ref label, .. } = *self.exchange;
         let missing = || Stop::Failed("TXN_NOT_EXISTS", format!("Transaction with label {label} not exists"));
-        let found = cluster
-            .state()
-            .newest(&self.table.db, label)
-            .filter(|found| found.backend == node)
-            .map(|found| (found.id, found.table.clone()));
+        let found = cluster.state().held_on(node, label).map(|found| (found.id, found.table.clone()));
         let (id, table) = found.ok_or_else(missing)?;
         authorize(self.exchange, &table).map_err(|why| Stop::Failed("ANALYSIS_ERROR", why))?;
         let mut state = cluster.state();
         let stream = stream(&mut state, id).ok_or_else(missing)?;
         if stream.is_loading {
-            return Err(Stop::Failed("TXN_IN_PROCESSING", "Transaction in processing, please retry later".to_owned()));
+            return Err(Stop::Failed("TXN_IN_PROCESSING", "Transaction is in processing".to_owned()));
         }
         self.fields.push(("TxnId", json!(id)));
         Ok((id, use_stream(stream)))
@@ -165,14 +166,14 @@ impl Call<'_, '_, '_> {
     }
 
     fn plan(&self, declared_bytes: u64) -> Result<Options, String> {
-        let Exchange { cluster, flavour, ref config, .. } = *self.exchange;
+        let Exchange { cluster, release, ref config, .. } = *self.exchange;
         let mut head: Head = self.exchange.head.clone();
         head.headers.retain(|(name, _)| !IGNORED_HEADERS.contains(&name.as_str()));
         head.headers.insert(0, ("content-length".to_owned(), declared_bytes.to_string()));
-        let encoding = options::encoding(&head, flavour)?;
+        let encoding = options::encoding(&head, release)?;
         options::check_size(&head, config, encoding.0)?;
         let schema = cluster.state().table(&self.table)?.schema.clone();
-        Options::plan(&head, flavour, encoding, schema)
+        Options::plan(&head, release, encoding, schema)
     }
 
     fn prepare(&mut self, action: &Action) -> Result<u64, Stop> {
@@ -187,11 +188,12 @@ impl Call<'_, '_, '_> {
             if let Action::MiscountRows(difference) = action {
                 scanned.counts.loaded = scanned.counts.loaded.saturating_add_signed(*difference);
             }
-            self.fields.extend(scanned.counts.fields());
-            self.fields.push(("LoadBytes", json!(sent.bytes.len())));
             self.fields.extend(scanned.publish_errors(self.exchange).map(|url| ("ErrorURL", json!(url))));
             verdict?;
-            cluster.state().precommit(id, scanned.batch, timeout)
+            cluster.state().precommit(id, scanned.batch, timeout)?;
+            self.fields.extend(scanned.counts.fields());
+            self.fields.push(("LoadBytes", json!(sent.bytes.len())));
+            Ok(())
         });
         prepared.map(|()| id).inspect_err(|why| cluster.state().abort(id, why)).map_err(internal)
     }
@@ -199,7 +201,14 @@ impl Call<'_, '_, '_> {
     fn finish_at_leader(&mut self, commits: bool, action: &Action) -> Result<String, Stop> {
         let (label, mut state) = (&self.exchange.label, self.exchange.cluster.state());
         let found = state.newest(&self.table.db, label).map(|found| (found.id, found.state));
-        let (id, found) = found.ok_or_else(|| internal(format!("No transaction found by label {label}")))?;
+        let release = self.exchange.release;
+        let (id, found) = found.ok_or_else(|| {
+            internal(match release.version {
+                (..=2, ..) => format!("transaction with op {} label {label} has no backend", self.exchange.operation),
+                (3, ..=2, _) => format!("transaction with op {} label {label} has no node", self.exchange.operation),
+                _ => format!("No transaction found by label {label}"),
+            })
+        })?;
         self.fields.push(("TxnId", json!(id)));
         match (commits, found) {
             (true, LabelState::Precommitted) => commit(&mut state, id, action),
@@ -211,6 +220,9 @@ impl Call<'_, '_, '_> {
                 found.name(self.exchange.flavour)
             ))),
             (false, LabelState::Aborted) => Ok(format!("label {label} transaction {id} has already aborted")),
+            (false, LabelState::Committed | LabelState::Visible) if release.starrocks_before(3, 3) => {
+                Err(internal(format!("cannot abort committed transaction {id}, label {label}")))
+            }
             (false, LabelState::Committed | LabelState::Visible) => Err(internal(format!(
                 "Can not abort {} transaction {id}, label is {label}",
                 found.name(self.exchange.flavour)

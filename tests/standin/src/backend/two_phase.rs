@@ -4,7 +4,7 @@ use super::reply::indented;
 use super::{authorize, broken_commit_call};
 use crate::exchange::Exchange;
 use crate::http::Answer;
-use crate::store::State;
+use crate::store::{State, TableName};
 use crate::{Action, LabelState, Point};
 use serde_json::json;
 
@@ -22,7 +22,7 @@ pub(super) fn answer(exchange: &mut Exchange, db: &str) -> Answer {
             if commits {
                 let _ = call(exchange, db, id, true);
             }
-            Err(("THRIFT_RPC_ERROR", broken_commit_call(flavour)))
+            Err(("THRIFT_RPC_ERROR", broken_commit_call(exchange.release)))
         }
         action => call(exchange, db, id, action != Action::PublishTimeout),
     };
@@ -36,19 +36,36 @@ fn call(exchange: &Exchange, db: &str, id: Option<u64>, publishes: bool) -> Resu
     if !matches!(operation, "commit" | "abort") {
         return Err(("INVALID_ARGUMENT", "transaction operation should be 'commit' or 'abort'".to_owned()));
     }
-    if id.is_none() && label.is_empty() {
-        return Err(("INVALID_ARGUMENT", "convert txn_id failed, and no label was given".to_owned()));
+    if id.is_none() && (label.is_empty() || exchange.release.doris_before(2, 1)) {
+        let text = exchange.head.get("txn_id").unwrap_or_default();
+        return Err(("INTERNAL_ERROR", format!("convert txn_id [{text}] failed")));
     }
     let refused = |why: String| ("ANALYSIS_ERROR", exchange.flavour.frontend_error("ANALYSIS_ERROR", &why));
     let subject = id.map_or(format!("label [{label}]"), |id| format!("transaction [{id}]"));
+    let success = format!("{subject} {operation} successfully.");
+    if exchange.config.cloud && id.is_none() && operation == "abort" {
+        abort_in_silence(exchange, db);
+        return Ok(success);
+    }
     let state = exchange.cluster.state();
+    state.check_database(db).map_err(refused)?;
     let id = id.map_or_else(|| running(&state, db, label), Ok).map_err(refused)?;
     let table = state.transactions.get(&id).map(|transaction| transaction.table.clone()).filter(|table| table.db == db);
     drop(state);
     let table = table.ok_or_else(|| refused(format!("transaction [{id}] not found")))?;
     authorize(exchange, &table).map_err(|why| ("NOT_AUTHORIZED", why))?;
     apply(&mut exchange.cluster.state(), id, operation == "commit", publishes).map_err(refused)?;
-    Ok(format!("{subject} {operation} successfully."))
+    Ok(success)
+}
+
+/// Cloud mode's abort by label, which needs a privilege on the whole database and drops any error.
+fn abort_in_silence(exchange: &Exchange, db: &str) {
+    if authorize(exchange, &TableName::new(db, "*")).is_ok() {
+        let mut state = exchange.cluster.state();
+        if let Ok(id) = running(&state, db, &exchange.label) {
+            state.abort(id, "User Abort");
+        }
+    }
 }
 
 /// By label, a committed and an aborted transaction look alike.

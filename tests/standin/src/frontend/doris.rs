@@ -2,7 +2,9 @@
 
 use super::{LEADER, backend_counts, cancel, next_backend, read_statement, run_statement};
 use crate::exchange::Exchange;
+use crate::faults::NO_MASTER;
 use crate::http::{Answer, Response};
+use crate::release::Release;
 use crate::sql::first_word;
 use crate::store::{KeyKind, TableName, Type};
 use crate::{Flavour, LabelState, Point, Privilege};
@@ -34,11 +36,20 @@ pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
         ("PUT", ["api", db, table, "_stream_load"]) => redirect_load(exchange, &TableName::new(db, table)),
         ("PUT", ["api", _, "_stream_load_2pc"] | ["api", _, _, "_stream_load_2pc"]) => {
             log_in(exchange)?;
+            if exchange.release.doris_before(2, 1) && exchange.head.get("txn_id").is_none() {
+                return Err(failed("No transaction id selected."));
+            }
             redirect_to_backend(exchange)
         }
         ("GET", ["api", db, "get_load_state"]) => {
             label_call(exchange, db, Point::StateQuery)?;
-            Ok(success(json!(exchange.cluster.label_state(db, &exchange.label).name(exchange.flavour))))
+            match exchange.cluster.label_state(db, &exchange.label) {
+                LabelState::Unknown if exchange.config.cloud => Err(error(&format!(
+                    "errCode = 2, detailMessage = getLabelState failed, errMsg:Label [{}] has not found",
+                    exchange.label
+                ))),
+                state => Ok(success(json!(state.name(exchange.flavour)))),
+            }
         }
         ("POST", ["api", db, "_cancel"]) => {
             label_call(exchange, db, Point::Cancel)?;
@@ -71,7 +82,7 @@ pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
         }
         ("GET", ["api", "fe_version_info"]) => {
             authorize(exchange, Privilege::Admin, &TableName::new("*", "*"))?;
-            Ok(success(json!({ "feVersionInfo": version(exchange.flavour) })))
+            Ok(success(json!({ "feVersionInfo": version(exchange.release) })))
         }
         _ => Err(envelope(404, "Not Found", json!(exchange.head.path()))),
     }
@@ -93,9 +104,14 @@ fn failed(message: &str) -> Response {
     Response::new(200, "application/json", format!(r#"{{"status":"FAILED","msg":{}}}"#, json!(message)))
 }
 
-pub(crate) fn version(flavour: Flavour) -> Value {
-    let major = flavour.pick(4, 2, 0);
-    json!({ "dorisBuildVersion": format!("doris-{major}.0.0"), "dorisBuildVersionMajor": major, "dorisBuildVersionMinor": 0, "dorisBuildVersionPatch": 0 })
+pub(crate) fn version(release: Release) -> Value {
+    let (major, minor, patch) = release.version;
+    json!({
+        "dorisBuildVersion": format!("doris-{major}.{minor}.{patch}"),
+        "dorisBuildVersionMajor": major,
+        "dorisBuildVersionMinor": minor,
+        "dorisBuildVersionPatch": patch,
+    })
 }
 
 fn log_in(exchange: &Exchange) -> Result<String, Response> {
@@ -115,14 +131,18 @@ fn authorize(exchange: &Exchange, privilege: Privilege, on: &TableName) -> Resul
 fn redirect_load(exchange: &mut Exchange, table: &TableName) -> Answer {
     let Exchange { cluster, flavour, head, .. } = *exchange;
     exchange.failure_at(Point::FrontendLoad)?.map_or(Ok(()), |why| Err(failed(&why)))?;
-    let is_grouped =
-        match head.get("group_commit").filter(|_| flavour == Flavour::Doris).map(str::to_ascii_lowercase).as_deref() {
-            None | Some("off_mode") => false,
-            Some("sync_mode" | "async_mode") => true,
-            Some(_) => {
-                return Err(failed("Header `group_commit` can only be `sync_mode`, `async_mode` or `off_mode`."));
-            }
-        };
+    let is_grouped = match head
+        .get("group_commit")
+        .filter(|_| exchange.release.doris_since(2, 1))
+        .map(str::to_ascii_lowercase)
+        .as_deref()
+    {
+        None | Some("off_mode") => false,
+        Some("sync_mode" | "async_mode") => true,
+        Some(_) => {
+            return Err(failed("Header `group_commit` can only be `sync_mode`, `async_mode` or `off_mode`."));
+        }
+    };
     let user = log_in(exchange)?;
     head.get("expect").ok_or_else(|| failed("There is no 100-continue header"))?;
     let state = cluster.state();
@@ -156,7 +176,12 @@ fn redirect(exchange: &Exchange, authority: &str) -> Response {
 /// The steps common to `get_load_state` and `_cancel`.
 fn label_call(exchange: &mut Exchange, db: &str, point: Point) -> Result<(), Response> {
     log_in(exchange)?;
-    if exchange.node != LEADER {
+    if exchange.release.doris_since(3, 0) && point == Point::StateQuery {
+        // A follower asks the master itself.
+        if !exchange.cluster.listener(LEADER).is_up() {
+            return Err(error(NO_MASTER));
+        }
+    } else if exchange.node != LEADER {
         return Err(redirect(exchange, &exchange.cluster.address_of(LEADER).to_string()));
     }
     exchange.read_body()?;
@@ -165,7 +190,8 @@ fn label_call(exchange: &mut Exchange, db: &str, point: Point) -> Result<(), Res
     exchange.cluster.state().check_database(db).map_err(|why| error(&why))
 }
 
-fn schema(exchange: &Exchange, table: &TableName) -> Answer {
+fn schema(exchange: &mut Exchange, table: &TableName) -> Answer {
+    exchange.failure_at(Point::SchemaQuery)?.map_or(Ok(()), |why| Err(error(&why)))?;
     authorize(exchange, Privilege::Select, table)?;
     let schema = exchange.cluster.state().table(table).map_err(|why| error(&why))?.schema.clone();
     let yes_or_no = |is| json!(if is { "Yes" } else { "No" });

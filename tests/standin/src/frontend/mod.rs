@@ -46,7 +46,7 @@ fn cancel(exchange: &Exchange, db: &str) -> Result<(), LabelState> {
     let mut state = exchange.cluster.state();
     let (id, found) =
         state.newest(db, &exchange.label).map(|found| (found.id, found.state)).ok_or(LabelState::Unknown)?;
-    (found == LabelState::Prepare).then(|| state.abort(id, "user cancel")).ok_or(found)
+    (found == LabelState::Prepare).then(|| state.abort_at_frontend(id, "user cancel")).ok_or(found)
 }
 
 /// Reads the statement under `key` in a JSON body.

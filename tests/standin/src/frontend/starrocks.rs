@@ -10,6 +10,22 @@ use crate::{LabelState, Node, Point, Privilege};
 use serde_json::{Map, Value, json};
 
 pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
+    let is_old = exchange.release.starrocks_before(3, 2);
+    let (Ok(response) | Err(response)) = route(exchange, segments);
+    Ok(if is_old { without_code_and_message(response) } else { response })
+}
+
+/// Those two keys were added beside `status` and `msg` in 3.2.
+fn without_code_and_message(mut response: Response) -> Response {
+    if let Ok(mut body) = serde_json::from_slice::<Map<String, Value>>(&response.body)
+        && body.remove("code").and(body.remove("message")).is_some()
+    {
+        response.body = Value::Object(body).to_string().into_bytes();
+    }
+    response
+}
+
+fn route(exchange: &mut Exchange, segments: &[&str]) -> Answer {
     match (exchange.head.method.as_str(), segments) {
         ("PUT", ["api", db, table, "_stream_load"]) => redirect_load(exchange, &TableName::new(db, table)),
         ("PUT" | "POST", ["api", "transaction", operation]) => transaction(exchange, operation),
@@ -21,7 +37,11 @@ pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
                 .newest(db, &exchange.label)
                 .map(|found| (found.state, found.abort_reason.clone()));
             let (state, reason) = found.unwrap_or((LabelState::Unknown, String::new()));
-            Ok(success(json!({ "state": state.name(exchange.flavour), "reason": reason })))
+            let mut body = json!({ "state": state.name(exchange.flavour) });
+            if exchange.release.starrocks_since(3, 4) {
+                body["reason"] = json!(reason);
+            }
+            Ok(success(body))
         }
         ("POST", ["api", db, table, "_cancel"]) => {
             label_call(exchange, db, Point::Cancel)?;
@@ -30,6 +50,7 @@ pub(super) fn answer(exchange: &mut Exchange, segments: &[&str]) -> Answer {
             Ok(success(json!({})))
         }
         ("GET", ["api", db, table, "_schema"]) => schema(exchange, &TableName::new(db, table)),
+        ("POST", ["api", "v1", ..]) if exchange.release.starrocks_before(3, 2) => Err(Response::html(404)),
         ("POST", ["api", "v1", "catalogs", catalog, "sql"]) => query(exchange, catalog, None),
         ("POST", ["api", "v1", "catalogs", catalog, "databases", db, "sql"]) => query(exchange, catalog, Some(db)),
         ("GET", ["api", "health"]) => {
@@ -98,7 +119,7 @@ fn redirect_load(exchange: &mut Exchange, table: &TableName) -> Answer {
     log_in(exchange)?;
     exchange.head.get("expect").ok_or_else(|| load_failed("There is no 100-continue header"))?;
     authorize(exchange, Privilege::Load, table)?;
-    if exchange.head.is_true("enable_merge_commit") {
+    if exchange.head.is_true("enable_merge_commit") && exchange.release.starrocks_since(3, 4) {
         require_leader(exchange)?;
     }
     Ok(redirect(exchange, next_backend(exchange).ok_or_else(|| load_failed("No backend alive."))?))
@@ -116,6 +137,11 @@ fn transaction(exchange: &mut Exchange, operation: &str) -> Answer {
     let backend = match (operation, found) {
         (_, Some((LabelState::Prepare, pinned))) | ("load" | "prepare", Some((_, pinned))) => pinned,
         ("commit" | "rollback", _) => return transaction_api::answer(exchange, operation),
+        ("begin", Some((_, pinned)))
+            if exchange.release.starrocks_since(4, 1) && exchange.cluster.listener(pinned).is_up() =>
+        {
+            pinned
+        }
         _ => next_backend(exchange).ok_or_else(|| load_failed("No backend alive."))?,
     };
     Ok(redirect(exchange, backend))
@@ -131,7 +157,8 @@ fn label_call(exchange: &mut Exchange, db: &str, point: Point) -> Result<(), Res
     exchange.cluster.state().check_database(db).map_err(|why| error(200, &why))
 }
 
-fn schema(exchange: &Exchange, table: &TableName) -> Answer {
+fn schema(exchange: &mut Exchange, table: &TableName) -> Answer {
+    exchange.failure_at(Point::SchemaQuery)?.map_or(Ok(()), |why| Err(error(500, &why)))?;
     authorize(exchange, Privilege::Select, table)?;
     let missing = |why| Response::json(404, &json!({ "status": 404, "exception": why }));
     let schema = exchange.cluster.state().table(table).map_err(missing)?.schema.clone();
@@ -168,6 +195,13 @@ fn query(exchange: &mut Exchange, catalog: &str, db: Option<&str>) -> Answer {
         return Err(error(503, "non-master FE can not read!"));
     }
     let result = run_statement(exchange, &user, db)?.map_err(|why| error(500, &why))?.unwrap_or_default();
+    if verb == "KILL" {
+        return Ok(Response::text(200, ""));
+    }
+    if verb == "EXPLAIN" {
+        let plan: String = result.rows.iter().flatten().flatten().map(|line| format!("{line}\n")).collect();
+        return Ok(Response::json(200, &json!({ "explain": plan })));
+    }
     let meta: Vec<_> = result
         .columns
         .iter()

@@ -29,7 +29,8 @@ type Query<'a> = fn(&mut Session<'a>, &mut Parser) -> Result<ResultSet, String>;
 impl<'a> Session<'a> {
     /// Runs one statement, and returns its rows if it is of a kind that has any.
     pub fn run(&mut self, statement: &str) -> Result<Option<ResultSet>, String> {
-        let queries: [(&str, Query<'a>); 10] = [
+        let queries: [(&str, Query<'a>); 11] = [
+            ("EXPLAIN", Session::explain),
             ("SELECT", Session::select),
             ("DESC", Session::describe),
             ("DESCRIBE", Session::describe),
@@ -41,7 +42,8 @@ impl<'a> Session<'a> {
             ("SHOW ROUTINE LOAD", |session, parser| session.show_routine_load(parser, false)),
             ("SHOW ALL ROUTINE LOAD", |session, parser| session.show_routine_load(parser, true)),
         ];
-        let commands: [(&str, Command<'a>); 15] = [
+        let commands: [(&str, Command<'a>); 16] = [
+            ("KILL", |_, parser| parser.skip_rest()),
             ("CREATE DATABASE", Session::create_database),
             ("DROP DATABASE", Session::drop_database),
             ("CREATE TABLE", Session::create_table),

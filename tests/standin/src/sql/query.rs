@@ -168,6 +168,13 @@ impl Session<'_> {
         ResultSet { columns: outputs.into_iter().map(|(column, _)| column).collect(), rows }.limit(parser)
     }
 
+    pub(super) fn explain(&mut self, parser: &mut Parser) -> Result<ResultSet, String> {
+        parser.expect("SELECT")?;
+        self.select(parser)?;
+        let rows = ["PLAN FRAGMENT 0", "  RESULT SINK"].map(|line| texts([line])).into();
+        Ok(ResultSet { columns: vec![ResultColumn::new("Explain String", "VARCHAR")], rows })
+    }
+
     fn source(&self, parser: &mut Parser) -> Result<ResultSet, String> {
         if parser.eat("information_schema . columns") {
             let visible = self.state.tables.iter().filter(|(name, _)| {

@@ -86,6 +86,11 @@ impl Schema {
         self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    /// Whether this is a Doris table that replaces rows as they are written.
+    pub fn merges_on_write(&self) -> bool {
+        self.keys == KeyKind::Unique && self.property("enable_unique_key_merge_on_write") != Some("false")
+    }
+
     /// Whether a partition takes the row: any, or one of `allowed` if that is not empty.
     pub fn has_partition_for(&self, row: &Row, allowed: &[String]) -> bool {
         let Some(column) = self.partition_column else {

@@ -6,6 +6,7 @@ use crate::{Flavour, Node};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+const CLOUD_ABORTS_MAX: usize = 100;
 const TIMED_OUT: &str = "timeout by txn manager";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,10 @@ impl State {
                 .frontend_error("LABEL_ALREADY_EXISTS", &format!("Label [{label}] has already been used{detail}"));
             return Err(Refusal::LabelInUse { message, job_status });
         }
+        let has_label = |other: &&Transaction| other.label == label && other.table.db == table.db;
+        if self.config.is_cloud_doris() && self.transactions.values().filter(has_label).count() >= CLOUD_ABORTS_MAX {
+            return refuse(format!("too many aborted txn for label={label}, please check your data quality"));
+        }
         let running = self.open.iter().filter(|id| self.transactions[id].table.db == table.db).count();
         let limit = self.config.running_transactions_max;
         if running >= limit {
@@ -111,6 +116,15 @@ impl State {
     /// Labels are scoped to the database, whatever the table.
     pub fn newest(&self, db: &str, label: &str) -> Option<&Transaction> {
         self.transactions.values().rev().find(|transaction| transaction.label == label && transaction.table.db == db)
+    }
+
+    /// The transaction whose stream a StarRocks backend keeps under this label, in any database.
+    pub fn held_on(&self, backend: Node, label: &str) -> Option<&Transaction> {
+        self.transactions.values().rev().find(|transaction| {
+            transaction.stream.is_some()
+                && (transaction.backend, transaction.label.as_str()) == (backend, label)
+                && transaction.deadline > Instant::now()
+        })
     }
 
     fn open_transaction(&mut self, id: u64) -> Result<&mut Transaction, String> {
@@ -153,6 +167,14 @@ impl State {
     /// Does nothing to a transaction that has already finished.
     pub fn abort(&mut self, id: u64, reason: &str) {
         self.finish(id, LabelState::Aborted, reason);
+        if let Some(transaction) = self.transactions.get_mut(&id) {
+            transaction.stream = None;
+        }
+    }
+
+    /// The trap: a StarRocks backend does not hear of this, and goes on holding the label.
+    pub fn abort_at_frontend(&mut self, id: u64, reason: &str) {
+        self.finish(id, LabelState::Aborted, reason);
     }
 
     /// Rolls back a load whose sender has gone, after the configured delay.
@@ -171,7 +193,6 @@ impl State {
         transaction.state = state;
         transaction.abort_reason = reason.to_owned();
         transaction.batch = Arc::default();
-        transaction.stream = None;
         let db = transaction.table.db.clone();
         self.finished.push_back(id);
         if self.finished.len() > self.config.labels_kept_max {
@@ -211,6 +232,9 @@ impl State {
         self.abort_where("coordinate BE is down", |transaction| {
             transaction.backend == node && transaction.state == LabelState::Prepare
         });
+        for transaction in self.transactions.values_mut().filter(|transaction| transaction.backend == node) {
+            transaction.stream = None;
+        }
     }
 
     pub fn forget_uploading(&mut self) {

@@ -1,38 +1,7 @@
-//! The stand-in as a client sees it, over raw sockets.
+//! Stream Load and its traps, on the three flavours.
 
-use serde_json::{Value, json};
-use standin::{Fault, Flavour, LabelState, Node, StandIn};
-use std::io::{Read, Write};
-use std::net::TcpStream;
-
-const LOAD: &str = "PUT /api/d/t/_stream_load";
-const FRONTEND: Node = Node::Frontend(0);
-const BACKEND: Node = Node::Backend(0);
-
-fn start(flavour: Flavour) -> StandIn {
-    let server = StandIn::start(flavour);
-    server.create_table("d.t", "(id INT NOT NULL, item VARCHAR(9)) UNIQUE KEY(id)");
-    server
-}
-
-/// Sends one request as `root`, and returns all that comes back. Headers are parted by `;`.
-fn send(server: &StandIn, node: Node, request: &str, headers: &str, body: &[u8]) -> String {
-    let mut head = format!("{request} HTTP/1.1\r\nAuthorization: Basic cm9vdDo=\r\nConnection: close\r\n");
-    headers.split_terminator(';').for_each(|header| head += &format!("{header}\r\n"));
-    if !headers.contains("chunked") {
-        head += &format!("Content-Length: {}\r\n", body.len());
-    }
-    let mut socket = TcpStream::connect(server.address_of(node)).unwrap();
-    socket.write_all(&[head.as_bytes(), b"\r\n", body].concat()).unwrap();
-    let mut reply = String::new();
-    let _ = socket.read_to_string(&mut reply);
-    reply
-}
-
-fn call(server: &StandIn, node: Node, request: &str, headers: &str, body: impl AsRef<[u8]>) -> Value {
-    let reply = send(server, node, request, headers, body.as_ref());
-    serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).expect(&reply)
-}
+use crate::*;
+use standin::{Fault, LabelState};
 
 #[test]
 fn a_label_loads_once_though_bodies_are_cut_and_replies_lost() {
@@ -97,10 +66,7 @@ fn precommitted_rows_show_only_after_the_commit() {
         [(BACKEND, "begin", ""), (BACKEND, "load", "2\tb\n"), (BACKEND, "prepare", ""), (FRONTEND, "commit", "")]
     {
         assert!(starrocks.rows("d.t").is_empty());
-        assert_eq!(
-            call(&starrocks, node, &format!("PUT /api/transaction/{operation}"), "label: a;db: d;table: t", body)["Status"],
-            "OK"
-        );
+        assert_eq!(transaction(&starrocks, node, operation, body)["Status"], "OK");
     }
     assert_eq!(starrocks.rows("d.t"), ["2,b"]);
 }
