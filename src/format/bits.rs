@@ -7,6 +7,15 @@ pub const LANE_BYTES: usize = 64;
 pub type Lane = [u8; LANE_BYTES];
 
 /// Bit `i` says whether byte `i` passes the test.
+///
+/// Each byte first becomes a flag, 0 or 1. Multiplying eight flags by the constant adds a copy of flag `i`
+/// at bit `56 + i`, and no two copies meet, so the top byte of the product holds all eight:
+///
+/// ```text
+/// bytes     a  ,  b  c  ,  d  e  ,
+/// flags     00 01 00 00 01 00 00 01
+/// top byte  0b1001_0010              (read from the right)
+/// ```
 #[inline(always)]
 pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
     let mut flags = [0_u8; LANE_BYTES];
@@ -15,7 +24,6 @@ pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
     }
     let mut mask = 0;
     for (index, word) in flags.as_chunks::<8>().0.iter().enumerate() {
-        // The product gathers the low bit of each byte in its top byte.
         mask |= (u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index);
     }
     mask
@@ -32,6 +40,14 @@ pub fn lane_at(data: &[u8], at: usize, filler: u8) -> Lane {
 }
 
 /// Sets the bits from each odd quote up to, but without, the next one. `open` carries over.
+///
+/// The six shifts leave in each bit the parity of the quotes up to it:
+///
+/// ```text
+/// bytes   a , " x , y " , b
+/// quotes  . . 1 . . . 1 . .
+/// result  . . 1 1 1 1 . . .
+/// ```
 #[inline(always)]
 pub fn between_quotes(quotes: u64, open: &mut bool) -> u64 {
     let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ (bits << shift));
@@ -40,7 +56,8 @@ pub fn between_quotes(quotes: u64, open: &mut bool) -> u64 {
     inside
 }
 
-/// The positions of the set bits, lowest first.
+/// The positions of the set bits, lowest first. Taking 1 from `0b10100` gives `0b10011`, so the two
+/// together keep `0b10000`: all but the lowest bit.
 #[inline(always)]
 pub fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -66,7 +83,13 @@ fn find_any_or_below<const N: usize>(data: &[u8], wanted: [u8; N], bound: u8) ->
     let (words, tail) = data.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         let word = u64::from_le_bytes(*word);
-        // A borrow can flag bytes above a match falsely, but never the lowest.
+        // Taking `bound` from a smaller byte wraps around and sets its top bit, and `!word` rules out bytes
+        // that had it set before. XOR turns a wanted byte into 0, the only one below 1. To find a comma:
+        //
+        //     bytes      61 2c 62        a , b
+        //     XOR 2c     4d 00 4e
+        //     minus 01   4c ff 4c        the borrow from the match can flag later bytes, never earlier ones
+        //     top bits   00 80 00
         let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word & (ONES << 7);
         let hits =
             wanted.iter().fold(below(word, bound), |hits, &byte| hits | below(word ^ (ONES * u64::from(byte)), 1));
@@ -90,7 +113,8 @@ pub fn strip_prefix<'a>(data: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
     is_equal.then_some(rest)
 }
 
-/// `Vec::extend_from_slice` for short values, where musl's `memcpy` is slow to start.
+/// `Vec::extend_from_slice` for short values, where musl's `memcpy` is slow to start. Two copies of
+/// a fixed size overlap to cover any length: `abcdef` is `abcd`, and then `cdef` two bytes in.
 #[inline(always)]
 pub fn append(output: &mut Vec<u8>, value: &[u8]) {
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Values that no version of either server can cast. In doubt, a value passes.
 
-use super::fault::Flaw;
+use super::error::FormatErrorKind;
 use crate::problem::excerpt;
 use crate::schema::{Column, ColumnType};
 
@@ -13,14 +13,14 @@ pub struct Casts {
 
 impl Casts {
     #[inline]
-    pub fn check(&self, field: usize, value: &[u8]) -> Option<Flaw> {
+    pub fn check(&self, field: usize, value: &[u8]) -> Option<FormatErrorKind> {
         let column = self.columns.get(field)?.as_ref()?;
         if is_ordinary(column.kind, value) { None } else { self.check_closely(column, value) }
     }
 
     #[inline(never)]
-    fn check_closely(&self, column: &Column, value: &[u8]) -> Option<Flaw> {
-        certainly_fails(column, value).then(|| Flaw::Uncastable {
+    fn check_closely(&self, column: &Column, value: &[u8]) -> Option<FormatErrorKind> {
+        certainly_fails(column, value).then(|| FormatErrorKind::Uncastable {
             column: column.name.clone(),
             type_name: column.type_name.clone(),
             value: excerpt(value, 40),
@@ -28,7 +28,7 @@ impl Casts {
         })
     }
 
-    pub fn check_json(&self, field: usize, written: &str) -> Option<Flaw> {
+    pub fn check_json(&self, field: usize, written: &str) -> Option<FormatErrorKind> {
         match written.as_bytes() {
             [b'"', text @ .., b'"'] if !text.contains(&b'\\') => self.check(field, text),
             [b'-' | b'0'..=b'9' | b'{' | b'[', ..] => self.check(field, written.as_bytes()),

@@ -3,9 +3,15 @@
 use std::collections::HashMap;
 
 use super::cast::Casts;
-use super::shape::list_names;
 use super::stated::Stated;
-use crate::schema::{Column, split_outside_quotes, unquote_name};
+use crate::schema::{Column, quote_name, split_outside_quotes, unquote_name};
+
+/// The name under which the server is told to drop a field.
+pub const DISCARDED: &str = "__streamloader_unused";
+
+pub fn list_names(names: &[String]) -> String {
+    names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(",")
+}
 
 pub struct Columns {
     pub table: Vec<Column>,

@@ -1,40 +1,31 @@
 //! Dialects, inference, record scanners and the wire encoding. No I/O happens here.
 
 mod bits;
+mod block;
 mod cast;
-mod caution;
 mod columns;
-mod encode;
-mod fault;
-mod header;
-mod header_doubt;
-mod inspect;
-mod inspect_json;
+mod encoder;
+mod error;
+mod infer;
 mod json;
-mod json_encode;
-mod json_keys;
-mod json_skim;
-mod not_text;
-mod repeated_header;
-mod separator;
+mod lines;
+mod sample;
 mod shape;
 mod stated;
-mod tail;
 mod text;
-mod text_encode;
-mod transcribe;
 mod wire;
 
 pub use bits::count_byte;
+pub use block::{BLOCK_BYTES, Checks, Depth, Position};
 pub use cast::Casts;
-pub use encode::{BLOCK_BYTES, Checks, Depth, Encoder, Halt, Position};
-pub use fault::{Fault, Flaw, RECORD_BYTES_MAX};
-pub use inspect::{Inspection, Inspector, Sample};
+pub use encoder::Encoder;
+pub use error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
+pub use infer::{Inspection, Inspector};
 pub use json::{Json, Layout};
+pub use sample::Sample;
 pub use shape::{Shape, Syntax, Whole};
 pub use stated::Stated;
-pub use tail::without_ctrl_z;
-pub use text::Text;
+pub use text::{Text, without_ctrl_z};
 pub use wire::Wire;
 
 #[cfg(test)]

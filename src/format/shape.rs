@@ -5,14 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::bits;
+use super::columns::{DISCARDED, list_names};
 use super::json::Json;
 use super::text::Text;
 use super::wire::Wire;
 use crate::input::Codec;
-use crate::schema::quote_name;
-
-/// The name under which the server is told to drop a field.
-pub const DISCARDED: &str = "__streamloader_unused";
+use crate::schema::can_declare;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -101,6 +99,17 @@ impl Shape {
         bits::count_byte(data, self.line_end())
     }
 
+    /// The wire at `level`, or the lowest above it that can carry this shape.
+    pub fn wire(&self, level: u32) -> Wire {
+        match &self.syntax {
+            Syntax::Text(text) if level == 0 && can_declare(&text.separator) && can_declare(&text.delimiter) => {
+                Wire::own(&text.separator, &text.delimiter)
+            }
+            Syntax::Text(text) => Wire::control(level.max(1), self.fields.len() == 1 && !text.trailing_separator),
+            _ => Wire::lines(),
+        }
+    }
+
     pub fn columns_header(&self, wire: &Wire) -> Option<String> {
         let padded = matches!(&self.syntax, Syntax::Text(text) if text.trailing_separator) || wire.pads;
         if !padded {
@@ -109,10 +118,6 @@ impl Shape {
         let named = self.columns.clone().unwrap_or_else(|| list_names(&self.fields));
         Some(format!("{named},{DISCARDED}"))
     }
-}
-
-pub fn list_names(names: &[String]) -> String {
-    names.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(",")
 }
 
 impl fmt::Display for Shape {

@@ -1,9 +1,6 @@
 //! The separators that delimited text travels with.
 
 use super::bits;
-use super::shape::{Shape, Syntax};
-use super::text::Text;
-use crate::server::can_declare;
 
 const UNIT_SEPARATOR: u8 = 0x1f;
 const RECORD_SEPARATOR: u8 = 0x1e;
@@ -20,37 +17,25 @@ pub struct Wire {
 }
 
 impl Wire {
-    /// The wire at `level`, or the lowest above it that can carry this shape.
-    pub fn new(shape: &Shape, level: u32) -> Wire {
-        let Syntax::Text(text) = &shape.syntax else {
-            return Wire { level: 0, separator: Vec::new(), delimiter: b"\n".to_vec(), pads: false };
-        };
-        if level == 0 && can_declare(&text.separator) && can_declare(&text.delimiter) {
-            return Wire { level, separator: text.separator.clone(), delimiter: text.delimiter.clone(), pads: false };
-        }
-        let level = level.max(1);
+    /// For JSON, and for files that go whole.
+    pub fn lines() -> Wire {
+        Wire::own(b"", b"\n")
+    }
+
+    /// The file's own separators.
+    pub fn own(separator: &[u8], delimiter: &[u8]) -> Wire {
+        Wire { level: 0, separator: separator.to_vec(), delimiter: delimiter.to_vec(), pads: false }
+    }
+
+    /// Control bytes: one of each at level 1, and above it eight, which differ from level to level.
+    pub fn control(level: u32, pads: bool) -> Wire {
         // The first byte never recurs, so no match can straddle a value and a real separator.
         let sequence = |first: u8| -> Vec<u8> {
             let digits = u64::from(level).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             let rest = (0..if level == 1 { 0 } else { 7 }).map(|place| 0x10 + (digits >> (61 - 3 * place) & 7) as u8);
             [first].into_iter().chain(rest).collect()
         };
-        let pads = shape.fields.len() == 1 && !text.trailing_separator;
         Wire { level, separator: sequence(UNIT_SEPARATOR), delimiter: sequence(RECORD_SEPARATOR), pads }
-    }
-
-    /// A record that travelled on this wire, spelled as a file in that dialect would hold it.
-    pub fn as_written(&self, sent: &str, text: &Text) -> String {
-        let [sent_separator, separator, delimiter] =
-            [&self.separator, &text.separator, &text.delimiter].map(|mark| String::from_utf8_lossy(mark));
-        let spell = |value: &str| match text.quote.map(char::from) {
-            Some(quote) if value.contains(quote) || value.contains(&*separator) || value.contains(&*delimiter) => {
-                format!("{quote}{}{quote}", value.replace(quote, &format!("{quote}{quote}")))
-            }
-            _ => value.to_owned(),
-        };
-        let sent = sent.strip_suffix(&*sent_separator).filter(|_| self.pads).unwrap_or(sent);
-        sent.split(&*sent_separator).map(spell).collect::<Vec<_>>().join(&separator)
     }
 
     pub fn single_bytes(&self) -> Option<(u8, u8)> {

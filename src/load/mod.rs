@@ -5,6 +5,7 @@ mod commit;
 mod conclusion;
 mod config;
 mod dispatch;
+mod format_headers;
 mod job;
 mod meter;
 mod report;
@@ -17,6 +18,8 @@ mod upload;
 
 pub use commit::settle::range_label;
 pub use config::{Config, EmptyRows, Format, InDoubt, Order, Rerun, Shard};
+#[cfg(test)]
+pub use format_headers::take_stated;
 pub use job::{Context, Input};
 pub use meter::{Progress, ProgressHook};
 pub use report::{Error, PlannedRange, Report, Request, Shortfall};

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use super::config::{Config, Format, Order};
+use super::format_headers::take_stated;
 use crate::format::{Inspector, Shape, Stated, Syntax, Whole, Wire};
 use crate::input::{Decoding, Interrupt, encoding_named};
 use crate::plan::Surveyor;
 use crate::problem::{Cause, Problem};
-use crate::schema::Column;
-use crate::server::{
-    Access, BodyFormat, Cluster, GroupCommit, LoadRequest, Network, Options, Url, as_hex, check_label,
-};
+use crate::schema::{Column, as_hex};
+use crate::server::{Access, BodyFormat, Cluster, GroupCommit, LoadRequest, Network, Options, Url, check_label};
 
 /// How the rows of a range come to be in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +48,7 @@ impl Settings {
         let strict_mode = options.boolean("strict_mode")?;
 
         let encoding = config.encoding.as_deref().map(encoding_named).transpose()?;
-        let mut stated = Stated::take_from(&mut options)?;
+        let mut stated = take_stated(&mut options)?;
         stated.header_row = config.header_row;
         stated.null.extend(config.nulls.iter().cloned());
         stated.encoding = encoding.map(|encoding| encoding.name().to_owned());

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::range::{Place, Span};
-use crate::format::{Flaw, Shape, Wire};
+use crate::format::{FormatErrorKind, Shape, Wire};
 use crate::input::Source;
 use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
@@ -25,7 +25,7 @@ impl Dialect {
     }
 
     pub fn wire(&self) -> Wire {
-        Wire::new(&self.shape, self.wire_level.load(Relaxed))
+        self.shape.wire(self.wire_level.load(Relaxed))
     }
 
     /// What collided in one range is likely to in the next, so all of them move up.
@@ -109,14 +109,14 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    pub fn describe_flaw(&self, source: usize, line: u64, flaw: &Flaw) -> String {
+    pub fn describe_flaw(&self, source: usize, line: u64, flaw: &FormatErrorKind) -> String {
         let remedy = flaw.remedy();
         let separator = if remedy.is_empty() { "" } else { "; " };
         format!("{} line {line}: {flaw}{separator}{remedy}", printable(&self.sources[source].name))
     }
 
     /// A file that has changed explains any flaw in it.
-    pub fn problem(&self, source: usize, line: u64, flaw: &Flaw) -> Problem {
+    pub fn problem(&self, source: usize, line: u64, flaw: &FormatErrorKind) -> Problem {
         let changed = self.sources[source].check_unchanged().err();
         changed.unwrap_or_else(|| Cause::Data.says(self.describe_flaw(source, line, flaw)))
     }

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use super::catalog::{Catalog, Reading};
 use super::range::{Piece, Place, Span};
-use crate::format::{Flaw, RECORD_BYTES_MAX};
+use crate::format::{FormatErrorKind, RECORD_BYTES_MAX};
 use crate::input::{Stream, View};
 use crate::problem::{Cause, Problem};
 
@@ -197,7 +197,7 @@ impl<'a> StreamCutter<'a> {
     fn too_long(&self) -> Problem {
         let Rest { catalog, source, reading, .. } = self.rest;
         if !reading.dialect.shape.is_whole() {
-            return catalog.problem(source, self.line, &Flaw::TooLong);
+            return catalog.problem(source, self.line, &FormatErrorKind::TooLong);
         }
         let what = "it goes to the server whole, and is larger than --max-memory; load it from a plain file";
         catalog.sources[source].problem(Cause::Input, what)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::catalog::{Catalog, Dialect, Reading};
-use crate::format::{Flaw, Inspection, Inspector, RECORD_BYTES_MAX, Sample, count_byte};
+use crate::format::{FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample, count_byte};
 use crate::input::{Decoding, Interrupt, Stream};
 use crate::problem::{Problem, printable};
 
@@ -95,14 +95,14 @@ impl<'a> Surveyor<'a> {
                     wanted = RECORD_BYTES_MAX.min(8 * wanted);
                     continue;
                 }
-                Ok(None) => Flaw::TooLong.at(0),
+                Ok(None) => FormatErrorKind::TooLong.at(0),
                 Err(fault) => fault,
             };
             let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
             return Err(catalog.problem(
                 index,
                 1 + count_byte(&bytes[..fault.at.min(bytes.len())], line_end),
-                &fault.flaw,
+                &fault.kind,
             ));
         }
     }

@@ -21,7 +21,7 @@ pub use labels::{LabelState, check_label};
 pub use options::Options;
 pub use pool::{KnownTable, Lent, Pool};
 pub use reply::{Counts, Reply, ServerError, ServerErrorKind, Timings, Verdict};
-pub use request::{BodyFormat, GroupCommit, LoadRequest, as_hex, can_declare};
+pub use request::{BodyFormat, GroupCommit, LoadRequest};
 pub use retry::{Attempts, Retry, connect};
 pub use session::Session;
 pub use socket::{Abandon, Stage};

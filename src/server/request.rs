@@ -8,9 +8,9 @@ use super::cluster::Server;
 use super::http::Headers;
 use super::options::Options;
 use super::reply::{ServerError, ServerErrorKind};
+use crate::schema::declare;
 
 const TIMEOUT_SECONDS_MAX: u64 = 259_200;
-const SEPARATOR_BYTES_MAX: usize = 50;
 
 /// Whether the server may fold a load into a transaction shared with others: group commit in
 /// Doris, merge commit in StarRocks. Such loads have no label, so a lost reply cannot be settled.
@@ -149,24 +149,4 @@ impl LoadRequest<'_> {
             BodyFormat::Binary(name) => name,
         }
     }
-}
-
-/// Whether both servers can be told this separator. They mangle hex above 0x7f, trim blanks and
-/// read backslashes, so one that is not ASCII has to be plain UTF-8.
-pub fn can_declare(separator: &[u8]) -> bool {
-    separator.len() <= SEPARATOR_BYTES_MAX && (separator.is_ascii() || as_literal(separator).is_some())
-}
-
-fn as_literal(separator: &[u8]) -> Option<&str> {
-    let plain = |byte: &u8| !byte.is_ascii() || (byte.is_ascii_graphic() && !b"\\0".contains(byte));
-    str::from_utf8(separator).ok().filter(|_| separator.iter().all(plain))
-}
-
-fn declare(separator: &[u8]) -> String {
-    as_literal(separator).map_or_else(|| as_hex(separator), str::to_owned)
-}
-
-/// One prefix for all the bytes is the only hex that both servers read.
-pub fn as_hex(separator: &[u8]) -> String {
-    separator.iter().fold(r"\x".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
 }

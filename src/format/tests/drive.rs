@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::format::{Checks, Depth, Encoder, Fault, Halt, Position, Shape, Syntax, Wire};
+use crate::format::{Checks, Depth, Encoder, FormatError, FormatErrorKind, Position, Shape, Syntax, Wire};
 
 pub const THOROUGH: Checks<'static> = Checks { depth: Depth::Records, utf8: true, casts: None };
 
@@ -15,8 +15,8 @@ pub struct Sent {
     pub body: Vec<u8>,
     pub records: u64,
     pub is_verbatim: bool,
-    pub rejected: Vec<Fault>,
-    pub stop: Option<Fault>,
+    pub rejected: Vec<FormatError>,
+    pub stop: Option<FormatError>,
 }
 
 pub fn send(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Sent {
@@ -26,18 +26,26 @@ pub fn send(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Sent {
 /// Encodes the pieces between `cuts` separately, on the lowest wire from `level` that carries all.
 pub fn send_pieces(shape: &Shape, data: &[u8], cuts: &[usize], checks: Checks<'_>, level: u32) -> Sent {
     assert!(level < 5, "no wire carries the data");
-    let wire = Wire::new(shape, level);
+    let wire = shape.wire(level);
     let mut sent = Sent { wire, body: Vec::new(), records: 0, is_verbatim: true, rejected: Vec::new(), stop: None };
     let edges = [&[0], cuts, &[data.len()]].concat();
     match edges.windows(2).try_for_each(|edge| sent.append(shape, data, edge[0]..edge[1], checks)) {
         Ok(()) => sent,
-        Err(Halt::Fault(fault)) => Sent { stop: Some(fault), ..sent },
-        Err(Halt::Collision) => send_pieces(shape, data, cuts, checks, sent.wire.level + 1),
+        Err(FormatError { kind: FormatErrorKind::Collision, .. }) => {
+            send_pieces(shape, data, cuts, checks, sent.wire.level + 1)
+        }
+        Err(fault) => Sent { stop: Some(fault), ..sent },
     }
 }
 
 impl Sent {
-    fn append(&mut self, shape: &Shape, data: &[u8], piece: Range<usize>, checks: Checks<'_>) -> Result<(), Halt> {
+    fn append(
+        &mut self,
+        shape: &Shape,
+        data: &[u8],
+        piece: Range<usize>,
+        checks: Checks<'_>,
+    ) -> Result<(), FormatError> {
         let mut position =
             Position { offset: 0, starts_source: piece.start == 0, ends_source: piece.end == data.len() };
         let mut encoder = Encoder::new(shape, &self.wire, checks);

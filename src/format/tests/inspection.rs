@@ -8,8 +8,8 @@ use super::drive::{THOROUGH, send_pieces};
 use super::json_files::json_file;
 use super::text_files::text_file;
 use super::{Bytes, MANY, check, damage, plain_reader};
-use crate::format::fault::Flaw;
-use crate::format::{Checks, Fault, Inspection, Inspector, Sample, Stated, Syntax};
+use crate::format::error::FormatErrorKind;
+use crate::format::{Checks, FormatError, Inspection, Inspector, Sample, Stated, Syntax};
 use crate::schema::Column;
 use crate::server::Options;
 
@@ -57,7 +57,7 @@ fn table() -> [Column; 3] {
 /// `None` if the headers are refused.
 fn stated(headers: &[(&str, &str)]) -> Option<Stated> {
     let headers: Vec<_> = headers.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-    Stated::take_from(&mut Options::parse(&headers).ok()?).ok()
+    crate::load::take_stated(&mut Options::parse(&headers).ok()?).ok()
 }
 
 fn sample(bytes: &[u8]) -> Sample<'_> {
@@ -79,7 +79,8 @@ fn assert_is_sound(inspection: &Inspection, sample: &Sample<'_>, checks_utf8: bo
     let (skipped, records) = sample.bytes.split_at(inspection.start);
     if let Syntax::Text(text) = &inspection.shape.syntax {
         let skipped = plain_reader::read(text, skipped.strip_prefix(b"\xef\xbb\xbf").unwrap_or(skipped));
-        let is_swallowed = |flaw: &Flaw| matches!(flaw, Flaw::UnclosedQuote | Flaw::RunawayQuote);
+        let is_swallowed =
+            |flaw: &FormatErrorKind| matches!(flaw, FormatErrorKind::UnclosedQuote | FormatErrorKind::RunawayQuote);
         assert!(!skipped.iter().filter_map(|record| record.flaw.as_ref()).any(is_swallowed), "records were skipped");
     }
     if sample.is_complete {
@@ -104,7 +105,7 @@ fn any_bytes_get_a_sound_answer() {
     });
 }
 
-fn inspect(data: &str, header_row: Option<bool>) -> Result<Inspection, Fault> {
+fn inspect(data: &str, header_row: Option<bool>) -> Result<Inspection, FormatError> {
     let stated = Stated { infer: true, header_row, ..Stated::default() };
     Inspector::new(&stated, &table()[..2], None, true, false).inspect(&sample(data.as_bytes())).map(Option::unwrap)
 }
@@ -113,7 +114,7 @@ fn inspect(data: &str, header_row: Option<bool>) -> Result<Inspection, Fault> {
 fn an_unclosed_quote_does_not_turn_the_file_into_its_header_row() {
     for header_row in [None, Some(true)] {
         for data in ["\"1,a\n2,b\n", "id,\"name\n1,a\n2,b\n"] {
-            assert_eq!(inspect(data, header_row).err().map(|fault| fault.flaw), Some(Flaw::UnclosedQuote));
+            assert_eq!(inspect(data, header_row).err().map(|fault| fault.kind), Some(FormatErrorKind::UnclosedQuote));
         }
     }
 }
@@ -151,7 +152,7 @@ fn doubtful_files_stop_with_the_setting_that_settles_them() {
         ("1\0,\0a\0\n\0", "--encoding utf-16le"),
     ];
     for (data, setting) in cases {
-        let message = inspect(data, None).err().map(|fault| fault.flaw.to_string()).unwrap_or_default();
+        let message = inspect(data, None).err().map(|fault| fault.kind.to_string()).unwrap_or_default();
         assert!(message.contains(setting), "{data:?}: {message}");
     }
 }

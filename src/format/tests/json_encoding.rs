@@ -7,9 +7,9 @@ use serde_json::{Deserializer, Value};
 use super::drive::{THOROUGH, send, shape, split};
 use super::json_files::{COLUMNS, JsonFile, json_file, json_in};
 use super::{FEW, MANY, check, damage};
-use crate::format::fault::{Flaw, JSON_DEPTH_MAX};
+use crate::format::error::{FormatErrorKind, JSON_DEPTH_MAX};
 use crate::format::json::Json;
-use crate::format::json_skim::{is_flat_object, skip_string};
+use crate::format::json::{is_flat_object, skip_string};
 use crate::format::{BLOCK_BYTES, Checks, Layout, Syntax};
 
 /// The value of each column, from the key spelled as it is or else from the first in another case.
@@ -111,7 +111,7 @@ fn deep_nesting_is_set_aside() {
     let depth = 100 * JSON_DEPTH_MAX;
     let data = format!("[{{\"id\":{}{}}},{{\"id\":1}}]", "[".repeat(depth), "]".repeat(depth));
     let sent = send(&shape(Syntax::Json(json_in(Layout::Array)), &COLUMNS), data.as_bytes(), THOROUGH);
-    assert_eq!((&sent.rejected[0].flaw, &sent.body[..]), (&Flaw::TooDeep, &b"{\"id\":1}\n"[..]));
+    assert_eq!((&sent.rejected[0].kind, &sent.body[..]), (&FormatErrorKind::TooDeep, &b"{\"id\":1}\n"[..]));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::format::fault::Flaw;
+use crate::format::error::FormatErrorKind;
 use crate::format::text::Text;
 
 pub const NULL: &[u8] = br"\N";
@@ -20,7 +20,7 @@ pub struct PlainRecord {
     pub next: usize,
     pub terminated: bool,
     pub fields: Vec<PlainField>,
-    pub flaw: Option<Flaw>,
+    pub flaw: Option<FormatErrorKind>,
 }
 
 /// Every record, blank lines included.
@@ -91,14 +91,15 @@ impl Reader<'_> {
             self.skip_blanks();
             if !self.is_at_field_end() && Some(self.data[self.at]) == self.text.quote {
                 let Some(field) = self.quoted() else {
-                    let flaw = Some(Flaw::UnclosedQuote);
+                    let flaw = Some(FormatErrorKind::UnclosedQuote);
                     return PlainRecord { span: start..self.at, next: self.at, terminated: false, fields, flaw };
                 };
                 let spans_lines = (start..self.at).any(|at| self.data[at..].starts_with(&self.text.delimiter));
                 fields.push(field);
                 self.skip_blanks();
                 if !self.unquoted().bytes.is_empty() {
-                    flaw = Some(if spans_lines { Flaw::RunawayQuote } else { Flaw::TextAfterQuote });
+                    flaw =
+                        Some(if spans_lines { FormatErrorKind::RunawayQuote } else { FormatErrorKind::TextAfterQuote });
                 }
             } else {
                 self.at = field_start;
@@ -157,7 +158,7 @@ impl PlainRecord {
     /// What should become of the record in a table of `width` columns; 0 if unknown.
     pub fn verdict(&self, text: &Text, width: usize, checks_utf8: bool) -> Verdict {
         if let Some(flaw) = &self.flaw {
-            return if *flaw == Flaw::TextAfterQuote { Verdict::Filter } else { Verdict::Stop };
+            return if *flaw == FormatErrorKind::TextAfterQuote { Verdict::Filter } else { Verdict::Stop };
         }
         let (last, rest) = self.fields.split_last().expect("a record has a field");
         let is_padding = if rest.len() == width {

@@ -7,8 +7,8 @@ use proptest::sample::select;
 
 use super::text_files::{TextFile, rfc_4180, text_file};
 use super::{MANY, SOME, check, plain_reader};
-use crate::format::fault::{FIELDS_MAX, Flaw};
-use crate::format::text_encode::write_value;
+use crate::format::error::{FIELDS_MAX, FormatErrorKind};
+use crate::format::text::write_value;
 
 #[test]
 fn records_and_fields_are_the_plain_readers() {
@@ -17,7 +17,7 @@ fn records_and_fields_are_the_plain_readers() {
         for plain in plain_reader::read(&text, &data.0) {
             let record = text.scan(&data.0, plain.span.start, &mut fields);
             assert_eq!(
-                (record.span, record.next, record.terminated, record.fault.map(|fault| fault.flaw)),
+                (record.span, record.next, record.terminated, record.fault.map(|fault| fault.kind)),
                 (plain.span, plain.next, plain.terminated, plain.flaw)
             );
             let found: Vec<_> = fields.iter().map(|field| (&field.span, field.quoted, field.escaped)).collect();
@@ -59,7 +59,7 @@ fn well_formed_csv_reads_as_the_csv_crate_reads_it() {
 #[test]
 fn a_flaw_that_can_be_set_aside_does_not_hide_a_runaway_quote() {
     let record = rfc_4180().scan(b"\"a\"x,\"open\n1,2\n3,\"c\"\n", 0, &mut Vec::new());
-    assert_eq!(record.fault.map(|fault| (fault.flaw, fault.at)), Some((Flaw::RunawayQuote, 5)));
+    assert_eq!(record.fault.map(|fault| (fault.kind, fault.at)), Some((FormatErrorKind::RunawayQuote, 5)));
 }
 
 #[test]
@@ -67,5 +67,5 @@ fn a_record_of_endless_fields_takes_bounded_memory() {
     let (data, mut fields) = (",".repeat(2 * FIELDS_MAX) + "\n1\n", Vec::new());
     let record = rfc_4180().scan(data.as_bytes(), 0, &mut fields);
     assert_eq!((fields.len(), record.next), (FIELDS_MAX, data.len() - 2));
-    assert_eq!(record.fault.map(|fault| fault.flaw), Some(Flaw::TooManyFields));
+    assert_eq!(record.fault.map(|fault| fault.kind), Some(FormatErrorKind::TooManyFields));
 }

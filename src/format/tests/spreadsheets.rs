@@ -5,8 +5,8 @@ use proptest::sample::select;
 
 use super::text_files::rfc_4180;
 use super::{MANY, check};
-use crate::format::repeated_header::{may_repeat, repeat_in};
 use crate::format::text::Text;
+use crate::format::text::{may_repeat, repeat_in};
 
 const PIECES: &[&str] =
     &["id,name", "NAME,id", "id", "name", "names", ",", ",", "\n", "\n", "\r\n", "\"", " ", "\u{feff}", "\x1a"];

@@ -6,7 +6,7 @@ use super::drive::{Sent, THOROUGH, send, send_pieces};
 use super::plain_reader::{self, Verdict};
 use super::text_files::{TextFile, long_text_file, rfc_4180, text_file};
 use super::{Bytes, FEW, MANY, check};
-use crate::format::fault::Flaw;
+use crate::format::error::FormatErrorKind;
 use crate::format::text::Text;
 use crate::format::{BLOCK_BYTES, Checks, Depth};
 
@@ -81,7 +81,10 @@ fn a_record_may_be_many_blocks_long() {
 #[test]
 fn an_unclosed_quote_is_reported_where_it_opens() {
     let data = [&b"1,a\n2,\"b\n"[..], &b"3,c\n".repeat(BLOCK_BYTES)].concat();
-    assert_eq!(quick(rfc_4180(), 2, &data).stop.map(|fault| (fault.flaw, fault.at)), Some((Flaw::UnclosedQuote, 6)));
+    assert_eq!(
+        quick(rfc_4180(), 2, &data).stop.map(|fault| (fault.kind, fault.at)),
+        Some((FormatErrorKind::UnclosedQuote, 6))
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use proptest::sample::select;
 use super::drive::shape;
 use super::{Bytes, damage};
 use crate::format::text::Text;
-use crate::format::{Shape, Syntax, Wire};
+use crate::format::{Shape, Syntax};
 
 const ODD_SEPARATORS: &[&[u8]] = &[b"\t", b"|", b"||", b"|,|", b"xyx", b"\xc3\xa9", b"\x1f", b"\xfe", b" ", b"\r"];
 const ODD_DELIMITERS: &[&[u8]] = &[b"\r\n", b"\r", b"||", b"|\n", b";", b"\x1e", b";x;", b"\n\n", b",,"];
@@ -57,7 +57,7 @@ fn dialect() -> impl Strategy<Value = Text> {
 
 /// What values are made of, the harmless first.
 fn alphabet(text: &Text) -> Vec<Vec<u8>> {
-    let long_wire = Wire::new(&shape(Syntax::Text(text.clone()), &[]), 2);
+    let long_wire = shape(Syntax::Text(text.clone()), &[]).wire(2);
     let pieces: [&[u8]; ALPHABET_LENGTH] = [
         b"x",
         b"moves what follows in its lane",

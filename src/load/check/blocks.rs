@@ -2,7 +2,9 @@
 
 use std::ops;
 
-use crate::format::{BLOCK_BYTES, Checks, Encoder, Fault, Flaw, Halt, Position, Syntax, Text, Wire, without_ctrl_z};
+use crate::format::{
+    BLOCK_BYTES, Checks, Encoder, FormatError, FormatErrorKind, Position, Syntax, Text, Wire, without_ctrl_z,
+};
 use crate::input::View;
 use crate::load::config::EmptyRows;
 use crate::log_prefix::LogPrefix;
@@ -18,7 +20,7 @@ pub enum Snag {
 pub struct BadRecord<'a> {
     pub source: usize,
     pub line: u64,
-    pub flaw: &'a Flaw,
+    pub flaw: &'a FormatErrorKind,
     pub bytes: &'a [u8],
 }
 
@@ -106,7 +108,7 @@ impl<'a> Blocks<'a> {
                     Some(first) => first + self.range.dialect.shape.count_lines(&view[..values_end]),
                     None => catalog.line_at(source, piece.span.first.offset + values_end as u64).unwrap_or(0),
                 };
-                return Err(catalog.problem(source, line, &Flaw::EmptyRows));
+                return Err(catalog.problem(source, line, &FormatErrorKind::EmptyRows));
             }
             _ => values_end,
         };
@@ -137,23 +139,23 @@ impl<'a> Blocks<'a> {
             *counted = Some((at, line));
             line
         };
-        let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &Fault| {
-            if fault.flaw == Flaw::RepeatedHeader {
+        let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &FormatError| {
+            if fault.kind == FormatErrorKind::RepeatedHeader {
                 if catalog.note_repeated_header(source) {
-                    log::warn!("{LogPrefix}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.flaw));
+                    log::warn!("{LogPrefix}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.kind));
                 }
             } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];
-                report(BadRecord { source, line: line_at(fault.at), flaw: &fault.flaw, bytes });
+                report(BadRecord { source, line: line_at(fault.at), flaw: &fault.kind, bytes });
             }
             !matches!(on_bad, OnBad::Stop)
         });
-        let block = encoded.map_err(|halt| match halt {
-            Halt::Collision => {
+        let block = encoded.map_err(|fault| match fault.kind {
+            FormatErrorKind::Collision => {
                 self.range.dialect.raise_wire(self.wire_level + 1);
                 Snag::Collision
             }
-            Halt::Fault(fault) => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault.flaw)),
+            _ => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault.kind)),
         })?;
         self.verbatim = block.verbatim.then_some(start..position.offset);
         self.records += block.records;

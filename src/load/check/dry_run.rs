@@ -1,7 +1,7 @@
 //! Checking the whole input against the table, with nothing sent.
 
 use super::precheck::{FAULTS_SHOWN, filtered_max};
-use crate::format::{Casts, Flaw};
+use crate::format::{Casts, FormatErrorKind};
 use crate::load::dispatch::screen;
 use crate::load::job::Job;
 use crate::load::report::PlannedRange;
@@ -29,7 +29,7 @@ pub fn check(job: &Job<'_>, range: &Range) -> Result<(), Problem> {
     let (mut altered, mut first_faults) = (0, Vec::new());
     let counted = screen(job, range, casts.as_ref(), &mut |bad| {
         let mut flaw = bad.flaw.clone();
-        if let Flaw::Uncastable { strict, .. } = &mut flaw {
+        if let FormatErrorKind::Uncastable { strict, .. } = &mut flaw {
             *strict = is_strict;
             altered += u64::from(!is_strict);
         }

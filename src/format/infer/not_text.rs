@@ -1,8 +1,7 @@
 //! Recognising files that hold no text records, to say what they are instead.
 
-use super::fault::Fault;
-use super::inspect::unclear;
-use super::stated::Stated;
+use crate::format::error::{FormatError, unclear};
+use crate::format::stated::Stated;
 use crate::input::Codec;
 
 const SQL_DUMP: &str = "a database dump; export the table's rows as CSV or JSON instead";
@@ -22,7 +21,7 @@ const UNREADABLE: &[(&[u8], &str)] = &[
     (b"PGDMP", SQL_DUMP),
 ];
 
-pub fn check_is_text(bytes: &[u8], stated: &Stated) -> Result<(), Fault> {
+pub fn check_is_text(bytes: &[u8], stated: &Stated) -> Result<(), FormatError> {
     if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return Err(unclear(format!("the file is {what}")));
     }

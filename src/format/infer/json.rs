@@ -2,17 +2,18 @@
 
 use serde_json::Value;
 
-use super::bits;
 use super::caution::about_json;
-use super::columns::Columns;
-use super::fault::Fault;
-use super::inspect::{Inspection, Sample, unclear};
-use super::json::{Json, Layout, bracketed_length};
-use super::shape::{Shape, Syntax};
-use super::stated::Stated;
+use super::inspection::Inspection;
+use crate::format::bits;
+use crate::format::columns::Columns;
+use crate::format::error::{FormatError, unclear};
+use crate::format::json::{Json, Layout, bracketed_length};
+use crate::format::sample::Sample;
+use crate::format::shape::{Shape, Syntax};
+use crate::format::stated::Stated;
 
 /// A text file can start with a JSON value in its first field.
-pub fn looks_like_json(columns: &Columns, bytes: &[u8]) -> Result<bool, Fault> {
+pub fn looks_like_json(columns: &Columns, bytes: &[u8]) -> Result<bool, FormatError> {
     let bytes = bytes.trim_ascii_start();
     let inner = bytes.strip_prefix(b"[").map_or(bytes, <[u8]>::trim_ascii_start);
     let opens_object =
@@ -39,7 +40,7 @@ pub fn inspect_json(
     columns: &Columns,
     sample: &Sample<'_>,
     start: usize,
-) -> Result<Option<Inspection>, Fault> {
+) -> Result<Option<Inspection>, FormatError> {
     let delimiter = stated.line_delimiter.clone().filter(|stated| stated != b"\r\n").unwrap_or(b"\n".to_vec());
     let content = sample.bytes[start..].trim_ascii_start();
     let first = content.strip_prefix(b"[").map_or(content, <[u8]>::trim_ascii_start);
@@ -70,7 +71,7 @@ pub fn inspect_json(
 }
 
 /// Also stops at keys under the root that would miss their columns by case alone.
-fn root_is_array(stated: &Stated, columns: &Columns, root: &str, first_record: &[u8]) -> Result<bool, Fault> {
+fn root_is_array(stated: &Stated, columns: &Columns, root: &str, first_record: &[u8]) -> Result<bool, FormatError> {
     let record: Value = serde_json::from_slice(first_record).unwrap_or_default();
     let pointer = root.trim_start_matches('$').trim_end_matches('.').replace(['.', '['], "/").replace([']', '"'], "");
     let Some(found) = record.pointer(&pointer).filter(|found| !found.is_null()) else {

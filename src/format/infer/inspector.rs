@@ -1,56 +1,22 @@
 //! Deciding from the start of a file how to read it, and stopping if that already shows a fault.
 
-use super::cast::Casts;
 use super::caution::about_text;
-use super::columns::Columns;
-use super::encode::{Checks, Depth, Encoder, Halt, Position};
-use super::fault::{Fault, Flaw};
 use super::header::find_header;
-use super::inspect_json::{inspect_json, looks_like_json};
+use super::inspection::Inspection;
+use super::json::{inspect_json, looks_like_json};
 use super::not_text::check_is_text;
-use super::repeated_header::watched_names;
-use super::separator::{infer_dialect, read_rows, separator_line};
-use super::shape::{Shape, Syntax, Whole};
-use super::stated::Stated;
-use super::wire::Wire;
-use crate::input::Codec;
+use super::rows::read_rows;
+use super::separator::{infer_dialect, separator_line};
+use crate::format::block::{Checks, Depth, Position};
+use crate::format::cast::Casts;
+use crate::format::columns::Columns;
+use crate::format::encoder::Encoder;
+use crate::format::error::{FormatError, FormatErrorKind, unclear};
+use crate::format::sample::{BYTE_ORDER_MARK, Sample};
+use crate::format::shape::{Shape, Syntax, Whole};
+use crate::format::stated::Stated;
+use crate::format::text::watched_names;
 use crate::schema::Column;
-
-pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
-/// The start of a source, decoded.
-#[derive(Clone, Copy)]
-pub struct Sample<'a> {
-    pub name: &'a str,
-    pub bytes: &'a [u8],
-    /// Whether this is all of it.
-    pub is_complete: bool,
-    /// Set if the bytes are still compressed.
-    pub codec: Option<Codec>,
-    /// Whether they were UTF-16, which the servers cannot read and Excel writes with tabs and quotes.
-    pub was_utf16: bool,
-    /// How many records are worth a close look; fewer when there are thousands of files.
-    pub rows_max: usize,
-}
-
-impl Sample<'_> {
-    /// Any of them counts, as in `a.csv.gz`.
-    pub fn has_extension(&self, wanted: &[&str]) -> bool {
-        self.name.to_ascii_lowercase().split('.').skip(1).any(|part| wanted.contains(&part))
-    }
-}
-
-pub struct Inspection {
-    pub shape: Shape,
-    /// Where the records start, past any byte-order mark, title and header row.
-    pub start: usize,
-    /// The lowest wire that carries the first records.
-    pub wire_level: u32,
-    /// Says how the header was treated, for the log.
-    pub header: &'static str,
-    /// What is read as the rules say, but perhaps not as the user expects.
-    pub cautions: Vec<String>,
-}
 
 pub struct Inspector<'a> {
     stated: &'a Stated,
@@ -59,10 +25,6 @@ pub struct Inspector<'a> {
     strict: Option<bool>,
     checks_utf8: bool,
     tolerates_bad_records: bool,
-}
-
-pub fn unclear(what: impl Into<String>) -> Fault {
-    Flaw::Unclear(what.into()).at(0)
 }
 
 impl<'a> Inspector<'a> {
@@ -82,7 +44,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// `None` asks for a longer sample.
-    pub fn inspect(&self, sample: &Sample<'_>) -> Result<Option<Inspection>, Fault> {
+    pub fn inspect(&self, sample: &Sample<'_>) -> Result<Option<Inspection>, FormatError> {
         let start = if sample.bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let format = self.format(sample, start)?;
         let inspection = match format {
@@ -94,7 +56,7 @@ impl<'a> Inspector<'a> {
         inspection.map(|inspection| self.check_first_records(inspection, sample)).transpose()
     }
 
-    fn format(&self, sample: &Sample<'_>, start: usize) -> Result<&'a str, Fault> {
+    fn format(&self, sample: &Sample<'_>, start: usize) -> Result<&'a str, FormatError> {
         let (stated, bytes) = (self.stated, sample.bytes);
         let binary = [("parquet", &b"PAR1\x15"[..]), ("parquet", b"PAR1\x19"), ("orc", b"ORC")].into_iter().find(
             |(name, magic)| {
@@ -128,7 +90,7 @@ impl<'a> Inspector<'a> {
         })
     }
 
-    fn whole(&self, format: &str, sample: &Sample<'_>) -> Result<Inspection, Fault> {
+    fn whole(&self, format: &str, sample: &Sample<'_>) -> Result<Inspection, FormatError> {
         let stated = self.stated;
         let needs_reading = [
             (
@@ -170,7 +132,7 @@ impl<'a> Inspector<'a> {
         Ok(Inspection { shape, start: 0, wire_level: 0, header: "", cautions: Vec::new() })
     }
 
-    fn text(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, Fault> {
+    fn text(&self, sample: &Sample<'_>, start: usize) -> Result<Option<Inspection>, FormatError> {
         let (declared, start) = separator_line(self.stated, sample.bytes, start);
         let mut text = infer_dialect(self.stated, declared, &self.columns, sample, start)?;
         let Some(header) = find_header(self.stated, &self.columns, &text, sample, start)? else { return Ok(None) };
@@ -195,7 +157,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// Encodes the first records as a load would, which also shows what wire they need.
-    fn check_first_records(&self, mut inspection: Inspection, sample: &Sample<'_>) -> Result<Inspection, Fault> {
+    fn check_first_records(&self, mut inspection: Inspection, sample: &Sample<'_>) -> Result<Inspection, FormatError> {
         let (shape, start) = (&inspection.shape, inspection.start);
         let records = &sample.bytes[start..];
         let length = if sample.is_complete {
@@ -208,17 +170,17 @@ impl<'a> Inspector<'a> {
         let checks = Checks { depth: Depth::Records, utf8: self.checks_utf8, casts: casts.as_ref() };
         let mut level = 0;
         'levels: loop {
-            let wire = Wire::new(shape, level);
+            let wire = shape.wire(level);
             let mut encoder = Encoder::new(shape, &wire, checks);
             let mut position = Position { offset: 0, starts_source: true, ends_source: sample.is_complete };
             while position.offset < data.len() {
                 match encoder.encode(data, &mut position, &mut |_| self.tolerates_bad_records) {
                     Ok(_) => {}
-                    Err(Halt::Fault(fault)) => return Err(Fault { at: start + fault.at, record: 0..0, ..fault }),
-                    Err(Halt::Collision) => {
+                    Err(FormatError { kind: FormatErrorKind::Collision, .. }) => {
                         level = wire.level + 1;
                         continue 'levels;
                     }
+                    Err(fault) => return Err(FormatError { at: start + fault.at, record: 0..0, ..fault }),
                 }
             }
             break;

@@ -1,16 +1,17 @@
 //! Encoding delimited text: as it lies if possible, transcribed if ordinary, else field by field.
 
-use super::bits;
-use super::encode::{BLOCK_BYTES, Block, Checks, Depth, Halt, Reject, as_utf8, set_aside};
-use super::fault::{Flaw, RECORD_BYTES_MAX};
+use super::census::{Marks, census, has_width};
+use super::field::{NULL, without_padding, write_value};
 use super::repeated_header::{Repeat, may_repeat, repeat_in};
-use super::text::{Field, Record, Text};
-use super::transcribe::{self, Marks, Transcriber};
-use super::wire::Wire;
+use super::syntax::{Field, Record, Text};
+use super::transcribe::Transcriber;
+use crate::format::bits;
+use crate::format::block::{BLOCK_BYTES, Block, Checks, Depth, Reject, as_utf8, set_aside};
+use crate::format::error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
+use crate::format::wire::Wire;
 
 /// One odd record slows only this much of its block.
 const STRETCH_BYTES: usize = 2 << 10;
-const NULL: &[u8] = br"\N";
 
 pub struct TextEncoder<'a> {
     text: &'a Text,
@@ -43,7 +44,7 @@ impl<'a> TextEncoder<'a> {
         if self.transcribed { self.transcriber.output() } else { &self.output }
     }
 
-    pub fn encode(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
+    pub fn encode(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, FormatError> {
         let goal = data.len().min(*offset + BLOCK_BYTES);
         let whole = self.by_fast_path(&data[*offset..goal]);
         self.transcribed = whole.as_ref().is_some_and(|(_, block)| !block.verbatim);
@@ -110,13 +111,13 @@ impl<'a> TextEncoder<'a> {
 
     /// The number of records in a block that is fit for the wire and holds no `forbidden` byte.
     fn approve(&self, block: &[u8], marks: Marks, forbidden: [Option<u8>; 2], depth: Depth) -> Option<u64> {
-        let census = transcribe::census(block, marks, forbidden);
+        let census = census(block, marks, forbidden);
         let trailing = self.text.trailing_separator;
         let counts_fields = depth != Depth::Quick && self.width > 0;
         let fit = !census.irregular
             && (!trailing || census.ending_in_separator == census.records)
             && (census.ascii || !self.checks.utf8 || as_utf8(block).is_some())
-            && (!counts_fields || transcribe::has_width(block, marks, self.width + usize::from(trailing)));
+            && (!counts_fields || has_width(block, marks, self.width + usize::from(trailing)));
         fit.then_some(census.records)
     }
 
@@ -127,46 +128,45 @@ impl<'a> TextEncoder<'a> {
         offset: &mut usize,
         goal: usize,
         reject: &mut Reject<'_>,
-    ) -> Result<u64, Halt> {
+    ) -> Result<u64, FormatError> {
         let mut records = 0;
         while *offset < goal {
             let within_limit = &data[..data.len().min(*offset + RECORD_BYTES_MAX + self.text.delimiter.len())];
             let record = self.text.scan(within_limit, *offset, &mut self.fields);
             if !record.terminated && record.next - *offset > RECORD_BYTES_MAX {
-                return Err(Halt::Fault(Flaw::TooLong.at(*offset)));
+                return Err(FormatErrorKind::TooLong.at(*offset));
             }
             *offset = record.next;
             match repeat_in(self.text, &data[record.span.clone()]) {
                 None if !record.span.is_empty() => {}
                 None => continue,
                 Some(Repeat::Same) => {
-                    reject(&Flaw::RepeatedHeader.of(record.span));
+                    reject(&FormatErrorKind::RepeatedHeader.of(record.span));
                     continue;
                 }
-                Some(Repeat::Reordered) => return Err(Halt::Fault(Flaw::ReorderedHeader.of(record.span))),
+                Some(Repeat::Reordered) => return Err(FormatErrorKind::ReorderedHeader.of(record.span)),
             }
             let written = self.output.len();
             match self.write_record(data, record) {
                 Ok(()) => records += 1,
-                Err(Halt::Fault(fault)) => {
+                Err(fault) => {
                     self.output.truncate(written);
                     set_aside(fault, reject)?;
                 }
-                Err(collision) => return Err(collision),
             }
         }
         Ok(records)
     }
 
-    fn write_record(&mut self, data: &[u8], record: Record) -> Result<(), Halt> {
-        let flawed = |flaw: Flaw| Halt::Fault(flaw.of(record.span.clone()));
+    fn write_record(&mut self, data: &[u8], record: Record) -> Result<(), FormatError> {
+        let flawed = |flaw: FormatErrorKind| flaw.of(record.span.clone());
         let (text, wire, output) = (self.text, self.wire, &mut self.output);
         let fields = match record.fault.clone() {
-            Some(fault) => return Err(Halt::Fault(fault)),
+            Some(fault) => return Err(fault),
             None => without_padding(text, data, self.width, &self.fields).map_err(|flaw| {
                 // In GBK or Shift JIS, half of a character can pass for a separator.
                 let is_misread = self.checks.utf8 && str::from_utf8(&data[record.span.clone()]).is_err();
-                flawed(if is_misread { Flaw::Encoding } else { flaw })
+                flawed(if is_misread { FormatErrorKind::Encoding } else { flaw })
             })?,
         };
         let record_start = output.len();
@@ -186,13 +186,13 @@ impl<'a> TextEncoder<'a> {
         }
         let written = &output[record_start..];
         if self.checks.utf8 && !written.is_ascii() && as_utf8(written).is_none() {
-            return Err(flawed(Flaw::Encoding));
+            return Err(flawed(FormatErrorKind::Encoding));
         }
         if let Some(flaw) = uncastable {
             return Err(flawed(flaw));
         }
         if written.is_empty() && self.width == 0 {
-            return Err(flawed(Flaw::EmptyValueAlone));
+            return Err(flawed(FormatErrorKind::EmptyValueAlone));
         }
         // Doris drops a CR before an LF delimiter, and both servers skip a blank line.
         let loses_its_end = written.is_empty() || (wire.delimiter == b"\n" && written.ends_with(b"\r"));
@@ -202,7 +202,7 @@ impl<'a> TextEncoder<'a> {
             && !(record.terminated && written == &data[record.span.clone()]);
         let width = fields.len() + usize::from(text.trailing_separator);
         if collides || loses_its_end || (may_merge && !ends_cleanly(written, wire, width)) {
-            return Err(Halt::Collision);
+            return Err(flawed(FormatErrorKind::Collision));
         }
         append_mark(output, &wire.delimiter);
         Ok(())
@@ -211,7 +211,7 @@ impl<'a> TextEncoder<'a> {
 
 /// Whether a server finds `width` fields in `record` once the delimiter is appended.
 fn ends_cleanly(record: &[u8], wire: &Wire, width: usize) -> bool {
-    let plain = Text { separator: wire.separator.clone(), delimiter: wire.delimiter.clone(), ..Text::default() };
+    let plain = Text::plain(&wire.separator, &wire.delimiter);
     let mut fields = Vec::new();
     let read = plain.scan(&[record, &wire.delimiter].concat(), 0, &mut fields);
     let padding_is_empty = !record.ends_with(&wire.separator) || fields.last().is_some_and(|last| last.span.is_empty());
@@ -224,78 +224,4 @@ fn append_mark(output: &mut Vec<u8>, mark: &[u8]) {
         [byte] => output.push(*byte),
         _ => output.extend_from_slice(mark),
     }
-}
-
-/// The fields that feed columns. In a file with trailing separators a record may lack its own.
-fn without_padding<'f>(text: &Text, data: &[u8], width: usize, fields: &'f [Field]) -> Result<&'f [Field], Flaw> {
-    match fields.split_last() {
-        _ if width == 0 => Ok(fields),
-        Some((last, rest)) if text.trailing_separator && rest.len() == width => {
-            if content(text, data, last).is_empty() { Ok(rest) } else { Err(Flaw::TrailingValue { expected: width }) }
-        }
-        // With its trailing separator taken for one, this record is a field short.
-        Some((last, rest))
-            if text.trailing_separator && !last.quoted && without_spaces(text, &data[last.span.clone()]).is_empty() =>
-        {
-            Err(Flaw::FieldCount { expected: width, found: rest.len() })
-        }
-        _ if fields.len() == width => Ok(fields),
-        _ => Err(Flaw::FieldCount { expected: width, found: fields.len() }),
-    }
-}
-
-/// A field as written, less what the dialect trims.
-#[inline(always)]
-fn content<'d>(text: &Text, data: &'d [u8], field: &Field) -> &'d [u8] {
-    let raw = &data[field.span.clone()];
-    if field.quoted {
-        return raw;
-    }
-    match without_spaces(text, raw) {
-        [b'"', inner @ .., b'"'] if text.trim_quotes && !escapes_next(text, inner) => inner,
-        bare => bare,
-    }
-}
-
-#[inline(always)]
-fn without_spaces<'d>(text: &Text, mut raw: &'d [u8]) -> &'d [u8] {
-    if !text.trim_space {
-        return raw;
-    }
-    while let [b' ', rest @ ..] = raw {
-        raw = rest;
-    }
-    let end = raw.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
-    &raw[..end + usize::from(end < raw.len() && escapes_next(text, &raw[..end]))]
-}
-
-/// Whether the byte that follows `written` is protected.
-fn escapes_next(text: &Text, written: &[u8]) -> bool {
-    written.iter().rev().take_while(|&&byte| Some(byte) == text.escape).count() % 2 == 1
-}
-
-/// Appends a field's value, and says whether that differs from how the field is written.
-#[inline(always)]
-pub fn write_value(text: &Text, data: &[u8], field: &Field, output: &mut Vec<u8>) -> Result<bool, Flaw> {
-    let raw = content(text, data, field);
-    let start = output.len();
-    if field.escaped && raw != NULL {
-        let doubled = text.quote.filter(|_| field.quoted);
-        let mut bytes = raw.iter();
-        while let Some(&byte) = bytes.next() {
-            let protects = Some(byte) == text.escape || Some(byte) == doubled;
-            output.push(if protects { *bytes.next().unwrap_or(&byte) } else { byte });
-        }
-        if &output[start..] == NULL {
-            return Err(Flaw::NullLookalike);
-        }
-    } else {
-        bits::append(output, raw);
-    }
-    if text.nulls.iter().any(|null| bits::strip_prefix(&output[start..], null.as_bytes()) == Some(&[])) {
-        output.truncate(start);
-        output.extend_from_slice(NULL);
-        return Ok(true);
-    }
-    Ok(field.quoted || field.escaped || raw.len() != field.span.len())
 }

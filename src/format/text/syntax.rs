@@ -9,11 +9,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::bits::{self, LANE_BYTES};
-use super::fault::{FIELDS_MAX, Fault, Flaw};
-
-/// Quote state is first sought within this many bytes of a cut.
-pub const RESYNC_BYTES: usize = 4096;
+use crate::format::bits;
+use crate::format::error::{FIELDS_MAX, FormatError, FormatErrorKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {
@@ -53,10 +50,15 @@ pub struct Record {
     pub next: usize,
     /// False if the data ran out before a delimiter.
     pub terminated: bool,
-    pub fault: Option<Fault>,
+    pub fault: Option<FormatError>,
 }
 
 impl Text {
+    /// Text with no quotes or escapes, as the servers split it.
+    pub fn plain(separator: &[u8], delimiter: &[u8]) -> Text {
+        Text { separator: separator.to_vec(), delimiter: delimiter.to_vec(), ..Text::default() }
+    }
+
     /// Reads the record at `start`, and its fields into `fields`.
     pub fn scan(&self, data: &[u8], start: usize, fields: &mut Vec<Field>) -> Record {
         fields.clear();
@@ -68,7 +70,8 @@ impl Text {
             let lead = self.skip_blanks(data, at..line.content_end);
             let end = if lead < line.content_end && Some(data[lead]) == self.quote {
                 let Some((closing, escaped)) = self.closing_quote(data, lead) else {
-                    let fault = Fault { flaw: Flaw::UnclosedQuote, at: lead, record: start..data.len() };
+                    let fault =
+                        FormatError { kind: FormatErrorKind::UnclosedQuote, at: lead, record: start..data.len() };
                     return Record { span: start..data.len(), next: data.len(), terminated: false, fault: Some(fault) };
                 };
                 line.reach(data, closing + 1, &self.delimiter);
@@ -76,10 +79,10 @@ impl Text {
                 let after = self.skip_blanks(data, closing + 1..line.content_end);
                 let (end, _) = self.plain_end(data, after, &mut line);
                 // A runaway quote may have swallowed records, so it outranks a flaw that can be set aside.
-                if end > after && !matches!(flaw, Some((Flaw::RunawayQuote, _))) {
+                if end > after && !matches!(flaw, Some((FormatErrorKind::RunawayQuote, _))) {
                     flaw = match closing > first_line_end {
-                        true => Some((Flaw::RunawayQuote, lead)),
-                        false => flaw.or(Some((Flaw::TextAfterQuote, lead))),
+                        true => Some((FormatErrorKind::RunawayQuote, lead)),
+                        false => flaw.or(Some((FormatErrorKind::TextAfterQuote, lead))),
                     };
                 }
                 end
@@ -90,12 +93,12 @@ impl Text {
             };
             if fields.len() > FIELDS_MAX {
                 fields.pop();
-                flaw = flaw.or(Some((Flaw::TooManyFields, start)));
+                flaw = flaw.or(Some((FormatErrorKind::TooManyFields, start)));
             }
             if end >= line.content_end {
                 let terminated = line.end < data.len();
                 let next = if terminated { line.end + self.delimiter.len() } else { data.len() };
-                let fault = flaw.map(|(flaw, at)| Fault { flaw, at, record: start..end });
+                let fault = flaw.map(|(flaw, at)| FormatError { kind: flaw, at, record: start..end });
                 return Record { span: start..end, next, terminated, fault };
             }
             at = end + self.separator.len();
@@ -155,80 +158,6 @@ impl Text {
             _ => None,
         }
     }
-
-    pub fn is_seekable(&self) -> bool {
-        self.quote.is_none() && self.escape.is_none() && !overlaps_itself(&self.delimiter)
-    }
-
-    pub fn boundary(&self, data: &[u8], goal: usize) -> Option<usize> {
-        let goal = goal.min(data.len());
-        if self.quote.is_none() && self.escape.is_none() {
-            return line_boundary(data, goal, &self.delimiter);
-        }
-        let mut fields = Vec::new();
-        let mut end = self.quick_boundary(&data[..goal]).unwrap_or(0);
-        loop {
-            // Only the first record may pass the goal, so no later one is followed beyond it.
-            let record = self.scan(if end == 0 { data } else { &data[..goal.max(end)] }, end, &mut fields);
-            if !record.terminated {
-                return (end > 0).then_some(end);
-            }
-            end = record.next;
-        }
-    }
-
-    /// A boundary near the end of `data`, found by looking at quotes alone.
-    fn quick_boundary(&self, data: &[u8]) -> Option<usize> {
-        let (_, delimiter) = self.single_bytes()?;
-        let mut end = match self.escape {
-            Some(escape) => bits::find_any(data, [escape]).unwrap_or(data.len()),
-            None => data.len(),
-        };
-        // A few tries, since each may read the data again.
-        for _ in 0..4 {
-            let candidate = bits::rfind_byte(&data[..end], delimiter)?;
-            match self.open_quote(&data[..candidate]) {
-                Some(opening) => end = opening,
-                None => return Some(candidate + 1),
-            }
-        }
-        None
-    }
-
-    /// Where the quoted field began that is still open at the end of `data`.
-    fn open_quote(&self, data: &[u8]) -> Option<usize> {
-        let quote = self.quote?;
-        let data = &data[..=bits::rfind_byte(data, quote)?];
-        // Almost any quoted value leads both possible states to the same one. Then what came
-        // before does not matter.
-        let near = data.len().saturating_sub(RESYNC_BYTES);
-        let near = (1..=near).rev().find(|&at| data[at - 1] != quote).unwrap_or(0);
-        let if_closed = self.follow_quotes(data, near, None);
-        if near == 0 || if_closed == self.follow_quotes(data, near, Some(0)) {
-            return if_closed;
-        }
-        self.follow_quotes(data, 0, None)
-    }
-
-    fn follow_quotes(&self, data: &[u8], from: usize, mut opening: Option<usize>) -> Option<usize> {
-        let (quote, (separator, delimiter)) = (self.quote?, self.single_bytes()?);
-        // The quote that last closed a field, and the one that had opened it.
-        let mut closed = None;
-        for base in (from..data.len()).step_by(LANE_BYTES) {
-            for at in bits::positions(bits::mask(&bits::lane_at(data, base, !quote), |byte| byte == quote)) {
-                let at = base + at;
-                opening = match (opening, closed) {
-                    (Some(open), _) => {
-                        closed = Some((at, open));
-                        None
-                    }
-                    (None, Some((before, open))) if before + 1 == at => Some(open),
-                    (None, _) => (at == 0 || data[at - 1] == separator || data[at - 1] == delimiter).then_some(at),
-                };
-            }
-        }
-        opening
-    }
 }
 
 /// The physical line being read. A quoted or escaped delimiter moves it on.
@@ -254,31 +183,6 @@ impl Line {
             *self = Line::from(data, at, delimiter);
         }
     }
-}
-
-/// A delimiter such as `||` can be located only from a known record start.
-pub fn overlaps_itself(delimiter: &[u8]) -> bool {
-    (1..delimiter.len()).any(|shift| delimiter.starts_with(&delimiter[shift..]))
-}
-
-/// `Shape::boundary` where nothing can hide a delimiter.
-pub fn line_boundary(data: &[u8], goal: usize, delimiter: &[u8]) -> Option<usize> {
-    let after_next = |from: usize| Some(from + bits::find(&data[from..], delimiter)? + delimiter.len());
-    if overlaps_itself(delimiter) {
-        let mut end = after_next(0)?;
-        while let Some(next) = after_next(end).filter(|&next| next <= goal) {
-            end = next;
-        }
-        return Some(end);
-    }
-    let mut end = goal.min(data.len());
-    while let Some(last) = bits::rfind_byte(&data[..end], delimiter[delimiter.len() - 1]) {
-        if data[..=last].ends_with(delimiter) {
-            return Some(last + 1);
-        }
-        end = last;
-    }
-    after_next(0)
 }
 
 pub fn show(bytes: &[u8]) -> String {

@@ -1,8 +1,8 @@
 //! The header row turning up again among the records, as it does when files are joined end to end.
 
-use super::bits::{self, LANE_BYTES};
-use super::inspect::BYTE_ORDER_MARK;
-use super::text::Text;
+use super::syntax::Text;
+use crate::format::bits::{self, LANE_BYTES};
+use crate::format::sample::BYTE_ORDER_MARK;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Repeat {
@@ -33,23 +33,26 @@ pub fn repeat_in(text: &Text, line: &[u8]) -> Option<Repeat> {
     if text.header.is_empty() {
         return None;
     }
-    let mut rest = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    // Nearly every record is told apart here, without being split.
+    let first_name = bare(text, &line[..bits::find(line, &text.separator).unwrap_or(line.len())]);
+    let known = |name: &[u8]| text.header.iter().find(|known| name.eq_ignore_ascii_case(known.as_bytes()));
+    known(first_name)?;
+    let mut fields = Vec::new();
+    let record = Text::plain(&text.separator, &text.delimiter).scan(line, 0, &mut fields);
+    let mut names = fields.iter().map(|field| bare(text, &line[field.span.clone()]));
     let mut moved = Vec::new();
     for expected in &text.header {
-        let end = bits::find(rest, &text.separator).unwrap_or(rest.len());
-        let name = bare(text, &rest[..end]);
-        if !name.eq_ignore_ascii_case(expected.as_bytes()) {
-            let found = text.header.iter().find(|known| name.eq_ignore_ascii_case(known.as_bytes()))?;
-            moved.push((expected, found));
-        }
-        rest = rest.get(end + text.separator.len()..).unwrap_or_default();
+        let found = known(names.next().unwrap_or_default())?;
+        moved.extend((found != expected).then_some((expected, found)));
     }
+    // A trailing separator leaves one empty field more.
+    let is_whole_line = names.len() <= 1 && names.all(<[u8]>::is_empty) && !record.terminated;
     let (mut missing, mut instead): (Vec<_>, Vec<_>) = moved.into_iter().unzip();
     missing.sort_unstable();
     instead.sort_unstable();
     let repeat = if missing.is_empty() { Repeat::Same } else { Repeat::Reordered };
-    (rest.trim_ascii().is_empty() && missing == instead && bits::find(line, &text.delimiter).is_none())
-        .then_some(repeat)
+    (is_whole_line && missing == instead).then_some(repeat)
 }
 
 /// Whether a line of `block` may repeat the header row. It looks for the longest name, which every repeat holds.

@@ -6,12 +6,12 @@ use std::str::Utf8Chunk;
 use encoding_rs::Encoding;
 use serde::de::IgnoredAny;
 
-use super::bits;
-use super::encode::{BLOCK_BYTES, Block, Checks, Halt, Position, Reject, as_utf8, set_aside};
-use super::fault::{Fault, Flaw, JSON_DEPTH_MAX, RECORD_BYTES_MAX};
-use super::json::{Json, Layout, bracketed_length, follow_brackets};
-use super::json_keys::Keys;
-use super::text::line_boundary;
+use super::keys::Keys;
+use super::syntax::{Json, Layout, bracketed_length, follow_brackets};
+use crate::format::bits;
+use crate::format::block::{BLOCK_BYTES, Block, Checks, Position, Reject, as_utf8, set_aside};
+use crate::format::error::{FormatError, FormatErrorKind, JSON_DEPTH_MAX, RECORD_BYTES_MAX};
+use crate::format::lines::line_boundary;
 
 /// What may come next between the records of an array.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +39,12 @@ impl<'a> JsonEncoder<'a> {
         &self.output
     }
 
-    pub fn encode(&mut self, data: &[u8], position: &mut Position, reject: &mut Reject<'_>) -> Result<Block, Halt> {
+    pub fn encode(
+        &mut self,
+        data: &[u8],
+        position: &mut Position,
+        reject: &mut Reject<'_>,
+    ) -> Result<Block, FormatError> {
         self.output.clear();
         match self.json.layout {
             Layout::Lines => self.lines(data, &mut position.offset, reject),
@@ -48,7 +53,7 @@ impl<'a> JsonEncoder<'a> {
     }
 
     /// Copies nothing until a line turns up that has to change.
-    fn lines(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, Halt> {
+    fn lines(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, FormatError> {
         let (start, delimiter) = (*offset, &self.json.delimiter[..]);
         let end = line_boundary(&data[start..], BLOCK_BYTES, delimiter).map_or(data.len(), |length| start + length);
         let checked = Checked::new(data, start..end);
@@ -72,8 +77,13 @@ impl<'a> JsonEncoder<'a> {
         Ok(block)
     }
 
-    fn documents(&mut self, data: &[u8], position: &mut Position, reject: &mut Reject<'_>) -> Result<Block, Halt> {
-        let broken = |what: &str, at: usize| Halt::Fault(Flaw::JsonStructure(what.to_owned()).at(at));
+    fn documents(
+        &mut self,
+        data: &[u8],
+        position: &mut Position,
+        reject: &mut Reject<'_>,
+    ) -> Result<Block, FormatError> {
+        let broken = |what: &str, at: usize| FormatErrorKind::JsonStructure(what.to_owned()).at(at);
         let is_array = self.json.layout == Layout::Array;
         let goal = position.offset + BLOCK_BYTES;
         let checked = Checked::new(data, position.offset..goal.min(data.len()));
@@ -96,7 +106,7 @@ impl<'a> JsonEncoder<'a> {
                     return Err(broken("a comma between objects that are not in an array", at - 1));
                 }
                 _ => {
-                    let record = at - 1..at - 1 + value_length(data, at - 1).map_err(Halt::Fault)?;
+                    let record = at - 1..at - 1 + value_length(data, at - 1)?;
                     at = record.end;
                     if self.admit(&checked, record.clone(), reject)? {
                         self.write_line(&data[record]);
@@ -117,22 +127,27 @@ impl<'a> JsonEncoder<'a> {
     }
 
     /// Whether the record is to be sent; false if it was set aside.
-    fn admit(&mut self, checked: &Checked<'_>, record: Range<usize>, reject: &mut Reject<'_>) -> Result<bool, Halt> {
+    fn admit(
+        &mut self,
+        checked: &Checked<'_>,
+        record: Range<usize>,
+        reject: &mut Reject<'_>,
+    ) -> Result<bool, FormatError> {
         match self.check(checked, record) {
             Ok(()) => Ok(true),
             Err(fault) => set_aside(fault, reject).map(|()| false),
         }
     }
 
-    fn check(&mut self, checked: &Checked<'_>, record: Range<usize>) -> Result<(), Fault> {
+    fn check(&mut self, checked: &Checked<'_>, record: Range<usize>) -> Result<(), FormatError> {
         let bytes = &checked.data[record.clone()];
         if bytes.len() > RECORD_BYTES_MAX {
-            return Err(Flaw::TooLong.at(record.start));
+            return Err(FormatErrorKind::TooLong.at(record.start));
         }
         let masked: String;
         let text = match checked.text(record.clone()) {
             Some(text) => text,
-            None if self.checks_utf8 => return Err(Flaw::Encoding.of(record)),
+            None if self.checks_utf8 => return Err(FormatErrorKind::Encoding.of(record)),
             None => {
                 // The bytes are passed on as they are, so the parser sees stand-ins of equal length.
                 let mask = |chunk: Utf8Chunk<'_>| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len());
@@ -141,14 +156,14 @@ impl<'a> JsonEncoder<'a> {
             }
         };
         if is_too_deep(bytes) {
-            return Err(Flaw::TooDeep.of(record));
+            return Err(FormatErrorKind::TooDeep.of(record));
         }
         match self.keys.read(text) {
             Ok(verdict) => verdict.map_err(|flaw| flaw.of(record)),
             Err(error) if self.json.layout == Layout::Lines => {
-                Err(syntax_fault(&error, bytes, record, Flaw::JsonSyntax))
+                Err(syntax_fault(&error, bytes, record, FormatErrorKind::JsonSyntax))
             }
-            Err(error) => Err(syntax_fault(&error, bytes, record, Flaw::JsonStructure)),
+            Err(error) => Err(syntax_fault(&error, bytes, record, FormatErrorKind::JsonStructure)),
         }
     }
 
@@ -202,15 +217,15 @@ fn trimmed(data: &[u8], mut span: Range<usize>) -> Range<usize> {
 }
 
 /// The length of the value at `start`. Only the parser can say it for a scalar, or say why there is none.
-fn value_length(data: &[u8], start: usize) -> Result<usize, Fault> {
+fn value_length(data: &[u8], start: usize) -> Result<usize, FormatError> {
     let rest = &data[start..data.len().min(start + RECORD_BYTES_MAX)];
     if let Some(length) = matches!(rest[0], b'{' | b'[').then(|| bracketed_length(rest)).flatten() {
         return Ok(length);
     }
     let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
     match values.next() {
-        Some(Err(error)) if error.is_eof() && rest.len() == RECORD_BYTES_MAX => Err(Flaw::TooLong.at(start)),
-        Some(Err(error)) => Err(syntax_fault(&error, rest, start..start + rest.len(), Flaw::JsonStructure)),
+        Some(Err(error)) if error.is_eof() && rest.len() == RECORD_BYTES_MAX => Err(FormatErrorKind::TooLong.at(start)),
+        Some(Err(error)) => Err(syntax_fault(&error, rest, start..start + rest.len(), FormatErrorKind::JsonStructure)),
         _ => Ok(values.byte_offset()),
     }
 }
@@ -226,7 +241,12 @@ fn is_too_deep(record: &[u8]) -> bool {
     too_deep
 }
 
-fn syntax_fault(error: &serde_json::Error, text: &[u8], record: Range<usize>, flaw: fn(String) -> Flaw) -> Fault {
+fn syntax_fault(
+    error: &serde_json::Error,
+    text: &[u8],
+    record: Range<usize>,
+    flaw: fn(String) -> FormatErrorKind,
+) -> FormatError {
     let message = error.to_string();
     let what = message.rsplit_once(" at line ").map_or(message.as_str(), |(what, _)| what);
     if error.is_eof() {
@@ -235,5 +255,5 @@ fn syntax_fault(error: &serde_json::Error, text: &[u8], record: Range<usize>, fl
     let lines_before = text.split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
     let at = lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
     let near = crate::problem::excerpt(&text[at.saturating_sub(12).min(text.len())..], 24);
-    Fault { flaw: flaw(format!("{what} near '{near}'")), at: record.start + at.min(text.len()), record }
+    FormatError { kind: flaw(format!("{what} near '{near}'")), at: record.start + at.min(text.len()), record }
 }

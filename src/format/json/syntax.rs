@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use super::bits::{self, LANE_BYTES};
-use super::text::{line_boundary, overlaps_itself};
+use crate::format::bits::{self, LANE_BYTES};
+use crate::format::lines::{line_boundary, overlaps_itself};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,7 +63,8 @@ pub fn follow_brackets(data: &[u8], mut depth: isize, mut visit: impl FnMut(usiz
     for base in (0..data.len()).step_by(LANE_BYTES) {
         let lane = bits::lane_at(data, base, b' ');
         let mut escaped = std::mem::take(&mut first_is_escaped);
-        // Square brackets, braces, the backslash and the bar pass this one test; the last two are even.
+        // `[ \ ]` are 5b 5c 5d and `{ | }` are 7b 7c 7d, so with bit 0x20 set one range holds all six.
+        // The brackets among them are the odd bytes.
         let candidates = bits::mask(&lane, |byte| (byte | 0x20).wrapping_sub(b'{') < 3);
         let mut brackets = 0;
         for at in bits::positions(candidates) {

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::bits;
-use super::columns::Columns;
-use super::header::{Header, listed};
+use super::header::Header;
 use super::header_doubt::reads_like_names;
-use super::inspect::{BYTE_ORDER_MARK, Sample};
-use super::separator::{doubtful_quotes, read_rows};
-use super::stated::Stated;
-use super::text::Text;
+use super::rows::{listed, read_rows};
+use super::separator::doubtful_quotes;
+use crate::format::bits;
+use crate::format::columns::Columns;
+use crate::format::sample::{BYTE_ORDER_MARK, Sample};
+use crate::format::stated::Stated;
+use crate::format::text::Text;
 
 pub fn about_text(
     stated: &Stated,

@@ -1,77 +1,15 @@
 //! Working out the dialect of delimited text from its first records.
 
-use std::ops::Range;
-
-use super::bits;
-use super::columns::Columns;
-use super::fault::{Fault, Flaw};
-use super::inspect::Sample;
-use super::stated::Stated;
-use super::text::{Text, show};
-use super::text_encode::write_value;
+use super::rows::{Row, read_rows};
+use crate::format::bits;
+use crate::format::columns::Columns;
+use crate::format::error::{FormatError, FormatErrorKind};
+use crate::format::sample::Sample;
+use crate::format::stated::Stated;
+use crate::format::text::{Text, show};
 
 /// Tab is the servers' default, and comes first so that a file they read correctly stays so.
 const CANDIDATES: [u8; 5] = [b'\t', b',', b';', b'|', 0x01];
-/// Enough to see past a title.
-pub const ROWS_MAX: usize = 24;
-
-/// A record of the sample, with its values.
-pub struct Row {
-    pub span: Range<usize>,
-    pub next: usize,
-    pub values: Vec<String>,
-    pub has_quotes: bool,
-    pub fault: Option<Fault>,
-}
-
-impl Row {
-    /// The values without the empty one that a trailing separator leaves.
-    pub fn names(&self) -> &[String] {
-        match self.values.split_last() {
-            Some((last, rest)) if last.trim().is_empty() && !rest.is_empty() => rest,
-            _ => &self.values,
-        }
-    }
-
-    pub fn is_header(&self, columns: &Columns) -> bool {
-        self.names().iter().all(|name| columns.knows(name))
-    }
-
-    pub fn is_padded(&self, width: usize) -> bool {
-        self.values.len() == width + 1 && self.values[width].is_empty()
-    }
-}
-
-/// The first rows from `start` that are not blank.
-pub fn read_rows(text: &Text, sample: &Sample<'_>, mut start: usize) -> Vec<Row> {
-    let (mut rows, mut fields) = (Vec::new(), Vec::new());
-    let literal = Text { nulls: Vec::new(), ..text.clone() };
-    while start < sample.bytes.len() && rows.len() < sample.rows_max.min(ROWS_MAX) {
-        let record = text.scan(sample.bytes, start, &mut fields);
-        if !record.terminated && !sample.is_complete {
-            break;
-        }
-        start = record.next;
-        if record.span.is_empty() {
-            continue;
-        }
-        let values = fields.iter().map(|field| {
-            let mut value = Vec::new();
-            let _ = write_value(&literal, sample.bytes, field, &mut value);
-            String::from_utf8(value).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-        });
-        let has_quotes = fields.iter().any(|field| field.quoted);
-        rows.push(Row {
-            span: record.span,
-            next: record.next,
-            values: values.collect(),
-            has_quotes,
-            fault: record.fault,
-        });
-    }
-    rows
-}
-
 /// The dialect that follows from what was stated, given the separator.
 fn dialect(stated: &Stated, separator: &[u8], delimiter: &[u8]) -> Text {
     let implied = (stated.infer && matches!(separator, b"," | b";")).then_some(b'"');
@@ -145,7 +83,7 @@ pub fn infer_dialect(
     columns: &Columns,
     sample: &Sample<'_>,
     start: usize,
-) -> Result<Text, Fault> {
+) -> Result<Text, FormatError> {
     let has = |byte: u8| bits::find_any(sample.bytes, [byte]).is_some();
     let first_return = || bits::find_any(sample.bytes, [b'\r', b'\n']).filter(|&at| sample.bytes[at] == b'\r');
     let ends_in_returns = stated.infer
@@ -175,7 +113,7 @@ pub fn infer_dialect(
     Ok(text)
 }
 
-fn choose(fits: &[(u8, Fit)], width: usize, is_named_csv: bool) -> Result<u8, Flaw> {
+fn choose(fits: &[(u8, Fit)], width: usize, is_named_csv: bool) -> Result<u8, FormatErrorKind> {
     let fit_of = |wanted: u8| fits.iter().find(|(byte, _)| *byte == wanted).map_or(Fit::None, |(_, fit)| *fit);
     let best = fits.iter().map(|(_, fit)| *fit).max().unwrap_or(Fit::None);
     if best == Fit::None || (width == 1 && best != Fit::Header) {
@@ -190,7 +128,7 @@ fn choose(fits: &[(u8, Fit)], width: usize, is_named_csv: bool) -> Result<u8, Fl
         [first, ..] if width > 0 && best < Fit::Width => Ok(first),
         _ => {
             let listed: Vec<String> = winners.iter().map(|&byte| show(&[byte])).collect();
-            Err(Flaw::Unclear(format!(
+            Err(FormatErrorKind::Unclear(format!(
                 "the separator could be {}; state it, as in -H 'column_separator:,'",
                 listed.join(" or ")
             )))
@@ -215,7 +153,7 @@ fn check_quotes_are_data(
     sample: &Sample<'_>,
     start: usize,
     text: &Text,
-) -> Result<(), Fault> {
+) -> Result<(), FormatError> {
     let rows = doubtful_quotes(stated, text, sample, start).unwrap_or_default();
     // The servers read tabs by themselves, unless the file is UTF-16 or its header row is quoted.
     let has_quoted_header = || {
@@ -230,7 +168,7 @@ fn check_quotes_are_data(
         Some(row) if fit(&rows, columns) >= Fit::Even => {
             let what = "a field stands in double quotes, which may be syntax or data; \
                         pass -H 'enclose:\"' to remove them, or -H enclose: to load them";
-            Err(Flaw::Unclear(what.to_owned()).at(row.span.start))
+            Err(FormatErrorKind::Unclear(what.to_owned()).at(row.span.start))
         }
         _ => Ok(()),
     }

@@ -8,10 +8,10 @@ use std::ops::Range;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::bits;
-use super::cast::Casts;
-use super::fault::Flaw;
-use super::json_skim::{is_flat_object, skip_string};
+use super::skim::{is_flat_object, skip_string};
+use crate::format::bits;
+use crate::format::cast::Casts;
+use crate::format::error::FormatErrorKind;
 
 /// Keys at later places in an object are looked up each time.
 const REMEMBERED_KEYS_MAX: usize = 4096;
@@ -34,7 +34,7 @@ pub struct Keys<'a> {
     record: u64,
     record_address: usize,
     matched: bool,
-    uncastable: Option<Flaw>,
+    uncastable: Option<FormatErrorKind>,
     /// Keys of the last record to respell: their place in it, quotes included, and their column.
     pub respellings: Vec<(Range<usize>, usize)>,
 }
@@ -61,13 +61,13 @@ impl<'a> Keys<'a> {
     }
 
     /// The outer error is the syntax; the inner one is a well-formed record that will not load.
-    pub fn read(&mut self, record: &str) -> serde_json::Result<Result<(), Flaw>> {
+    pub fn read(&mut self, record: &str) -> serde_json::Result<Result<(), FormatErrorKind>> {
         self.respellings.clear();
         if self.casts.is_none() && self.is_like_the_last(record.as_bytes()) {
             return Ok(Ok(()));
         }
         if !record.starts_with('{') {
-            return serde_json::from_str::<IgnoredAny>(record).map(|_| Err(Flaw::NotAnObject));
+            return serde_json::from_str::<IgnoredAny>(record).map(|_| Err(FormatErrorKind::NotAnObject));
         }
         (self.record, self.record_address) = (self.record + 1, record.as_ptr().addr());
         (self.matched, self.uncastable) = (self.names.is_empty(), None);
@@ -79,7 +79,7 @@ impl<'a> Keys<'a> {
         Ok(match self.uncastable.take() {
             Some(flaw) => Err(flaw),
             None if self.matched => Ok(()),
-            None => Err(Flaw::NoMatchingKey),
+            None => Err(FormatErrorKind::NoMatchingKey),
         })
     }
 

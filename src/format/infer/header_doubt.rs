@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::cast::{certainly_fails, is_number_or_date};
-use super::columns::Columns;
-use super::fault::Fault;
-use super::header::{listed, unclear};
-use super::separator::Row;
-use super::stated::Stated;
-use super::text::Text;
+use super::rows::{Row, listed, unclear_row};
+use crate::format::cast::{certainly_fails, is_number_or_date};
+use crate::format::columns::Columns;
+use crate::format::error::FormatError;
+use crate::format::stated::Stated;
+use crate::format::text::Text;
 
-pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Text) -> Result<(), Fault> {
+pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Text) -> Result<(), FormatError> {
     let first = &rows[0];
     let has_number = first.values.iter().any(|value| is_number_or_date(value.as_bytes()));
     let names = || listed(first.names().iter().filter(|name| !name.trim().is_empty()));
@@ -28,7 +27,7 @@ pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Te
     } else {
         return Ok(());
     };
-    Err(unclear(
+    Err(unclear_row(
         first,
         format!("{doubt}; pass --header-row if it is one, or --header-row=false to load it as a record"),
     ))

@@ -1,8 +1,8 @@
 //! What spreadsheets leave below the last record: rows of bare separators, and DOS's Ctrl-Z.
 //! Above a record such a row is a record itself, of empty values; below the last it could be either.
 
-use super::bits;
-use super::text::Text;
+use super::syntax::Text;
+use crate::format::bits;
 
 const CTRL_Z: u8 = 0x1a;
 

@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::cast::is_number_or_date;
-use super::columns::Columns;
-use super::fault::{Fault, Flaw};
 use super::header_doubt::check_is_data;
-use super::inspect::Sample;
-use super::separator::{Row, read_rows};
-use super::shape::DISCARDED;
-use super::stated::Stated;
-use super::text::Text;
-use crate::problem::excerpt;
+use super::rows::{Row, listed, read_rows, unclear_row};
+use crate::format::cast::is_number_or_date;
+use crate::format::columns::{Columns, DISCARDED};
+use crate::format::error::FormatError;
+use crate::format::sample::Sample;
+use crate::format::stated::Stated;
+use crate::format::text::Text;
 use crate::schema::{Column, ColumnType};
 
 pub struct Header {
@@ -23,18 +21,6 @@ pub struct Header {
     pub names: Vec<String>,
     /// The names of fields that feed no column.
     pub left_out: Vec<String>,
-}
-
-pub fn unclear(row: &Row, what: String) -> Fault {
-    Flaw::Unclear(what).at(row.span.start)
-}
-
-pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    let quoted = |name: &String| match name.trim() {
-        "" => "the unnamed field".to_owned(),
-        name => format!("'{name}'"),
-    };
-    excerpt(names.into_iter().map(quoted).collect::<Vec<_>>().join(", ").as_bytes(), 120)
 }
 
 impl Header {
@@ -57,7 +43,7 @@ pub fn find_header(
     text: &Text,
     sample: &Sample<'_>,
     start: usize,
-) -> Result<Option<Header>, Fault> {
+) -> Result<Option<Header>, FormatError> {
     if let Some(count) = stated.skip_lines.filter(|&count| count > 0 || stated.header_row != Some(true)) {
         return skip(count, columns, text, sample, start);
     }
@@ -78,7 +64,7 @@ pub fn find_header(
     };
     // A quote left open there would take the records after it along.
     let mut skipped_faults = rows.iter().filter(|above| above.next <= row.next).filter_map(|row| row.fault.as_ref());
-    if let Some(fault) = skipped_faults.find(|fault| !fault.flaw.is_rejectable()) {
+    if let Some(fault) = skipped_faults.find(|fault| !fault.kind.is_rejectable()) {
         return Err(fault.clone());
     }
     let header = Header::positional(row.next, columns).naming(row, columns);
@@ -92,14 +78,14 @@ fn skip(
     text: &Text,
     sample: &Sample<'_>,
     start: usize,
-) -> Result<Option<Header>, Fault> {
+) -> Result<Option<Header>, FormatError> {
     let mut end = start;
     let mut fields = Vec::new();
     for _ in 0..count {
         let record = text.scan(sample.bytes, end, &mut fields);
         match record.fault {
             _ if !record.terminated && !sample.is_complete => return Ok(None),
-            Some(fault) if !fault.flaw.is_rejectable() => return Err(fault),
+            Some(fault) if !fault.kind.is_rejectable() => return Err(fault),
             _ if record.next == end => break,
             _ => end = record.next,
         }
@@ -109,7 +95,7 @@ fn skip(
     let skipped = read_rows(text, &Sample { bytes: &sample.bytes[..end], is_complete: true, ..*sample }, start);
     let is_reordered = |row: &&Row| row.names().len() > 1 && row.is_header(columns) && !in_table_order(row);
     match skipped.iter().find(is_reordered).filter(|_| !columns.are_stated()) {
-        Some(row) => Err(unclear(
+        Some(row) => Err(unclear_row(
             row,
             format!(
                 "the skipped line names the table's columns in another order ({}); \
@@ -125,7 +111,7 @@ fn skip(
 }
 
 /// The first row that is all column names, if only a title stands above it.
-fn below_title<'r>(rows: &'r [Row], columns: &Columns) -> Result<Option<&'r Row>, Fault> {
+fn below_title<'r>(rows: &'r [Row], columns: &Columns) -> Result<Option<&'r Row>, FormatError> {
     // A single word may be a title or a value that happens to name a column.
     let stands_alone =
         |index: usize| index == 0 && rows.get(1).is_none_or(|next| next.values.len() == rows[0].values.len());
@@ -133,7 +119,7 @@ fn below_title<'r>(rows: &'r [Row], columns: &Columns) -> Result<Option<&'r Row>
         |&(index, row): &(usize, &Row)| row.is_header(columns) && (row.names().len() > 1 || stands_alone(index));
     let Some((index, header)) = rows.iter().enumerate().find(is_header) else { return Ok(None) };
     if !rows[..index].iter().all(|row| is_title(row, header)) {
-        return Err(unclear(
+        return Err(unclear_row(
             header,
             "this line names the columns, but the lines above it look like records; \
              remove it, skip the lines down to it with -H skip_lines:N, or load it with --header-row=false"
@@ -161,7 +147,7 @@ fn likeliest(rows: &[Row], columns: &Columns) -> usize {
 }
 
 /// Finds the column of each field, unless the fields simply stand in the table's order.
-fn map_by_name(header: Header, row: &Row, columns: &Columns) -> Result<Header, Fault> {
+fn map_by_name(header: Header, row: &Row, columns: &Columns) -> Result<Header, FormatError> {
     let names =
         if row.values.len() == columns.table.len() && !row.is_header(columns) { &row.values } else { row.names() };
     let found: Vec<Option<&Column>> = names.iter().map(|name| columns.find_alike(name)).collect();
@@ -170,7 +156,7 @@ fn map_by_name(header: Header, row: &Row, columns: &Columns) -> Result<Header, F
         !name.trim().is_empty() && !seen.insert(column.map_or(name.trim(), |column| &column.name).to_lowercase())
     };
     if let Some((twice, _)) = names.iter().zip(&found).find(is_repeat) {
-        return Err(unclear(
+        return Err(unclear_row(
             row,
             format!("the header row names {} twice; rename one, or state the header columns", listed([twice])),
         ));
@@ -190,7 +176,7 @@ fn map_by_name(header: Header, row: &Row, columns: &Columns) -> Result<Header, F
     if names.len() == columns.table.len() && in_place {
         return Ok(header);
     }
-    Err(unclear(
+    Err(unclear_row(
         row,
         format!("the table has no column for {}; say what each field is in the header columns", listed(&left_out)),
     ))

@@ -10,7 +10,7 @@ pub const FIELDS_MAX: usize = 1 << 18;
 pub const JSON_DEPTH_MAX: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Flaw {
+pub enum FormatErrorKind {
     FieldCount {
         expected: usize,
         found: usize,
@@ -46,31 +46,38 @@ pub enum Flaw {
     EmptyValueAlone,
     /// Rows of bare separators at the end: a spreadsheet's leftovers, or records of empty values.
     EmptyRows,
+    /// A value holds the wire's separators. The request starts over on a higher wire, so users never see this.
+    Collision,
     /// Two readings are plausible, or none.
     Unclear(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub flaw: Flaw,
+pub struct FormatError {
+    pub kind: FormatErrorKind,
     /// The offset that the message's line number points to.
     pub at: usize,
     /// The record as it stands in the source, without its delimiter.
     pub record: Range<usize>,
 }
 
-impl Flaw {
-    pub fn at(self, at: usize) -> Fault {
-        Fault { flaw: self, at, record: at..at }
+/// The source as a whole has two plausible readings, or none.
+pub fn unclear(what: impl Into<String>) -> FormatError {
+    FormatErrorKind::Unclear(what.into()).at(0)
+}
+
+impl FormatErrorKind {
+    pub fn at(self, at: usize) -> FormatError {
+        FormatError { kind: self, at, record: at..at }
     }
 
-    pub fn of(self, record: Range<usize>) -> Fault {
-        Fault { flaw: self, at: record.start, record }
+    pub fn of(self, record: Range<usize>) -> FormatError {
+        FormatError { kind: self, at: record.start, record }
     }
 
     /// Whether the record can be set aside as filtered, and the rest still be read right.
     pub fn is_rejectable(&self) -> bool {
-        use Flaw::*;
+        use FormatErrorKind::*;
         matches!(
             self,
             FieldCount { .. }
@@ -87,7 +94,7 @@ impl Flaw {
     }
 
     pub fn remedy(&self) -> &'static str {
-        use Flaw::*;
+        use FormatErrorKind::*;
         match self {
             FieldCount { .. } | TrailingValue { .. } => {
                 "mend the record, or check the headers column_separator, enclose and columns"
@@ -110,14 +117,14 @@ impl Flaw {
             NullLookalike => "load this data as JSON",
             EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
             EmptyValueAlone => "name the column in the header columns",
-            RepeatedHeader | Unclear(_) => "",
+            RepeatedHeader | Collision | Unclear(_) => "",
         }
     }
 }
 
-impl fmt::Display for Flaw {
+impl fmt::Display for FormatErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Flaw::*;
+        use FormatErrorKind::*;
         match self {
             FieldCount { expected, found: 1 } => write!(f, "1 field where {expected} are expected"),
             FieldCount { expected: 1, found } => write!(f, "{found} fields where 1 is expected"),
@@ -144,6 +151,7 @@ impl fmt::Display for Flaw {
             NullLookalike => f.write_str(r"a text value unescapes to \N, which the server would store as NULL"),
             EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),
             EmptyRows => f.write_str("the rows from here to the end hold nothing but separators"),
+            Collision => f.write_str("a value holds the separators that it would be sent between"),
             Unclear(what) => f.write_str(what),
         }
     }
