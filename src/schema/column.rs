@@ -1,37 +1,48 @@
-//! A column and its type.
+//! A column of a table.
 
-/// As much of a type as decides whether a text can be cast to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ColumnType {
-    Integer { bits: u32 },
-    Number,
-    Boolean,
-    Date,
-    Other,
-}
+use super::column_type::ColumnType;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     pub name: String,
+    /// As the server spells it, in upper case, for messages.
     pub type_name: String,
     pub kind: ColumnType,
+    /// `None` if the server did not tell.
+    pub is_nullable: Option<bool>,
+    pub default: ColumnDefault,
+    pub is_key: bool,
+    /// The server's own, such as a partition's generated value. No file is expected to hold it.
+    pub is_hidden: bool,
+}
+
+/// What a column holds when a load gives it no value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ColumnDefault {
+    /// The server did not tell.
+    Unknown,
+    /// NULL, if the column allows that.
+    None,
+    /// This value, without its quotes.
+    Value(String),
+    /// Something that only the server can work out, such as `CURRENT_TIMESTAMP`.
+    Computed,
+    AutoIncrement,
+    /// It is always computed from other columns, and no load may give it a value.
+    Generated,
 }
 
 impl Column {
+    /// A column of which only the name and the type are known.
     pub fn new(name: &str, type_name: &str) -> Column {
-        let type_name = type_name.to_ascii_uppercase();
-        let kind = match type_name.split('(').next().unwrap_or_default() {
-            "TINYINT" => ColumnType::Integer { bits: 8 },
-            "SMALLINT" => ColumnType::Integer { bits: 16 },
-            "INT" | "INTEGER" => ColumnType::Integer { bits: 32 },
-            "BIGINT" => ColumnType::Integer { bits: 64 },
-            "LARGEINT" => ColumnType::Integer { bits: 128 },
-            "FLOAT" | "DOUBLE" => ColumnType::Number,
-            "BOOLEAN" => ColumnType::Boolean,
-            family if family.starts_with("DECIMAL") => ColumnType::Number,
-            family if family.starts_with("DATE") => ColumnType::Date,
-            _ => ColumnType::Other,
-        };
-        Column { name: name.to_owned(), type_name, kind }
+        Column {
+            name: name.to_owned(),
+            type_name: type_name.to_ascii_uppercase(),
+            kind: ColumnType::parse(type_name),
+            is_nullable: None,
+            default: ColumnDefault::Unknown,
+            is_key: false,
+            is_hidden: false,
+        }
     }
 }

@@ -1,11 +1,15 @@
 //! Columns and their types, and SQL names and lexing. It knows no other part of the loader.
 
 mod column;
+mod column_type;
 mod separator;
 mod sql;
+mod table;
 
-pub use column::{Column, ColumnType};
+pub use column::{Column, ColumnDefault};
+pub use column_type::ColumnType;
 pub use separator::{as_hex, can_declare, declare, read_separator};
 pub use sql::{
     TokenKind, code, ends_in_quotes, quote_name, split_outside_quotes, split_statements, unquote_name, words,
 };
+pub use table::{BinaryForm, Table, ValueFacts};

@@ -10,7 +10,7 @@ use crate::format::error::FormatError;
 use crate::format::sample::Sample;
 use crate::format::stated::Stated;
 use crate::format::text::Text;
-use crate::schema::{Column, ColumnType};
+use crate::schema::Column;
 
 pub struct Header {
     /// Where the records start.
@@ -30,7 +30,7 @@ impl Header {
 
     fn naming(self, row: &Row, columns: &Columns) -> Header {
         // In a single column of text, a value may well be the column's name.
-        let is_telling = |name: &String| columns.find(name).is_some_and(|column| column.kind != ColumnType::Other);
+        let is_telling = |name: &String| columns.find(name).is_some_and(|column| !column.kind.is_text());
         let names = Some(row.names()).filter(|names| names.len() > 1 || names.iter().any(is_telling));
         Header { names: names.unwrap_or_default().to_vec(), ..self }
     }
