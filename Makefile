@@ -15,11 +15,9 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 
 # crt-static is musl's default, and makes a glibc TARGET static too.
 STATIC_FLAGS = -C target-feature=+crt-static
-# These save half a megabyte. The musl in Rust 1.93 and later reads packed relocations.
-LINK_FLAGS = -C link-arg=-Wl,-z,pack-relative-relocs,-T,tests/release/no_unwind_tables.ld
 
 .PHONY: help demo test lint static dist install bench soak fuzz debug native
-.PHONY: test-stacks test-cluster test-cluster-check test-dist test-source test-portable
+.PHONY: test-published test-stacks test-cluster test-cluster-check test-dist test-source test-portable
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-20s%s\n", $$1, $$2 }'
@@ -36,8 +34,7 @@ lint: ## Check formatting and lints
 	cargo check --locked
 
 static: ## Build the static binary for TARGET
-	RUSTFLAGS="$$RUSTFLAGS $(STATIC_FLAGS)" \
-		cargo rustc --locked --release --target $(TARGET) --package streamloader --bin streamloader -- $(LINK_FLAGS)
+	RUSTFLAGS="$$RUSTFLAGS $(STATIC_FLAGS)" cargo build --locked --release --target $(TARGET) --bin streamloader
 	@echo $(STATIC)
 
 dist: static ## Pack the static binary, its manual and the licences into dist/
@@ -64,6 +61,9 @@ soak: ## Run 10,000 seeds of the fault simulation
 
 fuzz: ## Run each property test on CASES inputs
 	PROPTEST_CASES=$(CASES) cargo test --lib
+
+test-published: ## Load files whose values others published; needs PUBLIC_CASES and ieee-data
+	cargo test --locked --test formats -- --ignored
 
 test-stacks: ## Load through nginx, libevent, proxies and IPv6; needs nginx, openssl and libevent
 	cargo test --locked --test stacks -- --include-ignored

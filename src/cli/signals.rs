@@ -1,27 +1,59 @@
 //! Turning signals into an orderly end.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Instant;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
+use signal_hook::low_level;
 
-use super::Exit;
+use super::error::Exit;
 
+/// The same signal twice within this time is one request: GNU `timeout` signals its child, and then its whole group.
+const ECHO_MILLISECONDS: u64 = 500;
+
+static IS_SIGNALLED: AtomicBool = AtomicBool::new(false);
 static HAS_LOST_PAGE: AtomicBool = AtomicBool::new(false);
 
-/// Returns what says whether to stop. A second signal ends the process at once, which the ledger
-/// survives like any crash.
-pub fn watch() -> impl Fn() -> bool + Send + Sync {
-    let is_signalled = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        let registered =
-            flag::register_conditional_shutdown(signal, Exit::PartlyOrUnknown as i32, is_signalled.clone());
-        registered.and_then(|_| flag::register(signal, is_signalled.clone())).expect("these signals can be caught");
-    }
+/// Makes SIGINT, SIGTERM and SIGHUP ask for an orderly stop. A later SIGINT or SIGTERM ends the process at once,
+/// which the ledger survives like any crash.
+pub fn catch() {
+    let started = Instant::now();
+    let catch_one = |signal: i32, can_insist: bool| {
+        let first_at = AtomicU64::new(u64::MAX);
+        let handle = move || {
+            let now = started.elapsed().as_millis() as u64;
+            let is_echo = now.abs_diff(first_at.fetch_min(now, SeqCst)) <= ECHO_MILLISECONDS;
+            if IS_SIGNALLED.swap(true, SeqCst) && can_insist && !is_echo {
+                low_level::exit(Exit::PartlyOrUnknown as i32);
+            }
+        };
+        // SAFETY: the handler only reads the clock, updates atomics and calls `_exit`, as a signal handler may.
+        unsafe { low_level::register(signal, handle) }.expect("this signal can be caught");
+    };
+    catch_one(SIGINT, true);
+    catch_one(SIGTERM, true);
     #[cfg(unix)]
-    bus_error::catch();
-    move || is_signalled.load(SeqCst) || has_lost_page()
+    {
+        // `nohup` asks us to outlive the terminal by starting us with SIGHUP ignored.
+        if !is_ignored(libc::SIGHUP) {
+            catch_one(libc::SIGHUP, false);
+        }
+        bus_error::catch();
+    }
+}
+
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only reads the current one.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+pub fn must_stop() -> bool {
+    IS_SIGNALLED.load(SeqCst) || has_lost_page()
 }
 
 /// Whether part of a mapped file could not be read.

@@ -67,6 +67,7 @@ fn the_short_help_fits_one_screen_and_opens_the_long_help() {
     assert!(short.lines().count() < 24 && long.starts_with(&short));
     assert_eq!(long.lines().find(|line| line.chars().count() >= 80), None);
     assert_eq!(printed(&["help"]), long);
+    assert_eq!(long.split_whitespace().find(|word| word.starts_with("--") && word.contains('_')), None);
 }
 
 #[test]
@@ -90,6 +91,8 @@ fn bash_completes_commands_flags_choices_and_headers() {
     for (words, expected) in [
         ("st", "status"),
         ("a.csv --res", "--resume --restart"),
+        ("sql --w", "--wait"),
+        ("--w", "--workers"),
         ("--order f", "file"),
         ("--in-doubt =", "resend skip"),
         ("--order = an", "any"),

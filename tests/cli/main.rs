@@ -4,6 +4,7 @@
 mod support;
 
 mod bad_input;
+mod commands;
 mod docs;
 mod endpoints;
 mod faults;
@@ -15,5 +16,7 @@ mod readme;
 mod reporting;
 mod secrets;
 mod setting;
+#[cfg(unix)]
+mod signals;
 mod sources;
 mod traps;

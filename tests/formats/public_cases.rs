@@ -1,6 +1,5 @@
 //! Files with known answers that others published. They are not part of this repository.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::{env, fs};
 
@@ -16,11 +15,6 @@ struct Case {
     columns: Option<Vec<String>>,
     expected_records: usize,
     expected_rows: Option<Vec<Vec<String>>>,
-}
-
-/// Written past the test harness, which would swallow it.
-fn say_skipped(why: &str) {
-    io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
 }
 
 fn text_columns(names: &[String]) -> String {
@@ -60,10 +54,9 @@ impl Case {
 }
 
 #[test]
+#[ignore = "needs PUBLIC_CASES; run by make test-published"]
 fn every_public_case_gives_the_published_values() {
-    let Some(folder) = env::var_os("PUBLIC_CASES").map(PathBuf::from).filter(|folder| folder.is_dir()) else {
-        return say_skipped("PUBLIC_CASES names no folder with cases.json");
-    };
+    let folder = PathBuf::from(env::var_os("PUBLIC_CASES").expect("PUBLIC_CASES names the folder with cases.json"));
     let cases: Vec<Case> = serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
     assert!(!cases.is_empty());
     for case in cases {
@@ -88,11 +81,10 @@ fn every_public_case_gives_the_published_values() {
 }
 
 #[test]
+#[ignore = "needs Debian's ieee-data; run by make test-published"]
 fn the_ieee_register_gives_the_values_that_the_csv_crate_reads() {
     let path = env::var_os("OUI_CSV").unwrap_or("/usr/share/ieee-data/oui.csv".into());
-    let Ok(content) = fs::read(path) else {
-        return say_skipped("OUI_CSV names no file; Debian's ieee-data has oui.csv");
-    };
+    let content = fs::read(path).expect("OUI_CSV names oui.csv, which Debian's ieee-data has");
     let rows = read_with_csv_crate(csv::ReaderBuilder::new().has_headers(false), &content);
     let (table, rows) = (text_columns(&rows[0]), joined(&rows[1..]));
     assert!(rows.len() >= 32_530);

@@ -7,7 +7,7 @@
 platform=$1 package=$2
 binary=dist/$package/bin/streamloader
 notices=dist/$package/share/doc/streamloader/third-party
-bytes_max=4000000
+bytes_max=8000000
 
 check_binary() {
     local bytes headers

@@ -1,7 +1,8 @@
 //! Shell completions, made from the flag table.
 
-use super::arguments::COMMANDS;
-use super::flags::{self, COMMON_HEADERS, Flag};
+use crate::cli::flags::command::{Command, NAMED};
+use crate::cli::flags::flag::Flag;
+use crate::cli::flags::table::{self, COMMON_HEADERS};
 
 fn spellings(flag: &Flag) -> Vec<String> {
     [format!("--{}", flag.name)].into_iter().chain(flag.short.map(|letter| format!("-{letter}"))).collect()
@@ -10,8 +11,9 @@ fn spellings(flag: &Flag) -> Vec<String> {
 /// The first clause of the help, without what shells treat specially.
 fn summary(flag: &Flag) -> String {
     let sentence = flag.help.split(". ").next().unwrap_or_default().trim_end_matches('.');
-    let clause = sentence.split(", as in ").next().unwrap_or_default().split(';').next().unwrap_or_default();
-    clause.replace(['\'', '[', ']'], "").replace(": ", " - ")
+    let clause =
+        [", as in ", ", such as ", ";"].iter().fold(sentence, |text, mark| text.split(mark).next().unwrap_or(text));
+    clause.replace(['\'', '[', ']', '\\'], "").replace(": ", " - ")
 }
 
 fn header_names() -> String {
@@ -19,7 +21,13 @@ fn header_names() -> String {
 }
 
 fn commands() -> String {
-    COMMANDS.map(|(name, _)| name).join(" ")
+    NAMED.iter().map(|named| named.name).collect::<Vec<_>>().join(" ")
+}
+
+/// The branches of a shell's `case` on the command's name, with a load last.
+fn per_command(branch: impl Fn(Command) -> String) -> String {
+    let patterns = NAMED.iter().map(|named| (named.name, named.command)).chain([("*", Command::Load)]);
+    patterns.map(|(pattern, command)| format!("    {pattern}) {} ;;\n", branch(command))).collect()
 }
 
 pub fn bash() -> String {
@@ -37,18 +45,22 @@ pub fn bash() -> String {
         };
         format!("        {}) {reply}; return ;;\n", spellings(flag).join("|"))
     };
-    let cases: String = flags::all().filter(|flag| !flag.is_switch()).map(case).collect();
-    let names = flags::all().flat_map(spellings).collect::<Vec<_>>().join(" ");
+    let cases: String = table::all().filter(|flag| !flag.is_switch()).map(case).collect();
+    let names = per_command(|command| {
+        format!("names='{}'", table::of(command).flat_map(spellings).collect::<Vec<_>>().join(" "))
+    });
     format!(
         r#"_streamloader() {{
-    local word=${{COMP_WORDS[COMP_CWORD]}} flag=${{COMP_WORDS[COMP_CWORD-1]}}
+    local names word=${{COMP_WORDS[COMP_CWORD]}} flag=${{COMP_WORDS[COMP_CWORD-1]}}
     # Bash makes a word of the equals sign in --flag=value.
     [[ $flag == = ]] && flag=${{COMP_WORDS[COMP_CWORD-2]}}
     [[ $word == = ]] && word=
     case $flag in
 {cases}    esac
+    case ${{COMP_WORDS[1]}} in
+{names}    esac
     if [[ $word == -* ]]; then
-        COMPREPLY=($(compgen -W '{names}' -- "$word"))
+        COMPREPLY=($(compgen -W "$names" -- "$word"))
     elif ((COMP_CWORD == 1)); then
         COMPREPLY=($(compgen -W '{}' -- "$word"))
     fi
@@ -72,12 +84,14 @@ pub fn zsh() -> String {
         let equals = if flag.is_switch() { "" } else { "=" };
         spellings(flag).iter().map(|name| format!("    '*{name}{equals}[{}]{action}' \\\n", summary(flag))).collect()
     };
-    format!(
-        "#compdef streamloader doris-streamloader\n\n_arguments -S \\\n{}    \
-         '1: :{{_alternative \"commands:command:({})\" \"files:file:_files\"}}' \\\n    '*:file:_files'\n",
-        flags::all().map(entries).collect::<String>(),
-        commands()
-    )
+    let arguments = |command: Command| {
+        format!(
+            "_arguments -S \\\n{}    '1: :{{_alternative \"commands:command:({})\" \"files:file:_files\"}}' '*:file:_files'",
+            table::of(command).map(entries).collect::<String>(),
+            commands()
+        )
+    };
+    format!("#compdef streamloader doris-streamloader\n\ncase $words[2] in\n{}esac\n", per_command(arguments))
 }
 
 pub fn fish() -> String {
@@ -91,11 +105,20 @@ pub fn fish() -> String {
             (None, "DIR") => " -x -a '(__fish_complete_directories)'".to_owned(),
             (None, _) => " -x".to_owned(),
         };
-        format!("complete -c streamloader{short} -l {}{value} -d '{}'\n", flag.name, summary(flag))
+        // A load has no name to look for, so its flags are offered unless another command rules them out.
+        let is_of_load = flag.belongs_to(Command::Load);
+        let differing: Vec<&str> =
+            NAMED.iter().filter(|named| flag.belongs_to(named.command) != is_of_load).map(|named| named.name).collect();
+        let condition = match (differing.join(" "), is_of_load) {
+            (names, _) if names.is_empty() => names,
+            (names, true) => format!(" -n 'not __fish_seen_subcommand_from {names}'"),
+            (names, false) => format!(" -n '__fish_seen_subcommand_from {names}'"),
+        };
+        format!("complete -c streamloader{condition}{short} -l {}{value} -d '{}'\n", flag.name, summary(flag))
     };
     format!(
         "complete -c streamloader -n __fish_use_subcommand -a '{}'\n{}complete -c doris-streamloader -w streamloader\n",
         commands(),
-        flags::all().map(entry).collect::<String>()
+        table::all().map(entry).collect::<String>()
     )
 }

@@ -4,9 +4,11 @@ use std::io::{self, IsTerminal};
 
 use serde_json::Value;
 use streamloader::printable;
+use unicode_width::UnicodeWidthStr;
 
-use super::progress::counted;
-use super::{CommandError, print};
+use super::streams::print;
+use super::units::counted;
+use crate::cli::error::CommandError;
 
 pub fn print_rows(columns: &[String], rows: &[Vec<Value>]) -> Result<(), CommandError> {
     match io::stdout().is_terminal() {
@@ -46,7 +48,7 @@ fn table(columns: &[String], rows: &[Vec<Value>]) -> String {
     let mut cells: Vec<Vec<Vec<String>>> = vec![columns.iter().cloned().map(lines).collect()];
     cells.extend(rows.iter().map(|row| row.iter().map(cell).map(lines).collect()));
     let widest = |column: usize| {
-        cells.iter().filter_map(|row| row.get(column)).flatten().map(|line| width(line)).max().unwrap_or(0)
+        cells.iter().filter_map(|row| row.get(column)).flatten().map(|line| line.width()).max().unwrap_or(0)
     };
     let widths: Vec<usize> = (0..columns.len()).map(widest).collect();
     cells.insert(1, widths.iter().map(|&width| vec!["-".repeat(width)]).collect());
@@ -56,19 +58,13 @@ fn table(columns: &[String], rows: &[Vec<Value>]) -> String {
         for index in 0..row.iter().map(Vec::len).max().unwrap_or(0) {
             let padded = |(cell, wanted): (&Vec<String>, &usize)| {
                 let line = cell.get(index).map_or("", String::as_str);
-                format!("{line}{}", " ".repeat(wanted - width(line) + 2))
+                format!("{line}{}", " ".repeat(wanted - line.width() + 2))
             };
             text += row.iter().zip(&widths).map(padded).collect::<String>().trim_end();
             text.push('\n');
         }
     }
     text + &format!("({})\n", counted(rows.len() as u64, "row"))
-}
-
-/// Chinese, Japanese and Korean characters take two columns.
-fn width(text: &str) -> usize {
-    let is_wide = |character: char| matches!(character, '\u{2e80}'..='\u{a4cf}' | '\u{ac00}'..='\u{d7a3}' | '\u{ff01}'..='\u{ff60}' | '\u{1f300}'..);
-    text.chars().map(|character| 1 + usize::from(is_wide(character))).sum()
 }
 
 #[cfg(test)]

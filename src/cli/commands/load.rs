@@ -5,13 +5,16 @@ use std::path::Path;
 
 use streamloader::{Cause, Error, Report};
 
-use super::arguments::Arguments;
-use super::progress::counted;
-use super::result::{self, Failed};
-use super::{CommandError, Exit, print, progress, signals};
+use super::client::client;
+use crate::cli::error::{CommandError, Exit};
+use crate::cli::flags::Arguments;
+use crate::cli::output::result::{self, Failed};
+use crate::cli::output::units::{counted, size};
+use crate::cli::output::{print, progress};
+use crate::cli::signals;
 
 pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
-    let (client, sources) = (arguments.client()?, arguments.sources()?);
+    let (client, sources) = (client(arguments)?, arguments.sources()?);
     if arguments.config.state_dir.is_none() && !arguments.config.dry_run {
         log::warn!("there is no home directory for a ledger, so this load cannot be resumed; see --state-dir");
     }
@@ -51,22 +54,23 @@ pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
         _ => failure.message += &format!("\n{} rows are known to be loaded.", shortfall.report.loaded_rows),
     }
     if let Some(resume) = resume_command {
-        failure.message += &way_on(arguments, &resume, shortfall.problem.cause);
+        failure.message += &how_to_finish(arguments, &resume, shortfall.problem.cause);
     }
     Err(failure)
 }
 
-fn way_on(arguments: &Arguments, resume: &str, cause: Cause) -> String {
-    let password = if arguments.typed.lacks_password { " (with -p, or STREAMLOADER_PASSWORD set)" } else { "" };
+/// Tells the user how to finish a load that can be resumed.
+fn how_to_finish(arguments: &Arguments, resume: &str, cause: Cause) -> String {
+    let secrets = arguments.typed.what_to_put_back();
     if cause != Cause::Data {
-        return format!(" To finish the load, run{password}:\n  {resume}");
+        return format!(" To finish the load, run{secrets}:\n  {resume}");
     }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
-    // The shell empties this file first, and the input may be an earlier one.
+    // The name must be new: `> rest` would empty the input if that is the `rest` of an earlier load.
     let mut names = ["rest".to_owned()].into_iter().chain((2_u32..).map(|number| format!("rest-{number}")));
     let rest = names.find(|name| Path::new(name).symlink_metadata().is_err()).unwrap_or_default();
     format!(
-        " Do not edit the input.\nTo finish, add to this a flag named above, or -H max_filter_ratio:RATIO to leave bad records out{password}:\n  {resume}\n\
+        " Do not edit the input.\nTo finish, add to this a flag named above, or -H max_filter_ratio:RATIO to leave bad records out{secrets}:\n  {resume}\n\
          Or write out the rest, mend it and load that:\n  {unloaded} > {rest}"
     )
 }
@@ -83,7 +87,7 @@ fn summarise(report: &Report, arguments: &Arguments) {
         log::info!(
             "loaded {}{about}{left_out}, {}, in {seconds:.1} s",
             counted(report.loaded_rows, "row"),
-            progress::size(report.bytes)
+            size(report.bytes)
         );
     }
 }
@@ -101,5 +105,5 @@ fn print_result(report: &Report, arguments: &Arguments, failed: Option<&Failed<'
 
 pub fn write_unloaded(arguments: &Arguments) -> Result<(), CommandError> {
     let output = BufWriter::new(io::stdout().lock());
-    Ok(arguments.client()?.write_unloaded(arguments.sources()?, arguments.only.as_deref(), output)?)
+    Ok(client(arguments)?.write_unloaded(arguments.sources()?, arguments.only.as_deref(), output)?)
 }

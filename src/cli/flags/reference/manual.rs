@@ -1,6 +1,9 @@
 //! The manual page and `docs/flags.md`: the flag table, and what else a reference needs.
 
 use super::help::{FIRST_SCREEN, SPELLING, VERSION, each_group, synopsis};
+use crate::cli::flags::command::{Command, NAMED, Named};
+use crate::cli::flags::flag::Flag;
+use crate::cli::flags::table;
 
 struct Section {
     title: &'static str,
@@ -57,7 +60,9 @@ const SECTIONS: [Section; 3] = [
     },
     Section {
         title: "Exit status",
-        opening: "The status of a load speaks of the table, even if the result cannot be written.",
+        opening: "The status of a load speaks of the table, even if the result cannot be written. That holds \
+            after SIGINT, SIGTERM or SIGHUP too, so a shell sees an ordinary exit and goes on with its loop after \
+            Ctrl-C; write || break after the command.",
         noun: "Status",
         entries: &[
             ("0", "Every record is accounted for: loaded, or filtered or unselected as you allowed."),
@@ -68,20 +73,39 @@ const SECTIONS: [Section; 3] = [
     },
 ];
 
+const COMMANDS_OPENING: &str = "A command refuses a flag that it has no use for, with exit status 2.";
+
+/// What a command does and which flags it takes, or how they differ from a load's if that is shorter.
+fn describe(named: &Named) -> String {
+    let list = |is_wanted: &dyn Fn(&Flag) -> bool| {
+        let names: Vec<String> =
+            table::all().filter(|flag| is_wanted(flag)).map(|flag| format!("--{}", flag.name)).collect();
+        names.join(", ")
+    };
+    let taken = list(&|flag| flag.belongs_to(named.command));
+    let lacking = list(&|flag| flag.belongs_to(Command::Load) && !flag.belongs_to(named.command));
+    let own = list(&|flag| !flag.belongs_to(Command::Load) && flag.belongs_to(named.command));
+    match lacking.len() < taken.len() && !own.is_empty() {
+        true => format!("{} It takes {own}, and the flags of a load except {lacking}.", named.about),
+        false => format!("{} It takes {taken}.", named.about),
+    }
+}
+
 pub fn roff() -> String {
     let escape = |text: &str| text.replace('\\', r"\e").replace('-', r"\-").replace('~', r"\(ti");
     let entry = |term: &str, meaning: &str| format!(".TP\n\\fB{}\\fR\n{}\n", escape(term), escape(meaning));
-    let flags = each_group(|title| format!(".SS {title}\n"), |flag| entry(&synopsis(flag), flag.help));
+    let flags = each_group(|_| true, |title| format!(".SS {title}\n"), |flag| entry(&synopsis(flag), flag.help));
     let section = |section: Section| {
         let entries: String = section.entries.iter().map(|(term, meaning)| entry(term, meaning)).collect();
         format!(".SH {}\n{}\n{entries}", section.title.to_uppercase(), escape(section.opening))
     };
+    let commands: String = NAMED.iter().map(|named| entry(named.name, &describe(named))).collect();
     // The first paragraph is the page's name, and the last has a section of its own.
     let paragraphs: Vec<&str> = FIRST_SCREEN.split("\n\n").collect();
     format!(
         ".TH STREAMLOADER 1 \"\" \"streamloader {VERSION}\"\n.nh\n.ad l\n\
          .SH NAME\nstreamloader \\- load files into Apache Doris or StarRocks exactly once\n\
-         .SH SYNOPSIS\n.nf\n.in 2n\n{}\n.in\n.fi\n.SH OPTIONS\n{}\n{flags}{}",
+         .SH SYNOPSIS\n.nf\n.in 2n\n{}\n.in\n.fi\n.SH OPTIONS\n{}\n{flags}.SH COMMANDS\n{COMMANDS_OPENING}\n{commands}{}",
         escape(&paragraphs[1..paragraphs.len() - 1].join("\n\n")),
         escape(SPELLING),
         SECTIONS.map(section).concat()
@@ -92,8 +116,11 @@ pub fn markdown() -> String {
     let table_head = |noun: &str| format!("| {noun} | Meaning |\n|---|---|\n");
     let entry =
         |term: &str, meaning: &str| format!("| `{}` | {} |\n", term.replace('|', r"\|"), with_code_marked(meaning));
-    let flags =
-        each_group(|title| format!("\n## {title}\n\n{}", table_head("Flag")), |flag| entry(&synopsis(flag), flag.help));
+    let flags = each_group(
+        |_| true,
+        |title| format!("\n## {title}\n\n{}", table_head("Flag")),
+        |flag| entry(&synopsis(flag), flag.help),
+    );
     let section = |section: Section| {
         let entries: String = section.entries.iter().map(|(term, meaning)| entry(term, meaning)).collect();
         format!(
@@ -103,8 +130,10 @@ pub fn markdown() -> String {
             table_head(section.noun)
         )
     };
+    let commands: String = NAMED.iter().map(|named| entry(named.name, &describe(named))).collect();
+    let commands = format!("\n## Commands\n\n{COMMANDS_OPENING}\n\n{}{commands}", table_head("Command"));
     format!(
-        "# Flags\n\n<!-- Made by `streamloader --generate markdown`. -->\n\n```text\n{FIRST_SCREEN}```\n\n{SPELLING}\n{flags}{}",
+        "# Flags\n\n<!-- Made by `streamloader --generate markdown`. -->\n\n```text\n{FIRST_SCREEN}```\n\n{SPELLING}\n{flags}{commands}{}",
         SECTIONS.map(section).concat()
     )
 }
@@ -113,10 +142,10 @@ pub fn markdown() -> String {
 fn with_code_marked(text: &str) -> String {
     let mark = |word: &str| {
         let bare = word.trim_end_matches(['.', ',', ';', ':', ')']);
-        match bare.starts_with(['-', '$', '=']) || bare.contains(['_', '/', '?']) {
+        match bare.starts_with(['-', '$', '=']) || bare.contains(['_', '/', '?', '\\']) {
             true => format!("`{bare}`{}", &word[bare.len()..]),
             false => word.to_owned(),
         }
     };
-    text.split(' ').map(mark).collect::<Vec<_>>().join(" ")
+    text.split(' ').map(mark).collect::<Vec<_>>().join(" ").replace("|| break", "`|| break`")
 }

@@ -1,33 +1,18 @@
 //! Progress on standard error: a bar on a terminal, and a plain line now and then otherwise.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use streamloader::{Client, Progress};
 
+use super::streams::{locked, replace_bar};
+use super::units::{clock, counted, rounded, size};
+
 const BAR_EVERY: Duration = Duration::from_millis(250);
 const BAR_WIDTH_MAX: usize = 40;
-const ERASE_LINE: &str = "\r\x1b[K";
-
-/// The bar as it stands on the terminal; empty if there is none.
-static BAR: Mutex<String> = Mutex::new(String::new());
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A closed standard error must not stop a load.
-fn write(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
-}
-
-pub fn print_above_bar(line: &str) {
-    let bar = locked(&BAR);
-    write(&format!("{}{line}\n{bar}", if bar.is_empty() { "" } else { ERASE_LINE }));
-}
 
 /// Runs `load`, and shows what its client reports. The display has its own thread, so that the rate
 /// and the time left stay true while nothing moves.
@@ -55,14 +40,6 @@ pub fn show<T>(client: Client, line_every: Duration, load: impl FnOnce(Client) -
     })
 }
 
-fn replace_bar(new: String) {
-    let mut bar = locked(&BAR);
-    if *bar != new {
-        write(&format!("{ERASE_LINE}{new}"));
-        *bar = new;
-    }
-}
-
 fn fraction(progress: Progress) -> Option<f64> {
     progress.total_bytes.map(|total| (progress.bytes as f64 / total.max(1) as f64).min(1.0))
 }
@@ -82,13 +59,14 @@ fn describe(progress: Progress, elapsed: Duration) -> String {
         _ if rate < 1.0 => "starting".to_owned(),
         bytes => format!("{} left", clock((bytes as f64 / rate).ceil() as u64)),
     };
-    format!("{:3}% {done} of {}, {speed}/s, {left}", (100.0 * fraction) as u32, size(total))
+    let rows = if progress.rows == 1 { "1 row".to_owned() } else { format!("{} rows", rounded(progress.rows)) };
+    format!("{:3}% {done} of {}, {rows}, {speed}/s, {left}", (100.0 * fraction) as u32, size(total))
 }
 
 /// Stays short of the last column, where some terminals wrap.
 fn draw(progress: Progress, elapsed: Duration, columns: usize) -> String {
     /// The widest description, so that the bar keeps its size.
-    const TEXT_WIDTH: usize = "100% 999.9 MB of 999.9 MB, 999.9 MB/s, 10:00:00 left".len();
+    const TEXT_WIDTH: usize = "100% 999.9 MB of 999.9 MB, 999.9M rows, 999.9 MB/s, 10:00:00 left".len();
     let width = columns.saturating_sub(TEXT_WIDTH + 4).min(BAR_WIDTH_MAX);
     let filled =
         fraction(progress).filter(|_| width >= 10).map(|fraction| "#".repeat((fraction * width as f64) as usize));
@@ -96,23 +74,6 @@ fn draw(progress: Progress, elapsed: Duration, columns: usize) -> String {
         filled.map(|filled| format!("[{filled:.<width$}] ")).unwrap_or_default() + &describe(progress, elapsed);
     line.truncate(columns.saturating_sub(1));
     line
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub fn size(bytes: u64) -> String {
-    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
-    let unit = units.iter().find(|(scale, _)| bytes as f64 >= scale * 0.99995);
-    unit.map_or(format!("{bytes} B"), |(scale, name)| format!("{:.1} {name}", bytes as f64 / scale))
-}
-
-fn clock(seconds: u64) -> String {
-    match seconds / 3600 {
-        0 => format!("{}:{:02}", seconds / 60, seconds % 60),
-        hours => format!("{hours}:{:02}:{:02}", seconds / 60 % 60, seconds % 60),
-    }
 }
 
 fn terminal_columns() -> usize {
@@ -137,8 +98,9 @@ mod tests {
         let mut progress = Progress::default();
         (progress.bytes, progress.skipped_bytes, progress.total_bytes) =
             (750_000_000, 550_000_000, Some(1_500_000_000));
+        progress.rows = 6_001_215;
         let at = |columns| draw(progress, Duration::from_secs(2), columns);
-        assert_eq!(at(80), "[############............]  50% 750.0 MB of 1.5 GB, 100.0 MB/s, 0:08 left");
+        assert_eq!(at(80), "[#####......]  50% 750.0 MB of 1.5 GB, 6.0M rows, 100.0 MB/s, 0:08 left");
         assert!((1..200).all(|columns| at(columns).len() < columns));
     }
 }

@@ -1,15 +1,13 @@
-//! The command as typed, to be printed again: quoted for any POSIX shell, and without the password.
+//! The command as typed, to be printed again: quoted for any POSIX shell, and without secrets.
 
 use std::ffi::{OsStr, OsString};
 
-use super::flags::Flag;
 use super::values::split_urls;
 
 pub struct CommandLine {
     pub program: String,
     flags: Vec<String>,
-    /// Whether a password was left out.
-    pub lacks_password: bool,
+    lacks_password: bool,
 }
 
 impl CommandLine {
@@ -17,23 +15,29 @@ impl CommandLine {
         CommandLine { program: program.to_owned(), flags: Vec::new(), lacks_password: false }
     }
 
-    pub fn add_flag(&mut self, flag: &Flag, value: &OsStr) {
-        let name = flag.short.map_or(format!("--{}", flag.name), |letter| format!("-{letter}"));
-        match flag.name {
-            "resume" | "restart" | "auto_retry" | "in-doubt" | "only" => {}
-            "password" => self.lacks_password |= !value.is_empty(),
+    /// `name` is the flag's name in the table, and `short` its letter.
+    pub fn add_flag(&mut self, name: &str, short: Option<char>, is_switch: bool, value: &OsStr) {
+        let spelled = short.map_or(format!("--{name}"), |letter| format!("-{letter}"));
+        let quoted = match name {
+            // These speak of one run, and the next run is another.
+            "resume" | "restart" | "auto-retry" | "in-doubt" | "only" => return,
+            "password" => return self.lacks_password |= !value.is_empty(),
             "url" => {
                 let urls = split_urls(&value.to_string_lossy());
                 let bare: Vec<String> = urls.iter().map(|url| without_password(url)).collect();
                 self.lacks_password |= bare != urls;
-                self.flags.push(format!("{name} {}", quote(bare.join(",").as_ref())));
+                quote(bare.join(",").as_ref())
             }
-            _ if flag.is_switch() && value == "true" => self.flags.push(name),
-            _ => {
-                let is_joined = flag.is_switch() || value.as_encoded_bytes().starts_with(b"-");
-                self.flags.push(format!("{name}{}{}", if is_joined { "=" } else { " " }, quote(value)));
-            }
-        }
+            _ if is_switch && value == "true" => return self.flags.push(spelled),
+            _ => quote(value),
+        };
+        let is_joined = is_switch || value.as_encoded_bytes().starts_with(b"-");
+        self.flags.push(format!("{spelled}{}{quoted}", if is_joined { "=" } else { " " }));
+    }
+
+    /// What was left out and must be supplied, as a remark in brackets. Empty if nothing was.
+    pub fn what_to_put_back(&self) -> String {
+        if self.lacks_password { " (with -p, or STREAMLOADER_PASSWORD set)" } else { "" }.to_owned()
     }
 
     /// The same command, with `first` before its flags.

@@ -4,10 +4,15 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use streamloader::ends_in_quotes;
+
 /// An error says what the value should have been, and never quotes it.
 pub struct Value(pub OsString);
 
 type Parsed<T> = Result<T, String>;
+
+const HEADER_LIST_FORM: &str = "name:value?name:value (for a value that holds '?', use -H name:value; \
+    for a first row of column names, --header-row)";
 
 impl Value {
     pub fn text(&self) -> Parsed<String> {
@@ -69,12 +74,12 @@ impl Value {
         let mut headers: Vec<(String, String)> = Vec::new();
         for piece in self.text()?.split('?') {
             match (headers.last_mut(), piece.split_once(':')) {
-                (Some((name, value)), _) if holds_expressions(name) && has_open_quote(value) => {
+                (Some((name, value)), _) if holds_expressions(name) && ends_in_quotes(value) => {
                     *value += &format!("?{piece}")
                 }
                 (_, Some((name, value))) => headers.push((name.to_owned(), value.to_owned())),
                 _ if piece.trim().is_empty() => {}
-                _ => return Err("name:value?name:value (for a value that holds '?', use -H name:value)".to_owned()),
+                _ => return Err(HEADER_LIST_FORM.to_owned()),
             }
         }
         Ok(headers)
@@ -85,19 +90,7 @@ fn holds_expressions(header: &str) -> bool {
     ["where", "columns", "jsonpaths", "delete"].iter().any(|name| header.trim().eq_ignore_ascii_case(name))
 }
 
-fn has_open_quote(expression: &str) -> bool {
-    let mut characters = expression.chars();
-    let mut open = None;
-    while let Some(character) = characters.next() {
-        match (open, character) {
-            (Some(_), '\\') => drop(characters.next()),
-            (None, '\'' | '"' | '`') => open = Some(character),
-            _ => open = open.filter(|&quote| quote != character),
-        }
-    }
-    open.is_some()
-}
-
+/// Go reads `0x2b` as hexadecimal and `010` as octal, and allows `1_000`.
 fn go_integer(text: &str) -> Option<i64> {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text).replace('_', "").to_ascii_lowercase();
     let (radix, digits) = match unsigned.split_at_checked(2) {
@@ -113,7 +106,9 @@ fn go_integer(text: &str) -> Option<i64> {
 /// Splits at commas, but not within a password.
 pub fn split_urls(list: &str) -> Vec<String> {
     let starts_url = |piece: &str| {
-        ["http://", "https://"].iter().any(|scheme| piece.trim_start().to_ascii_lowercase().starts_with(scheme))
+        ["http://", "https://", "mysql://"]
+            .iter()
+            .any(|scheme| piece.trim_start().to_ascii_lowercase().starts_with(scheme))
     };
     let pieces: Vec<&str> = list.split(',').collect();
     let mut urls: Vec<String> = Vec::new();

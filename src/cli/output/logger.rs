@@ -7,7 +7,8 @@ use log::{Level, LevelFilter, Log, Metadata, Record};
 use streamloader::printable;
 
 use super::log_file::LogFile;
-use super::{CommandError, progress};
+use super::streams::{locked, print_above_bar};
+use crate::cli::error::CommandError;
 
 #[derive(Clone, Default)]
 pub struct Logging {
@@ -26,7 +27,7 @@ static LOGGER: OnceLock<Logger> = OnceLock::new();
 
 pub fn install(logging: &Logging) -> Result<(), CommandError> {
     let open = |path: &PathBuf| {
-        LogFile::open(path).map_err(|error| CommandError::usage(format!("--log_filename {}: {error}", path.display())))
+        LogFile::open(path).map_err(|error| CommandError::usage(format!("--log-filename {}: {error}", path.display())))
     };
     let file = logging.file.as_ref().map(open).transpose()?.map(Mutex::new);
     let level = if logging.is_debug { LevelFilter::Debug } else { LevelFilter::Info };
@@ -45,19 +46,19 @@ pub fn report_failure(message: &str) {
     if let Some(logger) = LOGGER.get() {
         message.lines().for_each(|line| logger.write_to_file(Level::Error, line));
     }
-    progress::print_above_bar(&format!("error: {message}"));
+    print_above_bar(&format!("error: {message}"));
 }
 
 impl Logger {
     fn write_to_file(&self, level: Level, message: &str) {
         if let Some(file) = &self.file {
-            progress::locked(file).write(level, message);
+            locked(file).write(level, message);
         }
     }
 }
 
 impl Log for Logger {
-    /// `ureq` logs redirects, and Doris puts the password in them.
+    /// Only our own lines: `ureq` logs redirects, and Doris puts the password in them.
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         metadata.target().starts_with("streamloader")
     }
@@ -75,7 +76,7 @@ impl Log for Logger {
                 Level::Info => "",
                 Level::Debug | Level::Trace => "debug: ",
             };
-            progress::print_above_bar(&format!("{prefix}{message}"));
+            print_above_bar(&format!("{prefix}{message}"));
         }
     }
 

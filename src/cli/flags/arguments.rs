@@ -6,24 +6,26 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use streamloader::{Client, Config, Rerun};
+use streamloader::{Config, Rerun};
 
+use super::command::Command;
 use super::command_line::{CommandLine, without_password};
-use super::logger::Logging;
 use super::values::{split_sources, split_urls};
-use super::{CommandError, signals};
+use crate::cli::error::CommandError;
+use crate::cli::output::logger::Logging;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Command {
-    Load,
-    Unloaded,
-    Status,
-    Cancel,
-    Sql,
+/// A text that a flag asks for, in place of running a command.
+#[derive(Clone, Copy)]
+pub enum Document {
+    ShortHelp,
+    Help,
+    Version,
+    Man,
+    Markdown,
+    Bash,
+    Zsh,
+    Fish,
 }
-
-pub const COMMANDS: [(&str, Command); 4] =
-    [("unloaded", Command::Unloaded), ("status", Command::Status), ("cancel", Command::Cancel), ("sql", Command::Sql)];
 
 pub struct Arguments {
     pub command: Command,
@@ -31,8 +33,7 @@ pub struct Arguments {
     pub operands: Vec<OsString>,
     pub config: Config,
     pub logging: Logging,
-    /// Help or the like, to print instead of running a command.
-    pub text_to_print: Option<String>,
+    pub document: Option<Document>,
     /// Kept until there is a log to write them to.
     pub warnings: Vec<String>,
     pub typed: CommandLine,
@@ -69,7 +70,7 @@ impl Arguments {
             operands: Vec::new(),
             config: Config::new([""; 0], "", ""),
             logging: Logging::default(),
-            text_to_print: None,
+            document: None,
             warnings: Vec::new(),
             typed: CommandLine::new(program),
             source_file: OsString::new(),
@@ -92,6 +93,11 @@ impl Arguments {
         let config = &mut self.config;
         if config.endpoints.is_empty() {
             config.endpoints = split_urls(&text_variable("STREAMLOADER_URL")?.unwrap_or_default());
+        }
+        if config.database.is_empty()
+            && let Some((database, table)) = config.table.split_once('.')
+        {
+            (config.database, config.table) = (database.to_owned(), table.to_owned());
         }
         if let Some(path) = &self.password_file {
             config.password = Some(read_password(path)?);
@@ -125,15 +131,7 @@ impl Arguments {
             (false, true) => Rerun::Restart,
             (false, false) => Rerun::Plain,
         };
-        match self.command {
-            Command::Load if self.waits => {
-                Err(CommandError::usage("--wait belongs to `streamloader sql`; a load always waits"))
-            }
-            Command::Load if self.only.is_some() => {
-                Err(CommandError::usage("--only belongs to `streamloader unloaded`"))
-            }
-            _ => Ok(self),
-        }
+        Ok(self)
     }
 
     pub fn sources(&self) -> Result<Vec<PathBuf>, CommandError> {
@@ -153,9 +151,11 @@ impl Arguments {
         }
     }
 
-    /// From here on SIGINT and SIGTERM cancel the client's work instead of ending the process.
-    pub fn client(&self) -> Result<Client, CommandError> {
-        Ok(Client::new(self.config.clone())?.cancel_when(signals::watch()))
+    /// The operands, of which there must be one. `what` says what they are.
+    pub fn text_operands(&self, what: &str) -> Result<Vec<String>, CommandError> {
+        let texts: Option<Vec<String>> =
+            self.operands.iter().map(|operand| operand.to_str().map(str::to_owned)).collect();
+        texts.filter(|texts| !texts.is_empty()).ok_or_else(|| CommandError::usage(format!("give {what}")))
     }
 }
 
