@@ -22,7 +22,6 @@ fn a_flag_that_a_command_would_ignore_is_refused_before_any_request() {
         &["sql", "--dry-run", "DROP TABLE t"][..],
         &["--dry-run", "sql", "DROP TABLE t"],
         &["sql", "DROP TABLE t", "--atomic"],
-        &["sql", "--table=t", "SELECT 1"],
         &["sql", "-H", "timezone:UTC", "SELECT 1"],
         &["cancel", "--dry-run", "job"],
         &["cancel", "--label=job", "other"],
@@ -38,7 +37,7 @@ fn a_flag_that_a_command_would_ignore_is_refused_before_any_request() {
 fn unloaded_takes_the_flags_of_its_load_but_no_dry_run() {
     let scene = stocked(Flavour::Doris);
     let flags = ["--label=job", "--resume", "--workers=1", "--compress", SMALL_RANGES, "a.csv"];
-    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail("Access denied".to_owned())).for_label("_3"));
+    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
     scene.load(&flags).exits(3);
 
     scene.load(&[&["unloaded", "--dry-run"], &flags[..]].concat()).exits(2).says("--dry-run belongs to a load");
@@ -108,7 +107,7 @@ fn a_script_whose_rows_cannot_be_written_does_not_claim_that_nothing_ran() {
 #[test]
 fn a_rollback_counts_even_if_its_report_cannot_be_written() {
     let scene = stocked(Flavour::Doris);
-    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail("Access denied".to_owned())).for_label("_3"));
+    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
     scene.load(&["--atomic", "--label=job", "--workers=1", SMALL_RANGES, "a.csv"]).exits(1);
     let full = std::fs::File::create("/dev/full").unwrap();
 

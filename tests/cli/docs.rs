@@ -40,7 +40,7 @@ fn the_flag_reference_is_current() {
 #[test]
 fn the_reference_explains_every_key_of_the_result() {
     let (scene, reference) = (stocked(Flavour::Doris), generated("markdown"));
-    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail("no".to_owned())).for_label("_3"));
+    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
     let partial = scene.load(&["--workers=1", SMALL_RANGES, "a.csv"]).exits(3);
     let dry_run = scene.load(&["--dry-run", "a.csv"]).exits(0);
 

@@ -131,7 +131,7 @@ fn under_the_go_tools_name_the_result_has_its_prefix() {
 #[test]
 fn help_and_version_take_the_go_spellings() {
     let scene = scene(Flavour::Doris);
-    for (flag, words) in [("-h", "--url URL"), ("-help", "--batch_byte"), ("-version", ", git commit ")] {
+    for (flag, words) in [("-h", "--url URL"), ("-help", "--batch-byte"), ("-version", ", git commit ")] {
         assert!(run(&mut scene.bare(&[flag])).exits(0).text().contains(words), "{flag}");
     }
 }
@@ -201,7 +201,7 @@ fn a_label_header_in_either_case_numbers_its_requests_and_loads_once() {
 #[test]
 fn auto_retry_finishes_a_partial_load_that_a_plain_rerun_would_double() {
     for scene in stocked_scenes() {
-        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail("no".to_owned())).for_label("_3"));
+        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
         let flags = ["--source_file=*.csv", "--workers=1", SMALL_RANGES];
 
         scene.load(&flags).exits(3);

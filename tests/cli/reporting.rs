@@ -29,7 +29,7 @@ fn the_result_starts_with_the_go_tools_nine_keys_in_their_order() {
 #[test]
 fn a_partial_load_gives_counts_that_add_up_and_a_command_that_finishes_it() {
     for scene in stocked_scenes() {
-        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail("no".to_owned())).for_label("_3"));
+        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
 
         let finished = scene.load(&["--source_file=*.csv", "--header=enclose:\"", "-workers=1", SMALL_RANGES]).exits(3);
 

@@ -9,6 +9,8 @@ pub const ROWS: usize = 5000;
 /// Cuts `a.csv` into six ranges.
 pub const SMALL_RANGES: &str = "--max_byte_per_task=9K";
 pub const NO_PAUSE: &str = "--auto_retry_interval=0";
+/// What a server says when trying again would not help.
+pub const FINAL_FAILURE: &str = "data size exceeds quota";
 
 pub fn scene(server: impl Into<Config>) -> Scene {
     Scene::new(server, COLUMNS)

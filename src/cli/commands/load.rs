@@ -94,10 +94,7 @@ fn summarise(report: &Report, arguments: &Arguments) {
 
 /// The exit code speaks of the table, so it stands even if this cannot be written.
 fn print_result(report: &Report, arguments: &Arguments, failed: Option<&Failed<'_>>) {
-    let is_go_name = Path::new(&arguments.typed.program)
-        .file_stem()
-        .is_some_and(|name| name == "doris-streamloader" || name == "doris_streamloader");
-    let prefix = if is_go_name { "Load Result: " } else { "" };
+    let prefix = if arguments.typed.has_go_name() { "Load Result: " } else { "" };
     if let Err(failure) = print(&format!("{prefix}{}", result::render(report, arguments.config.dry_run, failed))) {
         log::warn!("{}", failure.message);
     }

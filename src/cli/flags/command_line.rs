@@ -1,6 +1,7 @@
 //! The command as typed, to be printed again: quoted for any POSIX shell, and without secrets.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use super::values::split_urls;
 
@@ -13,6 +14,13 @@ pub struct CommandLine {
 impl CommandLine {
     pub fn new(program: &str) -> CommandLine {
         CommandLine { program: program.to_owned(), flags: Vec::new(), lacks_password: false }
+    }
+
+    /// Whether the program was started under the Go tool's name.
+    pub fn has_go_name(&self) -> bool {
+        Path::new(&self.program)
+            .file_stem()
+            .is_some_and(|name| name == "doris-streamloader" || name == "doris_streamloader")
     }
 
     /// `name` is the flag's name in the table, and `short` its letter.

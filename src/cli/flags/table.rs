@@ -64,7 +64,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         flag(ONLINE, "url", "URLS", "Frontends or backends, separated by commas, as in http://fe:8030. Default: $STREAMLOADER_URL.",
             |a, v| set(&mut a.config.endpoints, split_urls(&v.text()?))),
         flag(EVERY, "db", "NAME", "The database.", |a, v| set(&mut a.config.database, v.text()?)),
-        flag(&[Load, Unloaded, Cancel], "table", "NAME", "The table. Without --db, write DB.TABLE.", |a, v| set(&mut a.config.table, v.text()?)),
+        flag(EVERY, "table", "NAME", "The table. Without --db, write DB.TABLE.", |a, v| set(&mut a.config.table, v.text()?)),
         short('u', flag(ONLINE, "user", "NAME", "The user. Default: $STREAMLOADER_USER, or root.",
             |a, v| set(&mut a.config.user, Some(v.text()?)))),
         short('p', flag(ONLINE, "password", "TEXT", "The password. Other users can see it in the process list. Default: $STREAMLOADER_PASSWORD.",

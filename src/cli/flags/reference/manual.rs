@@ -1,9 +1,7 @@
 //! The manual page and `docs/flags.md`: the flag table, and what else a reference needs.
 
 use super::help::{FIRST_SCREEN, SPELLING, VERSION, each_group, synopsis};
-use crate::cli::flags::command::{Command, NAMED, Named};
-use crate::cli::flags::flag::Flag;
-use crate::cli::flags::table;
+use crate::cli::flags::command::NAMED;
 
 struct Section {
     title: &'static str,
@@ -73,23 +71,8 @@ const SECTIONS: [Section; 3] = [
     },
 ];
 
-const COMMANDS_OPENING: &str = "A command refuses a flag that it has no use for, with exit status 2.";
-
-/// What a command does and which flags it takes, or how they differ from a load's if that is shorter.
-fn describe(named: &Named) -> String {
-    let list = |is_wanted: &dyn Fn(&Flag) -> bool| {
-        let names: Vec<String> =
-            table::all().filter(|flag| is_wanted(flag)).map(|flag| format!("--{}", flag.name)).collect();
-        names.join(", ")
-    };
-    let taken = list(&|flag| flag.belongs_to(named.command));
-    let lacking = list(&|flag| flag.belongs_to(Command::Load) && !flag.belongs_to(named.command));
-    let own = list(&|flag| !flag.belongs_to(Command::Load) && flag.belongs_to(named.command));
-    match lacking.len() < taken.len() && !own.is_empty() {
-        true => format!("{} It takes {own}, and the flags of a load except {lacking}.", named.about),
-        false => format!("{} It takes {taken}.", named.about),
-    }
-}
+const COMMANDS_OPENING: &str = "Each command lists its flags under --help, and refuses others with exit status 2. All take the \
+    flags that name the server, the table and the login.";
 
 pub fn roff() -> String {
     let escape = |text: &str| text.replace('\\', r"\e").replace('-', r"\-").replace('~', r"\(ti");
@@ -99,15 +82,16 @@ pub fn roff() -> String {
         let entries: String = section.entries.iter().map(|(term, meaning)| entry(term, meaning)).collect();
         format!(".SH {}\n{}\n{entries}", section.title.to_uppercase(), escape(section.opening))
     };
-    let commands: String = NAMED.iter().map(|named| entry(named.name, &describe(named))).collect();
+    let commands: String = NAMED.iter().map(|named| entry(named.name, named.about)).collect();
     // The first paragraph is the page's name, and the last has a section of its own.
     let paragraphs: Vec<&str> = FIRST_SCREEN.split("\n\n").collect();
     format!(
         ".TH STREAMLOADER 1 \"\" \"streamloader {VERSION}\"\n.nh\n.ad l\n\
          .SH NAME\nstreamloader \\- load files into Apache Doris or StarRocks exactly once\n\
-         .SH SYNOPSIS\n.nf\n.in 2n\n{}\n.in\n.fi\n.SH OPTIONS\n{}\n{flags}.SH COMMANDS\n{COMMANDS_OPENING}\n{commands}{}",
+         .SH SYNOPSIS\n.nf\n.in 2n\n{}\n.in\n.fi\n.SH OPTIONS\n{}\n{flags}.SH COMMANDS\n{}\n{commands}{}",
         escape(&paragraphs[1..paragraphs.len() - 1].join("\n\n")),
         escape(SPELLING),
+        escape(COMMANDS_OPENING),
         SECTIONS.map(section).concat()
     )
 }
@@ -130,8 +114,9 @@ pub fn markdown() -> String {
             table_head(section.noun)
         )
     };
-    let commands: String = NAMED.iter().map(|named| entry(named.name, &describe(named))).collect();
-    let commands = format!("\n## Commands\n\n{COMMANDS_OPENING}\n\n{}{commands}", table_head("Command"));
+    let commands: String = NAMED.iter().map(|named| entry(named.name, named.about)).collect();
+    let commands =
+        format!("\n## Commands\n\n{}\n\n{}{commands}", with_code_marked(COMMANDS_OPENING), table_head("Command"));
     format!(
         "# Flags\n\n<!-- Made by `streamloader --generate markdown`. -->\n\n```text\n{FIRST_SCREEN}```\n\n{SPELLING}\n{flags}{commands}{}",
         SECTIONS.map(section).concat()
