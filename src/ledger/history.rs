@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::entry::{Entry, Moment, RangeState, Tally, Witness};
+use super::entry::Entry;
+use super::state::{Moment, RangeState, Tally, Witness};
 use crate::plan::Span;
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use twox_hash::XxHash3_64;
 
 use super::entry::{Entry, LedgerHeader, VERSION};
 use super::history::History;
-use crate::format::Syntax;
+use super::shape::RecordedShape;
 
 /// Far beyond any real offset or range number, and far from overflowing.
 const NUMBER_MAX: u64 = 1 << 60;
@@ -71,15 +71,10 @@ fn verified(line: &[u8]) -> Option<&[u8]> {
 
 /// A checksum shows only that a line is as it was written, not that we wrote it.
 fn is_possible_header(header: &LedgerHeader) -> bool {
-    let can_be_scanned = |syntax: &Syntax| match syntax {
-        Syntax::Text(text) => !text.separator.is_empty() && !text.delimiter.is_empty(),
-        Syntax::Json(json) => !json.delimiter.is_empty(),
-        Syntax::Whole(_) => true,
-    };
     let sizes = header.sizes;
     sizes.mapped.min(sizes.json) > 0
         && (1..=STREAMED_BYTES_MAX).contains(&sizes.streamed)
-        && header.shapes.iter().all(|shape| can_be_scanned(&shape.syntax))
+        && header.shapes.iter().all(RecordedShape::is_possible)
         && header.files.iter().all(|file| file.shape < header.shapes.len() && file.start < NUMBER_MAX)
 }
 

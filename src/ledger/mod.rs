@@ -3,6 +3,10 @@
 mod entry;
 mod history;
 mod lines;
+mod rerun;
+mod shape;
+mod spelling;
+mod state;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -10,8 +14,12 @@ mod tests;
 use std::sync::{Mutex, MutexGuard};
 use std::time::SystemTime;
 
-pub use entry::{Intent, LedgerHeader, Moment, RangeState, RecordedFile, Tally, Via};
+pub use entry::{LedgerHeader, RecordedFile};
 pub use history::{History, Known};
+pub use rerun::{Rerun, Start, decide};
+pub use shape::RecordedShape;
+pub use spelling::{spell_bytes, spell_list};
+pub use state::{Intent, Moment, RangeState, Tally, Via};
 pub use store::Store;
 
 use self::entry::Entry;

@@ -1,15 +1,27 @@
 //! Saying truthfully what a load has left in the table.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
-use super::job::Findings;
+use super::findings::Findings;
 use super::report::{Error, Report, Shortfall};
-use super::run::RunState;
 use super::settings::{Commit, Settings};
-use crate::ledger::History;
+use crate::ledger::{History, Ledger};
 use crate::plan::{Catalog, Span};
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
+
+/// As much of a load as has come about. Its report is made from this, however far it got.
+#[derive(Default)]
+pub struct RunState<'a> {
+    pub catalog: Option<Catalog<'a>>,
+    pub ledger: Option<Ledger>,
+    pub findings: Mutex<Findings>,
+    /// Set if another run may have loaded anything, but its ledger is locked or damaged.
+    pub is_ledger_lost: bool,
+    /// Set once every range has been dealt with.
+    pub is_through: bool,
+}
 
 pub fn conclude(
     settings: &Settings,

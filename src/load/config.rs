@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use crate::ledger::Rerun;
 use crate::server::{GroupCommit, Retry, Server, without_credentials};
 
 /// Everything about a [`Client`](crate::Client). Start from [`Config::new`] and set what differs.
@@ -53,6 +54,8 @@ pub struct Config {
     pub rejects: Option<PathBuf>,
     /// Checks the input against the table, and sends nothing.
     pub dry_run: bool,
+    /// Patterns of files that directories and patterns pass over.
+    pub exclude: Vec<String>,
 
     /// The id of the load: its requests are labelled `<label>_<n>`, and it loads only once.
     pub label: Option<String>,
@@ -62,6 +65,14 @@ pub struct Config {
     pub state_dir: Option<PathBuf>,
     /// What to do about the ledger of an earlier run.
     pub rerun: Rerun,
+    /// Brings the table up to date with the paths: loads what this label has not loaded from them yet.
+    pub feed: bool,
+    /// Feeds again and again, until the cancellation hook asks to stop.
+    pub follow: bool,
+    /// The longest that whole records of a followed file or a pipe wait; 10 seconds by default.
+    pub flush_every: Duration,
+    /// A command that continues the load, for the list of unfinished loads. It must hold no secret.
+    pub command: Option<String>,
     /// What a resume does with a range whose outcome the server no longer knows. It stops if unset.
     pub in_doubt: Option<InDoubt>,
     /// Whether ranges commit in the order of the input.
@@ -124,10 +135,15 @@ impl Config {
             check_utf8: true,
             rejects: None,
             dry_run: false,
+            exclude: Vec::new(),
             label: None,
             label_prefix: None,
             state_dir: None,
             rerun: Rerun::Plain,
+            feed: false,
+            follow: false,
+            flush_every: Duration::from_secs(10),
+            command: None,
             in_doubt: None,
             order: Order::Auto,
             atomic: false,
@@ -203,17 +219,6 @@ pub enum EmptyRows {
     Load,
     /// Leftovers, as spreadsheets write them.
     Skip,
-}
-
-/// What to do about the ledger of an earlier run of the same load.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rerun {
-    /// Starts a new load, unless the earlier one is partly in the table.
-    Plain,
-    /// Sends only what is missing.
-    Resume,
-    /// Starts a new load in any case.
-    Restart,
 }
 
 /// What to do with a range that may or may not have committed.

@@ -11,17 +11,19 @@ use super::check::rejects::Rejects;
 use super::commit::order::CommitOrder;
 use super::commit::settle::{Sequel, Settler};
 use super::commit::staging::{abort_leftovers, commit_all_or_none};
-use super::conclusion::conclude;
+use super::conclusion::{RunState, conclude};
 use super::config::{Order, Rerun};
-use super::dispatch::dispatch;
-use super::job::{Context, Findings, Input, Job};
+use super::context::{Context, Input};
+use super::findings::Findings;
+use super::job::Job;
 use super::meter::Meter;
+use super::recorded;
 use super::report::{Error, Report};
 use super::settings::Commit;
-use super::start::{self, Start};
 use super::stop::Stop;
+use super::workers::work_through;
 use crate::input::{self, Interrupt, Origin, Source};
-use crate::ledger::{History, Ledger, LedgerHeader, Store};
+use crate::ledger::{History, Ledger, LedgerHeader, Start, Store, decide};
 use crate::plan::{Catalog, Planner};
 use crate::problem::{Cause, Problem};
 use crate::server::connect;
@@ -30,18 +32,6 @@ use crate::sync::Locked;
 
 /// A failed load of up to this size is still read to its end, so that its totals are whole.
 const READ_ON_BYTES_MAX: u64 = 256 << 20;
-
-/// As much of a load as has come about. Its report is made from this, however far it got.
-#[derive(Default)]
-pub struct RunState<'a> {
-    pub catalog: Option<Catalog<'a>>,
-    pub ledger: Option<Ledger>,
-    pub findings: Mutex<Findings>,
-    /// Set if another run may have loaded anything, but its ledger is locked or damaged.
-    pub is_ledger_lost: bool,
-    /// Set once every range has been dealt with.
-    pub is_through: bool,
-}
 
 pub fn run(context: Context<'_>, input: Input<'_>) -> Result<Report, Error> {
     let started = Instant::now();
@@ -77,36 +67,33 @@ impl Run<'_> {
             );
         }
         let arguments: Option<Vec<PathBuf>> = arguments.filter(|_| !has_pipe && !config.dry_run);
-        let store = arguments.map(|arguments| start::open_store(self.context.settings, &arguments)).transpose();
+        let store = arguments.map(|arguments| recorded::open_store(self.context.settings, &arguments)).transpose();
         let store = store.inspect_err(|_| state.is_ledger_lost = true)?.flatten();
         let earlier = match store.as_ref().map(Store::read).transpose() {
             Err(_) if config.rerun == Rerun::Restart => None,
             read => read.inspect_err(|_| state.is_ledger_lost = true)?.flatten(),
         };
+        let (settings, cluster) = (self.context.settings, &self.context.pool.cluster);
+        let reopen = |header| recorded::recorded_catalog(header, settings, cluster);
         let rerun = if config.dry_run { Rerun::Restart } else { config.rerun };
-        let start = start::decide(rerun, earlier.as_ref().map(|(_, history)| history), config.label.is_some());
-        let (store, earlier) = match (start, store, earlier) {
-            (Start::New, store, earlier) => (store, earlier),
-            (start, Some(store), Some((header, history))) => {
-                let recorded = start::recorded_catalog(&header, self.context.settings, &self.context.pool.cluster);
-                let is_blank = !history.has_effect() && !history.is_finished;
-                // With nothing loaded, going on with a mended file is as safe as starting anew.
-                if start == Start::Continue && recorded.is_err() && is_blank {
-                    (Some(store), Some((header, history)))
-                } else {
-                    let writable = if history.is_finished { Ok(()) } else { store.check_writable() };
-                    let is_past = history.is_finished && (start != Start::Continue || recorded.is_err());
-                    state.ledger = (!is_past).then(|| Ledger::reopen(header, history, store));
-                    let recorded = recorded.map(|catalog| state.catalog = Some(catalog));
-                    if let Start::Refuse(why) = start {
-                        return Err(Cause::Ledger.says(why));
-                    }
-                    return recorded.and(writable).and_then(|()| self.resume(&found.unwrap_or_default(), state));
-                }
-            }
-            _ => return Err(Cause::Ledger.says(start::NO_LEDGER)),
-        };
-        self.begin(found?, reader, store, earlier, state)
+        let fits = || earlier.as_ref().is_some_and(|(header, _)| reopen(header).is_ok());
+        let start = decide(rerun, earlier.as_ref().map(|(_, history)| history), config.label.is_some(), fits);
+        if start == Start::New {
+            return self.begin(found?, reader, store, earlier, state);
+        }
+        let mut reopened = Ok(());
+        if let Some((store, (header, history))) = store.zip(earlier) {
+            reopened =
+                recorded::recorded_catalog(&header, settings, cluster).map(|catalog| state.catalog = Some(catalog));
+            // A finished load that this run does not continue is no part of its outcome.
+            let is_past = history.is_finished && (start != Start::Continue || reopened.is_err());
+            reopened = reopened.and(if history.is_finished { Ok(()) } else { store.check_writable() });
+            state.ledger = (!is_past).then(|| Ledger::reopen(header, history, store));
+        }
+        match start {
+            Start::Refuse(why) => Err(Cause::Ledger.says(why)),
+            _ => reopened.and_then(|()| self.resume(&found.unwrap_or_default(), state)),
+        }
     }
 
     fn begin<'s>(
@@ -137,10 +124,11 @@ impl Run<'_> {
             settings.request(&dialect.shape, &dialect.wire()).headers(server)?;
         }
         let rejects = self.open_rejects(catalog, None)?;
-        if let Some((header, history)) = earlier.filter(|(header, _)| start::is_same_cluster(header, &pool.cluster)) {
+        if let Some((header, history)) = earlier.filter(|(header, _)| recorded::is_same_cluster(header, &pool.cluster))
+        {
             abort_leftovers(&header, &history, &settings.config, &mut pool.lend(self.stop.abandon()))?;
         }
-        let header = start::new_header(settings, &pool.cluster, server, catalog, &surveyor.dialects);
+        let header = recorded::new_header(settings, &pool.cluster, server, catalog, &surveyor.dialects);
         let ledger = &*state.ledger.insert(Ledger::begin(header, store));
         let planner = Planner::new(
             catalog,
@@ -156,7 +144,7 @@ impl Run<'_> {
     fn resume(&self, found: &[Source<'_>], state: &mut RunState<'_>) -> Result<(), Problem> {
         let Context { settings, pool, .. } = self.context;
         let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("set by the caller") };
-        start::name_new_matches(found, catalog);
+        recorded::name_new_matches(found, catalog);
         if ledger.history().is_finished {
             log::info!("this load is already complete");
             return Ok(());
@@ -221,7 +209,11 @@ impl Run<'_> {
         is_kept: Option<&dyn Fn(u64) -> bool>,
     ) -> Result<Option<Rejects>, Problem> {
         let Some(path) = &self.context.settings.config.rejects else { return Ok(None) };
-        start::check_is_no_source(path, catalog)?;
+        if let Some(source) = catalog.source_at(path) {
+            // Opening the rejects file would empty it.
+            let what = "it is both a source and the --rejects file; name another";
+            return Err(catalog.sources[source].problem(Cause::Settings, what));
+        }
         Rejects::open(path, is_kept).map(Some)
     }
 
@@ -260,7 +252,7 @@ impl Run<'_> {
         is_through: &mut bool,
     ) -> Result<(), Problem> {
         let config = &job.settings.config;
-        dispatch(job, planner, self.reads_on(job.catalog), || {
+        work_through(job, planner, self.reads_on(job.catalog), || {
             if job.settings.commit != Commit::Staged && !config.dry_run && self.keeps_order(table) {
                 log::debug!("committing in the order of the input");
                 job.order.keep_order();

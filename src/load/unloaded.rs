@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::check::blocks::records_end;
 use super::commit::settle::{Sequel, Settler};
-use super::conclusion::conclude;
-use super::job::Context;
+use super::conclusion::{RunState, conclude};
+use super::config::EmptyRows;
+use super::context::Context;
+use super::recorded;
 use super::report::Error;
-use super::run::RunState;
-use super::start;
 use super::stop::Stop;
-use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax, without_ctrl_z};
+use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax};
 use crate::ledger::Ledger;
 use crate::plan::{Catalog, Piece, Planner, Range};
 use crate::problem::{Cause, Problem, printable};
@@ -39,9 +40,9 @@ fn hand_over(
 ) -> Result<(), Problem> {
     let Context { settings, pool, .. } = context;
     let none = || Cause::Ledger.says("there is no ledger of this load; repeat its exact arguments and --state-dir");
-    let store = start::open_store(settings, arguments)?.ok_or_else(none)?;
+    let store = recorded::open_store(settings, arguments)?.ok_or_else(none)?;
     let (header, history) = store.read()?.ok_or_else(none)?;
-    let catalog = &*state.catalog.insert(start::recorded_catalog(&header, settings, &pool.cluster)?);
+    let catalog = &*state.catalog.insert(recorded::recorded_catalog(&header, settings, &pool.cluster)?);
     if history.is_finished {
         log::info!("this load is complete, so no record is left");
         return Ok(());
@@ -70,7 +71,7 @@ fn hand_over(
         }
         Ok::<(), Problem>(())
     };
-    if ledger.header.shapes.len() > 1 || ledger.header.shapes.iter().any(Shape::is_whole) {
+    if ledger.header.shapes.len() > 1 || ledger.header.shapes.iter().any(|shape| shape.to_shape().is_whole()) {
         let mut left = Vec::new();
         each_piece(&mut |range, piece| {
             left.push((piece.source(), range.dialect.shape.clone()));
@@ -133,10 +134,7 @@ impl Writer<'_> {
             start = self.continue_array(piece, &view).map_err(unwritable)?;
         }
         // A file's end mark would be data once anything follows it.
-        let length = match &shape.syntax {
-            Syntax::Text(text) if text.may_have_tail && piece.ends_source => without_ctrl_z(&view).len(),
-            _ => view.len(),
-        };
+        let length = records_end(shape, piece, &view, Some(EmptyRows::Load));
         for at in (start..length).step_by(BLOCK_BYTES) {
             let end = length.min(at + BLOCK_BYTES);
             view.focus(at..end).map_err(|error| catalog.sources[piece.source()].unreadable(&error))?;

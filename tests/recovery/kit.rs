@@ -48,7 +48,7 @@ pub fn on_both_servers(story: impl Fn(&Scene) + Sync) {
 
 /// A refusal that is not retried, before the range has a transaction.
 pub fn refuse(range: u64) -> Fault {
-    Fault::new(Point::LoadHeaders, Action::Fail("not today".into())).for_label(&format!("_{range}"))
+    Fault::new(Point::LoadHeaders, Action::Fail("data size exceeds quota".into())).for_label(&format!("_{range}"))
 }
 
 /// Loading in ranges of ten rows.

@@ -57,7 +57,9 @@ fn where_order_does_not_matter_no_range_waits() {
 fn no_range_commits_after_one_that_failed() {
     for_both_servers(|flavour| {
         let scene = unique(flavour);
-        scene.server.inject(Fault::new(Point::BeforeCommit, Action::Fail("not today".into())).for_label("_3"));
+        scene
+            .server
+            .inject(Fault::new(Point::BeforeCommit, Action::Fail("data size exceeds quota".into())).for_label("_3"));
         scene.run(&["--workers=8"]).exits(3);
         scene.holds_first(30);
         scene.run(&["--workers=8", "--resume"]).exits(0);

@@ -3,7 +3,7 @@
 use std::ops;
 
 use crate::format::{
-    BLOCK_BYTES, Checks, Encoder, FormatError, FormatErrorKind, Position, Syntax, Text, Wire, without_ctrl_z,
+    BLOCK_BYTES, Checks, Encoder, FormatError, FormatErrorKind, Position, Shape, Syntax, Text, Wire, without_ctrl_z,
 };
 use crate::input::View;
 use crate::load::config::EmptyRows;
@@ -29,6 +29,18 @@ pub enum OnBad<'a> {
     Stop,
     Skip,
     Report(&'a mut dyn FnMut(BadRecord<'_>)),
+}
+
+/// Where the records end in the bytes of a piece: before a file's end mark, and before the empty
+/// rows below its last record unless those are to be loaded.
+pub fn records_end(shape: &Shape, piece: &Piece, bytes: &[u8], empty_rows: Option<EmptyRows>) -> usize {
+    match &shape.syntax {
+        Syntax::Text(text) if text.may_have_tail && piece.ends_source => match empty_rows {
+            Some(EmptyRows::Load) => without_ctrl_z(bytes).len(),
+            _ => text.records_end(bytes),
+        },
+        _ => bytes.len(),
+    }
 }
 
 struct Open<'a> {
@@ -100,18 +112,14 @@ impl<'a> Blocks<'a> {
     fn end_before_tail(&self, text: &Text, piece: &Piece, view: &mut View<'_>) -> Result<usize, Problem> {
         let (catalog, source, length) = (self.catalog, piece.source(), view.len());
         view.focus(length - 1..length).map_err(|error| catalog.sources[source].unreadable(&error))?;
-        let values_end = text.records_end(view);
-        let end = match self.empty_rows {
-            Some(EmptyRows::Load) => without_ctrl_z(view).len(),
-            None if text.count_empty_rows(&view[values_end..]) > 0 => {
-                let line = match piece.span.first.line {
-                    Some(first) => first + self.range.dialect.shape.count_lines(&view[..values_end]),
-                    None => catalog.line_at(source, piece.span.first.offset + values_end as u64).unwrap_or(0),
-                };
-                return Err(catalog.problem(source, line, &FormatErrorKind::EmptyRows));
-            }
-            _ => values_end,
-        };
+        let end = records_end(&self.range.dialect.shape, piece, view, self.empty_rows);
+        if self.empty_rows.is_none() && text.count_empty_rows(&view[end..]) > 0 {
+            let line = match piece.span.first.line {
+                Some(first) => first + self.range.dialect.shape.count_lines(&view[..end]),
+                None => catalog.line_at(source, piece.span.first.offset + end as u64).unwrap_or(0),
+            };
+            return Err(catalog.problem(source, line, &FormatErrorKind::EmptyRows));
+        }
         view.release_all();
         Ok(end)
     }

@@ -1,52 +1,19 @@
-//! Whether a run is a new load or continues one, and what passes between a load and its ledger.
+//! What passes between a load and its ledger.
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::config::Rerun;
+use super::options::{first_change, options_of};
 use super::settings::Settings;
 use crate::input::{Origin, Source, Stamp};
-use crate::ledger::{History, LedgerHeader, Moment, RecordedFile, Store};
+use crate::ledger::{LedgerHeader, Moment, RecordedFile, RecordedShape, Store};
 use crate::plan::{Catalog, Dialect, Reading, Sizes};
 use crate::problem::{Cause, Problem, printable};
 use crate::random::random;
 use crate::server::{Cluster, Server};
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Start {
-    New,
-    Continue,
-    Refuse(&'static str),
-}
-
-pub const NO_LEDGER: &str = "there is no ledger of this load, so it cannot be continued; \
-    repeat its exact arguments and --state-dir, or drop --resume to load everything";
-
-pub fn decide(rerun: Rerun, earlier: Option<&History>, is_labelled: bool) -> Start {
-    match (rerun, earlier) {
-        (Rerun::Resume, None) if !is_labelled => Start::Refuse(NO_LEDGER),
-        (Rerun::Restart, _) | (_, None) => Start::New,
-        (Rerun::Resume, Some(history)) if history.is_handed_over => Start::Refuse(
-            "the rest of this load was handed over by `streamloader unloaded`; load what that wrote instead",
-        ),
-        (Rerun::Resume, Some(_)) => Start::Continue,
-        (Rerun::Plain, Some(history)) if history.is_finished && is_labelled => {
-            Start::Refuse("this --label has already been loaded; choose another, or add --resume to accept that")
-        }
-        (Rerun::Plain, Some(history)) if history.is_finished || !history.has_effect() => Start::New,
-        (Rerun::Plain, Some(history)) if history.is_handed_over => Start::Refuse(
-            "part of this load is in the table, and the rest was handed over by `streamloader unloaded`; \
-             load what that wrote, or pass --restart if the table has been emptied since",
-        ),
-        (Rerun::Plain, Some(_)) => Start::Refuse(
-            "an earlier run of this load is unfinished, and loading all again would double its rows; \
-             pass --resume to send only what is missing, or --restart if the table has been emptied since",
-        ),
-    }
-}
 
 /// Opens the ledger that belongs to these settings and source arguments.
 pub fn open_store(settings: &Settings, arguments: &[PathBuf]) -> Result<Option<Store>, Problem> {
@@ -91,10 +58,9 @@ pub fn new_header(
         table: config.table.clone(),
         endpoints: cluster.urls(),
         server,
-        stated: settings.stated.clone(),
-        range_bytes_max: config.range_bytes_max,
+        options: options_of(settings),
         sizes: Sizes::new(catalog, config.range_bytes_max, server.json_bytes_max(), memory_max),
-        shapes: dialects.iter().map(|dialect| dialect.shape.clone()).collect(),
+        shapes: dialects.iter().map(|dialect| RecordedShape::of(&dialect.shape)).collect(),
         files: catalog
             .sources
             .iter()
@@ -124,9 +90,8 @@ pub fn recorded_catalog(
     if !is_same_cluster(header, cluster) {
         return Err(changed(format!("--url has changed from {}", header.endpoints.join(","))));
     }
-    let resized = (header.range_bytes_max != settings.config.range_bytes_max).then(|| "max_byte_per_task".to_owned());
-    if let Some(option) = header.stated.first_difference(&settings.stated).or(resized) {
-        return Err(changed(format!("the option {option} has changed")));
+    if let Some(what) = first_change(&header.options, &options_of(settings)).filter(|_| !header.options.is_empty()) {
+        return Err(changed(what));
     }
     let reopen = |file: &RecordedFile| match fs::metadata(file.path()) {
         Ok(now) if Stamp::of(&now) == file.stamp => Ok(Source::file(file.name.clone(), file.path(), &now)),
@@ -134,7 +99,7 @@ pub fn recorded_catalog(
         Err(_) => Err(changed(format!("the file {} has gone", printable(&file.name)))),
     };
     let catalog = Catalog::new(header.files.iter().map(reopen).collect::<Result<_, _>>()?);
-    let dialects: Vec<Arc<Dialect>> = header.shapes.iter().cloned().map(Dialect::new).collect();
+    let dialects: Vec<Arc<Dialect>> = header.shapes.iter().map(|shape| Dialect::new(shape.to_shape())).collect();
     for (file, reading) in header.files.iter().zip(&catalog.readings) {
         reading.get_or_init(|| Reading {
             dialect: dialects[file.shape].clone(),
@@ -150,10 +115,4 @@ pub fn name_new_matches(found: &[Source<'_>], recorded: &Catalog<'_>) {
     for source in found.iter().filter(|source| !known.contains(&source.path())) {
         log::warn!("{} has appeared since this load began, and is not part of it", printable(&source.name));
     }
-}
-
-/// Opening the rejects file empties it.
-pub fn check_is_no_source(rejects: &Path, catalog: &Catalog<'_>) -> Result<(), Problem> {
-    let Some(source) = catalog.source_at(rejects) else { return Ok(()) };
-    Err(catalog.sources[source].problem(Cause::Settings, "it is both a source and the --rejects file; name another"))
 }

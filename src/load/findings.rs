@@ -1,0 +1,30 @@
+//! What a run has learned, beside what the ledger holds.
+
+use std::collections::BTreeMap;
+
+use super::check::dry_run::Checked;
+use super::report::Request;
+use crate::problem::{Cause, Problem};
+
+#[derive(Default)]
+pub struct Findings {
+    /// With their ranges, in the order they came up.
+    pub problems: Vec<(u64, Problem)>,
+    /// The records of each range that was read, whether or not it was loaded.
+    pub records: BTreeMap<u64, u64>,
+    pub requests: BTreeMap<u64, Request>,
+    pub checked: BTreeMap<u64, Checked>,
+    /// Set if the server has finished a load under one of our labels, and the ledger does not know of it.
+    pub is_label_taken: bool,
+}
+
+impl Findings {
+    /// The problem that ended the load. Among faults in the data that is the first in the input,
+    /// whichever worker came upon it first.
+    pub fn problem(&self) -> Option<Problem> {
+        let of = |wanted: fn(Cause) -> bool| self.problems.iter().filter(move |(_, problem)| wanted(problem.cause));
+        let first = of(|cause| cause != Cause::Cancelled).next().or(self.problems.first())?;
+        let earliest = of(|cause| cause == Cause::Data).min_by_key(|(range, _)| range);
+        Some(earliest.filter(|_| first.1.cause == Cause::Data).unwrap_or(first).1.clone())
+    }
+}

@@ -1,0 +1,64 @@
+//! The options that change what a record means or does. A load is continued only under the same ones.
+
+use std::collections::BTreeMap;
+
+use super::config::EmptyRows;
+use super::settings::Settings;
+use crate::format::Stated;
+use crate::ledger::{spell_bytes, spell_list};
+
+/// Headers that the server applies. Others, which may be secret, are never recorded.
+#[rustfmt::skip]
+const HEADERS: &[&str] = &[
+    "where", "partitions", "temporary_partitions", "timezone", "negative", "merge_type", "delete", "partial_columns",
+    "function_column.sequence_col", "unique_key_update_mode", "partial_update_new_key_behavior", "num_as_string",
+    "merge_condition", "partial_update_mode", "envelope",
+];
+
+/// These only settle what has stopped the load so far, so adding one changes no committed value.
+const MAY_BE_ADDED: &[&str] = &["--empty-rows"];
+
+/// By the names that users know. One that has its default is left out.
+pub fn options_of(settings: &Settings) -> BTreeMap<String, String> {
+    let Settings { config, options, stated, .. } = settings;
+    let empty_rows = config.empty_rows.map(|rows| if rows == EmptyRows::Load { "load" } else { "skip" }.to_owned());
+    let own = [("--empty-rows", empty_rows), ("max_byte_per_task", Some(config.range_bytes_max.to_string()))];
+    let headers = HEADERS.iter().map(|&name| (name, options.get(name).map(str::to_owned)));
+    let all = own.into_iter().chain(headers).chain(readings(stated));
+    all.filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+fn readings(stated: &Stated) -> Vec<(&'static str, Option<String>)> {
+    let switch = |is_on: bool| is_on.then(|| "true".to_owned());
+    vec![
+        ("format", stated.format.clone()),
+        ("compress_type", stated.compress_type.map(|codec| codec.name().to_owned())),
+        ("column_separator", stated.column_separator.as_deref().map(spell_bytes)),
+        ("line_delimiter", stated.line_delimiter.as_deref().map(spell_bytes)),
+        ("enclose", stated.enclose.as_deref().map(spell_bytes)),
+        ("escape", stated.escape.map(|byte| spell_bytes(&[byte]))),
+        ("skip_lines", stated.skip_lines.map(|count| count.to_string())),
+        ("trim_double_quotes", switch(stated.trim_double_quotes)),
+        ("trim_space", switch(stated.trim_space)),
+        ("columns", stated.columns.clone()),
+        ("strip_outer_array", stated.strip_outer_array.map(|strips| strips.to_string())),
+        ("jsonpaths", stated.jsonpaths.clone()),
+        ("json_root", stated.json_root.clone()),
+        ("hidden_columns", switch(stated.hidden_columns)),
+        ("--header-row", stated.header_row.map(|has_one| has_one.to_string())),
+        ("--null", spell_list(&stated.null)),
+        ("--encoding", stated.encoding.clone()),
+        ("--no-infer", switch(!stated.infer)),
+    ]
+}
+
+/// The first option that a run under `now` may not continue the load with, and what it was.
+pub fn first_change(recorded: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Option<String> {
+    let differs = |name: &&String| match recorded.get(*name) {
+        None => !MAY_BE_ADDED.contains(&name.as_str()),
+        was => was != now.get(*name),
+    };
+    let name = recorded.keys().chain(now.keys()).find(differs)?;
+    let was = recorded.get(name).map_or("not given".to_owned(), |value| format!("'{value}'"));
+    Some(format!("the option {name} has changed (it was {was})"))
+}
