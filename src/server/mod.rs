@@ -1,30 +1,40 @@
-//! Talking to Doris and StarRocks. The two differ here and nowhere else.
+//! Talking to Doris and StarRocks. Every fact in which the two differ is in `doris.rs` or `starrocks.rs`.
+//!
+//! From the bottom up: `net` has the sockets, and `http` speaks over them. A `session` finds its way
+//! among the endpoints of a `cluster`. `load`, `sql` and `table` each add one kind of call to it, and a
+//! `pool` keeps sessions between loads.
 
 mod cluster;
+mod doris;
+mod error;
+mod facts;
 mod http;
-mod labels;
-mod options;
+mod load;
+mod net;
+mod phrases;
 mod pool;
-mod reply;
-mod request;
+mod product;
 mod retry;
+mod rows;
+mod secrets;
 mod session;
-mod socket;
 mod sql;
-mod statement;
+mod starrocks;
 mod table;
 mod url;
 
-pub use cluster::{Access, Cluster, Server};
-pub use http::{Network, Upload};
-pub use labels::{LabelState, check_label};
-pub use options::Options;
+pub use cluster::{Access, Cluster};
+pub use error::{ServerError, ServerErrorKind};
+pub use facts::GroupCommit;
+pub use http::Upload;
+pub use load::{
+    BodyFormat, Counts, LabelState, LoadRequest, Options, Reply, Timings, Verdict, check_label, is_secret_header,
+};
+pub use net::{Abandon, Network, Stage};
 pub use pool::{KnownTable, Lent, Pool};
-pub use reply::{Counts, Reply, ServerError, ServerErrorKind, Timings, Verdict};
-pub use request::{BodyFormat, GroupCommit, LoadRequest};
-pub use retry::{Attempts, Retry, connect};
+pub use product::Server;
+pub use retry::{FailedAttempt, Retrier, Retry, connect};
+pub use rows::Rows;
 pub use session::Session;
-pub use socket::{Abandon, Stage};
-pub use sql::Rows;
-pub use statement::{BrokerLoad, without_secrets};
-pub use url::{Url, without_credentials};
+pub use sql::{BrokerLoad, without_secrets};
+pub use url::{Url, without_credentials, without_password};

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::cluster::Cluster;
-use super::reply::ServerError;
+use super::error::ServerError;
+use super::net::Abandon;
 use super::session::Session;
-use super::socket::Abandon;
 use super::table::Table;
 use crate::schema::Column;
 use crate::sync::Locked;

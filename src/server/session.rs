@@ -1,53 +1,49 @@
-//! One thread's conversation with the cluster: discovery, redirects and loads.
-
-mod error_log;
-mod gateway;
+//! One thread's conversation with the cluster: discovery, the choice of endpoint, and redirects.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::cluster::{Cluster, Endpoint, Role, Server, recognise};
-use super::http::{Body, Headers, Http, Response, Upload};
-use super::reply::{Reply, ServerError, ServerErrorKind, Verdict};
-use super::request::LoadRequest;
-use super::socket::{Abandon, Stage};
+use super::cluster::{Cluster, Endpoint};
+use super::error::{ServerError, ServerErrorKind};
+use super::facts::Role;
+use super::http::{Headers, Http, Payload, Response, expect_continue, header};
+use super::net::{Abandon, Stage, Watchdog};
+use super::product::Server;
 use super::url::Url;
 use crate::log_prefix::LogPrefix;
 use crate::problem::Problem;
 
-const HOPS_MAX: usize = 5;
+pub const HOPS_MAX: usize = 5;
 const DISCOVERY_SILENCE_MAX: Duration = Duration::from_secs(10);
-/// Small loads stay with a backend for a while, as asking for one would double their cost.
-const BACKEND_KEPT_FOR: Duration = Duration::from_secs(30);
-const SMALL_LOAD_BYTES: u64 = 1 << 20;
-
-/// These have no bearing on the choice of backend, and can exceed a frontend's header limit.
-const NOT_FOR_PROBES: [&str; 5] = ["label", "columns", "jsonpaths", "where", "two_phase_commit"];
 
 pub struct Session {
     pub cluster: Arc<Cluster>,
+    pub(super) watchdog: Watchdog,
     pub(super) http: Http,
-    kept_backend: Option<(Url, Instant)>,
-    checked_gateways: Vec<String>,
+    /// Where the last load went, and when a frontend named that backend.
+    pub(super) kept_backend: Option<(Url, Instant)>,
+    pub(super) checked_gateways: Vec<String>,
 }
 
 impl Session {
     pub fn new(cluster: Arc<Cluster>) -> Session {
-        Session { http: Http::new(cluster.network.clone()), cluster, kept_backend: None, checked_gateways: Vec::new() }
+        let watchdog = Watchdog::new(cluster.network.silence_max);
+        let http = Http::new(&cluster.network, cluster.secrets.clone(), watchdog.clone());
+        Session { cluster, watchdog, http, kept_backend: None, checked_gateways: Vec::new() }
     }
 
     pub fn abandon_when(&mut self, abandon: Abandon) {
-        self.http.line.exchange().abandon = abandon;
+        self.watchdog.abandon_when(abandon);
         self.enter(Stage::Preparing);
     }
 
     pub fn enter(&mut self, stage: Stage) {
-        self.http.line.exchange().stage = stage;
+        self.watchdog.enter(stage);
     }
 
     /// Fails if the current stage is abandoned before the time is up.
     pub fn pause(&self, length: Duration) -> Result<(), Problem> {
-        self.http.line.pause(length).then_some(()).ok_or_else(Problem::cancelled)
+        self.watchdog.pause(length).then_some(()).ok_or_else(Problem::cancelled)
     }
 
     /// The product, learned once from the first endpoint that answers.
@@ -92,10 +88,10 @@ impl Session {
         if let Some(role) = endpoint.role.get() {
             return Ok(*role);
         }
-        let usual = self.http.line.exchange().silence_max;
-        self.http.line.exchange().silence_max = usual.min(DISCOVERY_SILENCE_MAX);
+        let usual = self.watchdog.silence_max();
+        self.watchdog.set_silence_max(usual.min(DISCOVERY_SILENCE_MAX));
         let identified = self.identify(&endpoint.url);
-        self.http.line.exchange().silence_max = usual;
+        self.watchdog.set_silence_max(usual);
 
         let (server, role) = identified?;
         let expected = self.cluster.stated_server.unwrap_or_else(|| *self.cluster.server.get_or_init(|| server));
@@ -112,7 +108,7 @@ impl Session {
 
     fn identify(&mut self, url: &Url) -> Result<(Server, Role), ServerError> {
         let (_, health) = self.call("GET", url.join("/api/health"), &Headers::new(), None)?;
-        if let Some(found) = recognise(&health) {
+        if let Some(found) = Server::recognise(&health) {
             return Ok(found);
         }
         // Without credentials this begins no transaction, and each kind of node refuses in its own way.
@@ -121,13 +117,13 @@ impl Session {
         } else {
             self.cluster.table_path("_stream_load")
         };
-        let refusal = self.http.send("PUT", &url.join(&path), &vec![expect_continue()], Body::Bytes(&[]))?;
-        match (recognise(&refusal), self.cluster.stated_server) {
+        let refusal = self.http.send("PUT", &url.join(&path), &vec![expect_continue()], Payload::Bytes(&[]))?;
+        match (Server::recognise(&refusal), self.cluster.stated_server) {
             (Some(found), _) => Ok(found),
             (None, Some(stated)) if refusal.location.is_some() => Ok((stated, Role::Frontend)),
             (None, Some(stated)) => Ok((stated, Role::Backend)),
             (None, None) => {
-                let failure = self.failure(&refusal);
+                let failure = refusal.failure();
                 Err(failure.kind.says(format!("{url} answers like neither Doris nor StarRocks: {}", failure.message)))
             }
         }
@@ -143,7 +139,7 @@ impl Session {
     ) -> Result<(Url, Response), ServerError> {
         let headers = self.with_credentials(headers);
         for hop in 0..HOPS_MAX {
-            let sent = self.http.send(method, &url, &headers, body.map_or(Body::None, Body::Bytes));
+            let sent = self.http.send(method, &url, &headers, body.map_or(Payload::None, Payload::Bytes));
             let response =
                 sent.map_err(|failure| if hop > 0 { self.note_if_unreachable(failure, &url) } else { failure })?;
             log::debug!("{LogPrefix}{method} {url}: HTTP {}", response.status);
@@ -155,11 +151,12 @@ impl Session {
         Err(too_many_redirects(&url))
     }
 
-    fn with_credentials(&self, headers: &Headers) -> Headers {
-        headers.iter().cloned().chain([self.cluster.authorization()]).collect()
+    pub(super) fn with_credentials(&self, headers: &Headers) -> Headers {
+        headers.iter().cloned().chain([header("authorization", self.cluster.secrets.authorization())]).collect()
     }
 
-    fn redirect(&self, from: &Url, response: &Response) -> Result<Option<Url>, ServerError> {
+    /// Where a response redirects to, if it does.
+    pub(super) fn redirect(&self, from: &Url, response: &Response) -> Result<Option<Url>, ServerError> {
         if !matches!(response.status, 301 | 302 | 307 | 308) {
             return Ok(None);
         }
@@ -179,82 +176,39 @@ impl Session {
         Ok(Some(target))
     }
 
-    pub(super) fn failure(&self, response: &Response) -> ServerError {
-        response.scrubbed_failure(&|text| self.cluster.scrub(text))
+    /// Asks any frontend. The request must be harmless to repeat.
+    pub(super) fn ask_frontend(
+        &mut self,
+        method: &str,
+        path: &str,
+        headers: &Headers,
+        body: Option<&[u8]>,
+    ) -> Result<(Url, Response), ServerError> {
+        self.ask(Some(Role::Frontend), method, path, headers, body)
     }
 
-    /// Asks a frontend for a backend with an empty request, which also tests login and privilege.
-    pub(super) fn locate_backend(&mut self, load_headers: &Headers) -> Result<Url, ServerError> {
-        let mut headers = self.with_credentials(load_headers);
-        headers.retain(|(name, _)| !NOT_FOR_PROBES.contains(&name.as_str()));
-        headers.push(expect_continue());
-        let path = self.cluster.table_path("_stream_load");
+    /// Asks any endpoint, or any with the role `only`.
+    pub(super) fn ask(
+        &mut self,
+        only: Option<Role>,
+        method: &str,
+        path: &str,
+        headers: &Headers,
+        body: Option<&[u8]>,
+    ) -> Result<(Url, Response), ServerError> {
         self.on_any_endpoint(|session, endpoint, role| {
-            let url = endpoint.join(&path);
-            if role == Role::Backend {
-                return Ok(Some(url));
+            if only.is_some_and(|only| only != role) {
+                return Ok(None);
             }
-            let response = session.http.send("PUT", &url, &headers, Body::Bytes(&[]))?;
-            match session.redirect(&url, &response)? {
-                Some(backend) => Ok(Some(backend)),
-                // A gateway that follows redirects by itself.
-                None if response.json().get("TxnId").is_some() => Ok(Some(url)),
-                None => Err(session.failure(&response)),
+            match session.call(method, endpoint.join(path), headers, body)? {
+                (_, response) if response.status >= 502 => Err(response.failure()),
+                answered => Ok(Some(answered)),
             }
         })
     }
 
-    /// Sends one load. Whether it may have committed is known to `upload`, not to the result.
-    pub fn load(&mut self, request: &LoadRequest<'_>, upload: &mut dyn Upload) -> Result<Reply, ServerError> {
-        self.enter(Stage::Preparing);
-        let server = self.server()?;
-        let headers = request.headers(server)?;
-        if let (Server::StarRocks, true, Some(label)) = (server, request.staged, request.label) {
-            return self.load_in_transaction(label, headers, upload);
-        }
-        let kept = self.kept_backend.take();
-        let (url, since) = match kept {
-            Some(kept) if request.input_bytes < SMALL_LOAD_BYTES && kept.1.elapsed() < BACKEND_KEPT_FOR => kept,
-            _ => (self.locate_backend(&headers)?, Instant::now()),
-        };
-        let (url, response) = self.upload(url, headers, upload)?;
-        let reply = self.reply(&response, false)?;
-        if !matches!(reply.verdict, Verdict::Failed(_)) {
-            self.kept_backend = Some((url, since));
-        }
-        Ok(reply)
-    }
-
-    pub(super) fn upload(
-        &mut self,
-        mut url: Url,
-        mut headers: Headers,
-        upload: &mut dyn Upload,
-    ) -> Result<(Url, Response), ServerError> {
-        headers.push(expect_continue());
-        let headers = self.with_credentials(&headers);
-        for _ in 0..HOPS_MAX {
-            self.check_gateway(&url, &headers)?;
-            log::debug!("{LogPrefix}PUT {url}");
-            let sent = self.http.send("PUT", &url, &headers, Body::Upload(upload));
-            if !sent.as_ref().is_err_and(|failure| failure.kind == ServerErrorKind::Unreachable) {
-                self.cluster.note_backend(&url);
-            }
-            let response = sent.map_err(|failure| self.note_if_unreachable(failure, &url))?;
-            match self.redirect(&url, &response)? {
-                None => return Ok((url, response)),
-                Some(_) if response.upload_began => {
-                    return Err(
-                        ServerErrorKind::Transient.says(format!("{} redirected after taking data", url.address()))
-                    );
-                }
-                Some(next) => url = next,
-            }
-        }
-        Err(too_many_redirects(&url))
-    }
-
-    fn note_if_unreachable(&self, failure: ServerError, backend: &Url) -> ServerError {
+    /// Avoids a given endpoint that is down. For an address that a frontend named, adds the likely remedy.
+    pub(super) fn note_if_unreachable(&self, failure: ServerError, backend: &Url) -> ServerError {
         if failure.kind != ServerErrorKind::Unreachable {
             return failure;
         }
@@ -268,16 +222,8 @@ impl Session {
             backend.address()
         ))
     }
-
-    pub(super) fn reply(&self, response: &Response, in_transaction: bool) -> Result<Reply, ServerError> {
-        Reply::parse(response, in_transaction, &|text| self.cluster.scrub(text))
-    }
 }
 
-fn expect_continue() -> (String, String) {
-    ("expect".to_owned(), "100-continue".to_owned())
-}
-
-fn too_many_redirects(last: &Url) -> ServerError {
+pub fn too_many_redirects(last: &Url) -> ServerError {
     ServerErrorKind::Refused.says(format!("more than {HOPS_MAX} redirects, the last to {}", last.address()))
 }

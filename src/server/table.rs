@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::cluster::Server;
+use super::error::{ServerError, ServerErrorKind};
 use super::http::{Headers, Response};
-use super::reply::{ServerError, ServerErrorKind};
 use super::session::Session;
 use crate::problem::excerpt;
 use crate::schema::{Column, quote_name, words};
@@ -42,7 +41,7 @@ impl Session {
                 return Err(failure);
             }
         } else if missing && !message.eq_ignore_ascii_case("not found") {
-            let message = response.scrubbed_message(&|text| self.cluster.scrub(text)).unwrap_or_default();
+            let message = response.message().unwrap_or_default();
             let access = &self.cluster.access;
             let name = excerpt(format!("{}.{}", access.database, access.table).as_bytes(), 200);
             return Err(ServerErrorKind::Refused
@@ -57,7 +56,7 @@ impl Session {
         let mut pauses = SCHEMA_PAUSES.into_iter();
         loop {
             let (_, response) = self.ask_frontend("GET", &path, &Headers::new(), None)?;
-            let is_garbled = response.json().is_null() && self.failure(&response).kind.is_worth_retrying();
+            let is_garbled = response.json().is_null() && response.failure().kind.is_worth_retrying();
             if !is_garbled || pauses.next().is_none_or(|pause| self.pause(pause).is_err()) {
                 return Ok(response);
             }
@@ -66,7 +65,7 @@ impl Session {
 
     /// Whether a later row can replace or delete an earlier one; `None` if that cannot be learned.
     pub fn last_row_wins(&mut self, table: Option<&Table>) -> Option<bool> {
-        if self.server().ok()? == Server::Doris {
+        if self.server().ok()?.facts().sql.schema_shows_keys {
             return table?.last_row_wins;
         }
         let access = &self.cluster.access;

@@ -31,10 +31,7 @@ impl Url {
             ))
         })?;
         let decode = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let login = text.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')).map(|(login, _)| {
-            let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            (decode(user), decode(password))
-        });
+        let login = split_login(text).1.map(user_and_password).map(|(user, password)| (decode(user), decode(password)));
         Ok((url, login))
     }
 
@@ -100,19 +97,33 @@ impl fmt::Display for Url {
     }
 }
 
+/// An address as its `scheme://`, the `user:password` in it if any, and the rest.
+fn split_login(url: &str) -> (&str, Option<&str>, &str) {
+    let Some((front, rest)) = url.rsplit_once('@') else { return ("", None, url) };
+    // An address may lack its scheme, and a password may hold anything, even `://`.
+    let scheme_end = front.find("://").filter(|&at| !front[..at].contains(':')).map_or(0, |at| at + 3);
+    (&front[..scheme_end], Some(&front[scheme_end..]), rest)
+}
+
+fn user_and_password(login: &str) -> (&str, &str) {
+    login.split_once(':').unwrap_or((login, ""))
+}
+
 /// Removes `user:password@` from an address.
 ///
 /// ```
 /// assert_eq!(streamloader::without_credentials("http://me:p@ss@fe:8030"), "http://fe:8030");
 /// ```
 pub fn without_credentials(url: &str) -> String {
-    match url.rsplit_once('@') {
-        Some((front, host)) => match front.split_once("://") {
-            // An address may lack its scheme, and a password may hold anything.
-            Some((scheme, _)) if !scheme.contains(':') => format!("{scheme}://{host}"),
-            _ => host.to_owned(),
-        },
-        None => url.to_owned(),
+    let (scheme, _, rest) = split_login(url);
+    format!("{scheme}{rest}")
+}
+
+/// Removes the password from an address, and keeps the user.
+pub fn without_password(url: &str) -> String {
+    match split_login(url) {
+        (scheme, Some(login), rest) => format!("{scheme}{}@{rest}", user_and_password(login).0),
+        _ => url.to_owned(),
     }
 }
 
@@ -144,6 +155,13 @@ mod tests {
             let message = Url::endpoint(text).unwrap_err().message;
             assert!(message.contains("fe") && !message.contains("secret"), "{message}");
         }
+    }
+
+    #[test]
+    fn only_the_user_is_kept_whatever_the_password_holds() {
+        assert_eq!(without_password("http://me:p@s:s@fe:8030"), "http://me@fe:8030");
+        assert_eq!(without_password("me:a://b@fe"), "me@fe");
+        assert_eq!(without_password("http://fe"), "http://fe");
     }
 
     #[test]

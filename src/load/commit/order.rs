@@ -7,19 +7,13 @@ use std::collections::BTreeSet;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::error::DeliveryError;
 use crate::load::stop::Stop;
+use crate::problem::Problem;
 use crate::sync::Locked;
 
 /// A cancellation hook has to be polled.
 const WAIT_STEP: Duration = Duration::from_millis(50);
-
-/// Why an upload has to be dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Recall {
-    Halted,
-    /// The range that all others wait for was refused for overload, and needs their room.
-    MakeWay,
-}
 
 #[derive(Default)]
 struct State {
@@ -29,6 +23,7 @@ struct State {
     keeps_order: bool,
     /// Under a chosen label, the first commit shows that the label was free.
     awaits_first_commit: bool,
+    /// Counts the times that all other uploads were told to make way for the lowest range.
     recalls: u64,
     last_commit: Option<Instant>,
 }
@@ -82,6 +77,8 @@ impl<'a> CommitOrder<'a> {
         self.changed.notify_all();
     }
 
+    /// Halves the number of uploads. If all others wait for this range's commit, they are recalled,
+    /// since they hold the very capacity that it lacks.
     pub fn note_overload(&self, range: u64) {
         let mut state = self.state.locked();
         state.uploads_max = state.uploads_max.min(state.uploading + 1).div_ceil(2);
@@ -92,16 +89,19 @@ impl<'a> CommitOrder<'a> {
     }
 
     /// Waits for room to upload.
-    pub fn enter(&self, range: u64) -> Result<Ticket<'_>, Recall> {
+    pub fn enter(&self, range: u64) -> Result<Ticket<'_>, DeliveryError> {
         let mut state = self.wait(|state| Ok(state.is_lowest(range) || state.uploading < state.uploads_max))?;
         state.uploading += 1;
         Ok(Ticket { order: self, range, recalls: state.recalls })
     }
 
-    fn wait(&self, is_ready: impl Fn(&State) -> Result<bool, Recall>) -> Result<MutexGuard<'_, State>, Recall> {
+    fn wait(
+        &self,
+        is_ready: impl Fn(&State) -> Result<bool, DeliveryError>,
+    ) -> Result<MutexGuard<'_, State>, DeliveryError> {
         loop {
             if self.stop.is_halted() {
-                return Err(Recall::Halted);
+                return Err(Problem::cancelled().into());
             }
             let state = self.state.locked();
             if is_ready(&state)? {
@@ -120,17 +120,21 @@ pub struct Ticket<'a> {
 }
 
 impl Ticket<'_> {
-    pub fn check(&self) -> Result<(), Recall> {
+    /// Fails if the upload has to be dropped.
+    pub fn check(&self) -> Result<(), DeliveryError> {
         self.wait(|_| true)
     }
 
-    pub fn await_turn(&self) -> Result<(), Recall> {
+    /// Waits until this range may commit.
+    pub fn await_turn(&self) -> Result<(), DeliveryError> {
         self.wait(|state| !state.takes_turns() || state.is_lowest(self.range))
     }
 
-    fn wait(&self, is_ready: impl Fn(&State) -> bool) -> Result<(), Recall> {
+    fn wait(&self, is_ready: impl Fn(&State) -> bool) -> Result<(), DeliveryError> {
         let is_recalled = |state: &State| state.recalls != self.recalls && !state.is_lowest(self.range);
-        self.order.wait(|state| if is_recalled(state) { Err(Recall::MakeWay) } else { Ok(is_ready(state)) }).map(drop)
+        self.order
+            .wait(|state| if is_recalled(state) { Err(DeliveryError::StartOver) } else { Ok(is_ready(state)) })
+            .map(drop)
     }
 }
 

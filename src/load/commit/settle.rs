@@ -8,9 +8,7 @@ use crate::load::stop::Stop;
 use crate::log_prefix::LogPrefix;
 use crate::plan::Span;
 use crate::problem::{Cause, Problem};
-use crate::server::Attempts;
-use crate::server::Retry;
-use crate::server::{LabelState, ServerError, ServerErrorKind, Session, Stage};
+use crate::server::{LabelState, Retrier, Retry, ServerError, ServerErrorKind, Session, Stage};
 
 /// No server forgets a label this soon.
 pub const LABEL_TRUSTED_FOR: Duration = Duration::from_secs(60);
@@ -95,13 +93,11 @@ impl Settler<'_> {
         let RangeState::Intended(intent) = known.standing else { unreachable!("only an intent is settled") };
         self.session.enter(Stage::Settling);
         let label = range_label(&self.ledger.header.id, number);
-        let mut asks = Attempts::new(self.asking_policy());
         let mut label_wait = LabelWait::new(self.retry.give_up_after, earlier_attempts);
         let fate = loop {
-            match self.ask(&label, &intent, known.at, may_commit) {
-                Ok(Some(fate)) => break fate,
-                Ok(None) => label_wait.wait(self.session, self.stop, &label, true)?,
-                Err(failure) => self.pause_after(failure, &mut asks)?,
+            match self.retrier().run(|| self.ask(&label, &intent, known.at, may_commit))? {
+                Some(fate) => break fate,
+                None => label_wait.wait(self.session, self.stop, &label, true)?,
             }
         };
         match fate {
@@ -114,23 +110,15 @@ impl Settler<'_> {
         Ok(fate)
     }
 
-    fn asking_policy(&self) -> Retry {
-        Retry {
+    fn retrier(&self) -> Retrier {
+        let policy = Retry {
             attempts: self.retry.attempts.map(|attempts| attempts.max(ASKS_MIN)),
             // A long pause would let the minute pass in which an unknown label means something.
             interval: self.retry.interval.min(ASK_INTERVAL_MAX),
             interval_max: self.retry.interval_max.min(ASK_INTERVAL_MAX),
             ..self.retry
-        }
-    }
-
-    fn pause_after(&mut self, failure: ServerError, asks: &mut Attempts) -> Result<(), Problem> {
-        let is_reached = self.session.cluster.has_answered();
-        let Some(pause) = asks.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
-            return Err(failure.into());
         };
-        log::warn!("{LogPrefix}{}; asking again in {pause:.1?}", failure.message);
-        self.session.pause(pause)
+        Retrier::new(self.session, policy)
     }
 
     /// `None` while the transaction is still open.
@@ -146,7 +134,8 @@ impl Settler<'_> {
         };
         let state = match self.session.label_state(label) {
             Err(_) if !self.session.cluster.may_have_frontend() => {
-                // Later than that the refusal may be of a forgotten transaction, and would never end.
+                // Only the refusal of the commit call is left to go by. Once the label is old, the server may
+                // have forgotten the transaction and would refuse for ever, so it is no longer retried.
                 let may_pass = |refusal: &ServerError| {
                     at.is_within(LABEL_TRUSTED_FOR)
                         || matches!(refusal.kind, ServerErrorKind::Unreachable | ServerErrorKind::Abandoned)
@@ -166,7 +155,8 @@ impl Settler<'_> {
         }))
     }
 
-    /// Whether the server would still know the label, had the intent committed.
+    /// Whether the server would still know the label, had the intent committed. Servers forget the oldest
+    /// labels first, so it would if it still knows the witness: a range that committed before this one.
     fn would_be_known(&mut self, intent: &Intent, at: Moment) -> Result<bool, ServerError> {
         let is_recent = at.is_within(LABEL_TRUSTED_FOR);
         let Some(witness) = intent.witness else { return Ok(is_recent) };
@@ -179,10 +169,7 @@ impl Settler<'_> {
     /// Rolls back what a range may have staged.
     pub fn unstage(&mut self, number: u64, span: Span) -> Result<(), Problem> {
         self.session.enter(Stage::Settling);
-        let mut asks = Attempts::new(self.asking_policy());
-        while let Err(failure) = self.session.abort(&range_label(&self.ledger.header.id, number)) {
-            self.pause_after(failure, &mut asks)?;
-        }
+        self.retrier().run(|| self.session.abort(&range_label(&self.ledger.header.id, number)))?;
         self.ledger.note(number, span, RangeState::Unstaged)
     }
 

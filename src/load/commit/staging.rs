@@ -1,18 +1,13 @@
 //! Committing every staged range, or none.
 
-use std::time::Duration;
-
 use super::settle::{Sequel, Settler, range_label};
-use crate::ledger::{History, LedgerHeader, RangeState};
+use crate::ledger::{History, Ledger, LedgerHeader, RangeState};
 use crate::load::check::precheck::filtered_max;
 use crate::load::config::Config;
 use crate::load::job::Job;
+use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
-use crate::server::connect;
-use crate::server::{LabelState, ServerErrorKind, Session};
-
-/// Doris aborts a precommitted load after an hour.
-pub const STAGING_TIME_MAX: Duration = Duration::from_secs(50 * 60);
+use crate::server::{LabelState, ServerErrorKind, Session, connect};
 
 /// What an earlier run staged would hold its labels until it expires. That blocks a load under the
 /// same chosen label, which could no longer tell that they are its own.
@@ -40,18 +35,29 @@ pub fn abort_leftovers(
 }
 
 pub fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), Problem> {
-    let Job { ledger, stop, settings, .. } = *job;
+    let Job { ledger, stop, settings, catalog, .. } = *job;
     let session = &mut job.pool.lend(stop.abandon());
-    let mut settler = Settler { ledger, retry: settings.config.retry, stop, session };
+    let settler = Settler { ledger, retry: settings.config.retry, stop, session };
+    finish_staging(settler, catalog, settings.max_filter_ratio, staged)
+}
+
+/// Commits every range if `staged` says that all are staged and they pass the last checks, and else none.
+pub fn finish_staging(
+    mut settler: Settler<'_>,
+    catalog: &Catalog<'_>,
+    max_filter_ratio: f64,
+    staged: Result<(), Problem>,
+) -> Result<(), Problem> {
+    let Settler { ledger, stop, .. } = settler;
     let decided = match staged {
         _ if stop.is_overdue() => Err(Cause::Server.says(format!(
             "staging took over {} minutes, and the server would soon drop the first range; load less at a time",
-            STAGING_TIME_MAX.as_secs() / 60
+            ledger.header.server.staging_time_max().as_secs() / 60
         ))),
         Ok(()) if stop.is_cancelled() => Err(Problem::cancelled()),
         staged => staged
-            .and_then(|()| check_ratio(job))
-            .and_then(|()| check_still_staged(job, settler.session))
+            .and_then(|()| check_ratio(ledger, max_filter_ratio))
+            .and_then(|()| check_still_staged(ledger, catalog, settler.session))
             .and_then(|()| ledger.decide_to_commit()),
     };
     if let Err(problem) = decided {
@@ -70,15 +76,15 @@ pub fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<
 
 /// Finding a dropped range only at its turn would leave those before it committed. Where nobody can
 /// be asked, the commits have to show it.
-fn check_still_staged(job: &Job<'_>, session: &mut Session) -> Result<(), Problem> {
-    let ranges = job.ledger.history().ranges.clone();
+fn check_still_staged(ledger: &Ledger, catalog: &Catalog<'_>, session: &mut Session) -> Result<(), Problem> {
+    let ranges = ledger.history().ranges.clone();
     // The first range to commit has none before it.
     for (number, known) in
         ranges.iter().filter(|(_, known)| matches!(known.standing, RangeState::Staged { .. })).skip(1)
     {
-        match session.label_state(&range_label(&job.ledger.header.id, *number)) {
+        match session.label_state(&range_label(&ledger.header.id, *number)) {
             Ok(LabelState::Aborted | LabelState::Unknown) => {
-                let place = job.catalog.describe(known.span);
+                let place = catalog.describe(known.span);
                 return Err(Cause::Server.says(format!("{place}: the server dropped this staged range")));
             }
             Ok(_) => {}
@@ -88,9 +94,9 @@ fn check_still_staged(job: &Job<'_>, session: &mut Session) -> Result<(), Proble
     Ok(())
 }
 
-fn check_ratio(job: &Job<'_>) -> Result<(), Problem> {
+fn check_ratio(ledger: &Ledger, ratio: f64) -> Result<(), Problem> {
     let (mut filtered, mut selected) = (0u64, 0u64);
-    for known in job.ledger.history().ranges.values() {
+    for known in ledger.history().ranges.values() {
         if let RangeState::Staged { tally, .. } | RangeState::Committed(tally) | RangeState::Passed(tally) =
             &known.standing
         {
@@ -98,7 +104,6 @@ fn check_ratio(job: &Job<'_>) -> Result<(), Problem> {
             selected = selected.saturating_add(tally.counts.total.saturating_sub(tally.counts.unselected));
         }
     }
-    let ratio = job.settings.max_filter_ratio;
     match filtered <= filtered_max(ratio, selected) {
         true => Ok(()),
         false => Err(Cause::Data.says(format!(

@@ -1,7 +1,10 @@
 //! Sending one range: its body, the reply, and the retries.
 
-pub mod body;
+mod attempt;
+mod body;
 pub mod diagnosis;
+mod encoded;
+mod gate;
 pub mod outcome;
 mod response;
 pub mod uploader;

@@ -4,13 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::diagnosis::Diagnosis;
 use super::outcome::{Expected, Outcome, judge};
-use super::uploader::{Next, Uploader};
+use super::uploader::Uploader;
 use crate::format::Wire;
 use crate::ledger::{RangeState, Tally};
+use crate::load::commit::error::DeliveryError;
 use crate::load::commit::settle::{Fate, ONLY_BACKENDS};
 use crate::load::settings::Commit;
 use crate::log_prefix::LogPrefix;
-use crate::problem::{Cause, Problem};
+use crate::problem::Cause;
 use crate::server::{Reply, ServerError, ServerErrorKind};
 
 /// What was sent in one attempt, and what came back.
@@ -25,7 +26,7 @@ pub struct Exchange<'a> {
 }
 
 impl Uploader<'_> {
-    pub(super) fn respond(&mut self, exchange: Exchange<'_>) -> Result<Next, Problem> {
+    pub(super) fn respond(&mut self, exchange: Exchange<'_>) -> Result<(), DeliveryError> {
         let is_atomic = self.job.settings.commit == Commit::Staged;
         let is_released = exchange.expected.is_released;
         let outcome = judge(&exchange.sent, is_released);
@@ -48,8 +49,8 @@ impl Uploader<'_> {
                     self.note(RangeState::NotCommitted { may_arrive: false })?;
                 }
                 match outcome {
-                    Outcome::LabelBusy => Ok(Next::AwaitLabel),
-                    _ => Err(self.label_used()),
+                    Outcome::LabelBusy => Err(DeliveryError::LabelBusy),
+                    _ => Err(self.label_used().into()),
                 }
             }
             Outcome::Unclear(failure) if !is_atomic => self.settle(failure, &exchange),
@@ -58,22 +59,22 @@ impl Uploader<'_> {
         }
     }
 
-    fn accept(&mut self, exchange: Exchange<'_>, is_staged: bool) -> Result<Next, Problem> {
+    fn accept(&mut self, exchange: Exchange<'_>, is_staged: bool) -> Result<(), DeliveryError> {
         let reply = exchange.sent.as_ref().expect("only a reply is a success");
         let mut tally = exchange.expected.reconcile(reply);
         if self.job.settings.commit == Commit::Staged && !is_staged {
             tally.discrepancy = Some("the server committed at once, though it was asked only to stage".to_owned());
         }
         let transaction = reply.transaction;
-        let next = self.complete(if is_staged {
+        let completed = self.complete(if is_staged {
             RangeState::Staged { tally, transaction }
         } else {
             RangeState::Committed(tally)
         });
-        self.diagnosis(exchange.wire, reply).report_filtered().and(next)
+        Ok(self.diagnosis(exchange.wire, reply).report_filtered().and(completed)?)
     }
 
-    fn rolled_back(&mut self, failure: ServerError, exchange: Exchange<'_>) -> Result<Next, Problem> {
+    fn rolled_back(&mut self, failure: ServerError, exchange: Exchange<'_>) -> Result<(), DeliveryError> {
         let Exchange { wire, expected, sent, was_compressed, was_unsettled, .. } = exchange;
         // A refusal that came before the label was looked at says nothing about an earlier attempt.
         let found_label_free = sent.as_ref().is_ok_and(|reply| reply.transaction.is_some());
@@ -90,26 +91,26 @@ impl Uploader<'_> {
             (ServerErrorKind::NothingToStore, Ok(reply)) => {
                 let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some())
                 else {
-                    return Ok(Next::Retry(failure));
+                    return Err(DeliveryError::Server(failure));
                 };
                 self.diagnosis(wire, reply).report_filtered()?;
-                self.complete(RangeState::Passed(tally))
+                Ok(self.complete(RangeState::Passed(tally))?)
             }
             (ServerErrorKind::CompressionUnsupported, _) if was_compressed => {
                 if self.job.compresses.swap(false, Relaxed) {
                     log::warn!("{LogPrefix}{}; sending uncompressed", failure.message);
                 }
-                Ok(Next::Again)
+                Err(DeliveryError::StartOver)
             }
-            (ServerErrorKind::BadData, Ok(reply)) => Err(self.diagnosis(wire, reply).explain(&failure)),
-            _ => Ok(Next::Retry(failure)),
+            (ServerErrorKind::BadData, Ok(reply)) => Err(self.diagnosis(wire, reply).explain(&failure).into()),
+            _ => Err(DeliveryError::Server(failure)),
         }
     }
 
-    fn settle(&mut self, failure: ServerError, exchange: &Exchange<'_>) -> Result<Next, Problem> {
+    fn settle(&mut self, failure: ServerError, exchange: &Exchange<'_>) -> Result<(), DeliveryError> {
         log::warn!("{LogPrefix}{}; finding out whether it committed", failure.message);
         self.may_have_committed = true;
-        let (number, failures) = (self.range.number, self.attempts.failures);
+        let (number, failures) = (self.range.number, self.failures);
         let unclear = Cause::Server.says(&failure.message);
         let fate = self.settler().settle(number, failures, false);
         match fate.map_err(|problem| {
@@ -118,28 +119,28 @@ impl Uploader<'_> {
             Fate::Committed => {
                 self.job.meter.add(self.range.weight, exchange.expected.ours.counts.loaded);
                 self.job.order.close(number, true);
-                self.job.ledger.sync().map(|()| Next::Done)
+                Ok(self.job.ledger.sync()?)
             }
-            Fate::NotCommitted { .. } => Ok(Next::Retry(failure)),
+            Fate::NotCommitted { .. } => Err(DeliveryError::Server(failure)),
             // It may be a broken commit call in words that we do not know, which one resend shows.
             Fate::Unknowable(ONLY_BACKENDS) if failure.kind == ServerErrorKind::Refused => {
                 let is_first = !std::mem::replace(&mut self.was_refused_before, true);
-                if is_first { Ok(Next::Again) } else { Err(unclear.and(ONLY_BACKENDS)) }
+                if is_first { Err(DeliveryError::StartOver) } else { Err(unclear.and(ONLY_BACKENDS).into()) }
             }
-            Fate::Unknowable(ONLY_BACKENDS) => Ok(Next::Retry(failure)),
-            Fate::Unknowable(why) => Err(unclear.and(why)),
+            Fate::Unknowable(ONLY_BACKENDS) => Err(DeliveryError::Server(failure)),
+            Fate::Unknowable(why) => Err(unclear.and(why).into()),
         }
     }
 
     /// The range is in the table, so it is recorded even if it can no longer be counted.
-    fn accept_earlier_attempt(&mut self) -> Result<Next, Problem> {
+    fn accept_earlier_attempt(&mut self) -> Result<(), DeliveryError> {
         if let Some(RangeState::Intended(intent)) = self.known().map(|known| known.standing) {
-            return self.complete(RangeState::Committed(intent.tally));
+            return Ok(self.complete(RangeState::Committed(intent.tally))?);
         }
         let counted = self.job.precheck().read(self.range, None, &mut |_| {});
         let tally = Tally::estimate(counted.good, counted.bad, self.range.bytes);
-        let next = self.complete(RangeState::Committed(tally));
-        counted.problem.map_or(next, Err)
+        let completed = self.complete(RangeState::Committed(tally));
+        Ok(counted.problem.map_or(completed, Err)?)
     }
 
     fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {

@@ -8,8 +8,8 @@ use std::net::IpAddr;
 
 use ureq::{Proxy, ProxyProtocol};
 
-use super::Response;
-use crate::server::reply::{ServerError, ServerErrorKind};
+use super::response::Response;
+use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::url::Url;
 
 pub const BYPASS: &str = "if the cluster can be reached directly, list it in NO_PROXY";
@@ -33,6 +33,10 @@ pub fn choose(url: &Url) -> Result<Option<Proxy>, ServerError> {
         Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => Ok(Some(proxy)),
         _ => Err(ServerErrorKind::Refused.says(format!("{name} does not name an HTTP proxy; {BYPASS}"))),
     }
+}
+
+pub fn is_proxied(url: &Url) -> bool {
+    !matches!(choose(url), Ok(None))
 }
 
 fn covers(entry: &str, url: &Url) -> bool {

@@ -1,6 +1,6 @@
 //! Telling from a server's words what kind of failure it reports, and the remedy.
 
-use super::ServerErrorKind;
+use super::error::ServerErrorKind;
 
 pub const CHECK_LOGIN: &str = "check the user (-u), the password (--password-file) and the user's grants";
 pub const SEND_LESS: &str = "lower --max_byte_per_task";

@@ -1,11 +1,7 @@
 //! One HTTP request at a time, over kept connections.
 
-mod proxy;
-mod tls;
-
-use std::io::{self, BufRead, IoSlice, Read};
-use std::path::Path;
-use std::sync::{Arc, Once, Weak};
+use std::io;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use ureq::http::{self, HeaderValue, Uri};
@@ -14,11 +10,15 @@ use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector};
 use ureq::{Agent, Proxy, ProxyProtocol, SendBody};
 
-use super::reply::{ServerError, ServerErrorKind};
-use super::socket::{Line, Socket, Stage};
-use super::url::Url;
+use super::proxy;
+use super::response::Response;
+use super::transport::Sockets;
+use super::upload::{Upload, UploadReader};
 use crate::log_prefix::LogPrefix;
-use crate::problem::Problem;
+use crate::server::error::{ServerError, ServerErrorKind};
+use crate::server::net::{Network, Watchdog, tls};
+use crate::server::secrets::Secrets;
+use crate::server::url::Url;
 
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -28,56 +28,33 @@ const NGINX_ADVICE: &str =
 
 pub type Headers = Vec<(String, String)>;
 
-/// A request body whose last bytes commit it.
-pub trait Upload: BufRead {
-    /// `None` sends it in chunks.
-    fn length(&self) -> Option<u64>;
-
-    /// Runs just before the bytes that complete the request. An error drops the socket instead.
-    fn before_end(&mut self) -> io::Result<()>;
+pub fn header(name: &str, value: impl ToString) -> (String, String) {
+    (name.to_owned(), value.to_string())
 }
 
-pub enum Body<'a> {
+pub fn expect_continue() -> (String, String) {
+    header("expect", "100-continue")
+}
+
+/// What a request carries after its headers.
+pub enum Payload<'a> {
     None,
     Bytes(&'a [u8]),
     Upload(&'a mut dyn Upload),
 }
 
-pub struct Response {
-    pub status: u16,
-    /// Holds the password: never print it.
-    pub location: Option<String>,
-    pub body: Vec<u8>,
-    /// Whether any of an upload was read, after which it cannot be sent elsewhere.
-    pub upload_began: bool,
-}
-
-/// How servers are reached and trusted.
-pub struct Network {
-    tls: TlsConfig,
-    silence_max: Duration,
-    nginx_warning: Once,
-}
-
-impl Network {
-    pub fn new(ca_file: Option<&Path>, silence_max: Duration) -> Result<Network, Problem> {
-        Ok(Network { tls: tls::config(ca_file)?, silence_max, nginx_warning: Once::new() })
-    }
-}
-
-pub fn is_proxied(url: &Url) -> bool {
-    !matches!(proxy::choose(url), Ok(None))
-}
-
 pub struct Http {
-    pub line: Line,
-    network: Arc<Network>,
+    sockets: Sockets,
+    tls: TlsConfig,
+    secrets: Arc<Secrets>,
+    nginx_warning: Arc<Once>,
     agents: Vec<(Option<Proxy>, Agent)>,
 }
 
 impl Http {
-    pub fn new(network: Arc<Network>) -> Http {
-        Http { line: Line::new(network.silence_max), network, agents: Vec::new() }
+    pub fn new(network: &Network, secrets: Arc<Secrets>, watchdog: Watchdog) -> Http {
+        let (tls, nginx_warning) = (network.trust.for_http(), network.nginx_warning.clone());
+        Http { sockets: Sockets::new(watchdog), tls, secrets, nginx_warning, agents: Vec::new() }
     }
 
     pub fn send(
@@ -85,7 +62,7 @@ impl Http {
         method: &str,
         url: &Url,
         headers: &Headers,
-        body: Body<'_>,
+        payload: Payload<'_>,
     ) -> Result<Response, ServerError> {
         let invalid = |error: http::Error| ServerErrorKind::Refused.says(format!("cannot make a request: {error}"));
         let uri: Uri = url.to_string().parse().map_err(http::Error::from).map_err(invalid)?;
@@ -93,7 +70,7 @@ impl Http {
         let encrypted = url.https || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
         let route = proxy.as_ref().map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port()));
         let peer = url.address() + route.as_deref().unwrap_or_default();
-        let is_upload = matches!(body, Body::Upload(_));
+        let is_upload = matches!(payload, Payload::Upload(_));
         let agent = self.agent(proxy);
 
         let mut request = http::Request::builder().method(method).uri(uri);
@@ -106,18 +83,19 @@ impl Http {
             let value = HeaderValue::from_bytes(value.as_bytes()).map_err(http::Error::from).map_err(invalid)?;
             request = request.header(name, value);
         }
-        self.line.exchange().socket = None;
+        self.sockets.begin_request();
         let mut upload_began = false;
-        let sent = match body {
-            Body::None => agent.run(request.body(()).map_err(invalid)?),
-            Body::Bytes(bytes) => agent.run(request.body(bytes).map_err(invalid)?),
-            Body::Upload(upload) => {
-                let left = upload.length();
-                if let Some(length) = left {
+        let sent = match payload {
+            Payload::None => agent.run(request.body(()).map_err(invalid)?),
+            Payload::Bytes(bytes) => agent.run(request.body(bytes).map_err(invalid)?),
+            Payload::Upload(upload) => {
+                if let Some(length) = upload.length() {
                     request = request.header("content-length", length);
                 }
-                let mut reader = UploadReader { upload, line: &self.line, encrypted, left, began: &mut upload_began };
-                agent.run(request.body(SendBody::from_reader(&mut reader)).map_err(invalid)?)
+                let mut reader = UploadReader::new(upload, &self.sockets, encrypted);
+                let sent = agent.run(request.body(SendBody::from_reader(&mut reader)).map_err(invalid)?);
+                upload_began = reader.has_begun;
+                sent
             }
         };
         let received = sent.and_then(|mut response| {
@@ -125,9 +103,10 @@ impl Http {
             let location = location.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
             let is_nginx = response.headers().get("server").is_some_and(|name| name.as_bytes().starts_with(b"nginx"));
             let body = response.body_mut().with_config().limit(RESPONSE_BYTES_MAX).read_to_vec()?;
-            let response = Response { status: response.status().as_u16(), location, body, upload_began };
+            let (status, secrets) = (response.status().as_u16(), self.secrets.clone());
+            let response = Response { status, location, body, upload_began, secrets };
             if is_nginx && is_upload && response.failure().kind == ServerErrorKind::BadData {
-                self.network.nginx_warning.call_once(|| log::warn!("{LogPrefix}{peer} is nginx; {NGINX_ADVICE}"));
+                self.nginx_warning.call_once(|| log::warn!("{LogPrefix}{peer} is nginx; {NGINX_ADVICE}"));
             }
             Ok(response)
         });
@@ -142,7 +121,7 @@ impl Http {
         }
         let config = Agent::config_builder()
             .proxy(proxy.clone())
-            .tls_config(self.network.tls.clone())
+            .tls_config(self.tls.clone())
             .http_status_as_error(false)
             // ureq cannot resend a body after a redirect.
             .max_redirects(0)
@@ -150,7 +129,7 @@ impl Http {
             .user_agent(concat!("streamloader/", env!("CARGO_PKG_VERSION")))
             .build();
         let connector =
-            ().chain(ConnectProxyConnector::default()).chain(self.line.clone()).chain(RustlsConnector::default());
+            ().chain(ConnectProxyConnector::default()).chain(self.sockets.clone()).chain(RustlsConnector::default());
         let agent = Agent::with_parts(config, connector, DefaultResolver::default());
         self.agents.push((proxy, agent.clone()));
         agent
@@ -169,68 +148,13 @@ impl Http {
             ureq::Error::Protocol(_) => "the reply is not HTTP (is this the MySQL port?)".to_owned(),
             other => other.to_string(),
         };
-        if self.line.is_abandoned() {
+        if self.sockets.watchdog.is_abandoned() {
             ServerErrorKind::Abandoned.says(format!("stopped waiting for {peer}"))
-        } else if self.line.exchange().socket.is_none() {
+        } else if !self.sockets.has_written() {
             let remedy = if is_proxied { format!("; {}", proxy::BYPASS) } else { String::new() };
             ServerErrorKind::Unreachable.says(format!("cannot reach {peer}: {reason}{remedy}"))
         } else {
             ServerErrorKind::Transient.says(format!("connection to {peer}: {reason}"))
         }
-    }
-}
-
-/// Feeds an upload to ureq, which writes the request's head and its final chunk.
-struct UploadReader<'a> {
-    upload: &'a mut dyn Upload,
-    line: &'a Line,
-    encrypted: bool,
-    /// What is still owed of a declared length.
-    left: Option<u64>,
-    began: &'a mut bool,
-}
-
-impl UploadReader<'_> {
-    /// Writes whole blocks as chunks, from where they lie.
-    fn send_chunks(&mut self, socket: &Socket) -> io::Result<()> {
-        while !socket.is_broken() {
-            let block = self.upload.fill_buf()?;
-            let length = block.len();
-            if length == 0 {
-                break;
-            }
-            let size = format!("{length:x}\r\n");
-            socket.send(&mut [IoSlice::new(size.as_bytes()), IoSlice::new(block), IoSlice::new(b"\r\n")])?;
-            self.upload.consume(length);
-        }
-        Ok(())
-    }
-
-    fn allow_end(&mut self) -> io::Result<()> {
-        self.upload.before_end()?;
-        self.line.exchange().stage = Stage::AwaitingReply;
-        Ok(())
-    }
-}
-
-impl Read for UploadReader<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        *self.began = true;
-        let socket = self.line.exchange().socket.as_ref().and_then(Weak::upgrade);
-        let socket = socket.ok_or(io::ErrorKind::NotConnected)?;
-        if self.left.is_none() && !self.encrypted {
-            self.send_chunks(&socket)?;
-        }
-        // Once it is broken nothing is written, so the body is ended unread and ureq goes on to the reply.
-        let is_broken = socket.is_broken();
-        let amount = match is_broken {
-            true => self.left.unwrap_or(0).min(buffer.len() as u64) as usize,
-            false => self.upload.read(buffer)?,
-        };
-        self.left = self.left.map(|left| left.saturating_sub(amount as u64));
-        if !is_broken && self.left.map_or(amount == 0, |left| left == 0) {
-            self.allow_end()?;
-        }
-        Ok(amount)
     }
 }

@@ -1,8 +1,9 @@
 //! Noticing a gateway, and one that drops headers with `_` in their names, as nginx does by default.
 
-use super::{Session, expect_continue};
-use crate::server::http::{Body, Headers, is_proxied};
-use crate::server::reply::{ServerError, ServerErrorKind, Verdict};
+use super::reply::{Reply, Verdict};
+use crate::server::error::{ServerError, ServerErrorKind};
+use crate::server::http::{Headers, Payload, expect_continue, header, is_proxied};
+use crate::server::session::Session;
 use crate::server::url::Url;
 
 /// Without one of these a load fails, or its reply shows the loss. Without any other, such as
@@ -41,14 +42,14 @@ impl Session {
         };
         let prefix = &upload_url.path[..upload_url.path.rfind("/api/").unwrap_or(0)];
         let url = Url { path: format!("{prefix}{}", self.cluster.table_path("_stream_load")), ..upload_url.clone() };
-        let canary = self.with_credentials(&vec![("strict_mode".to_owned(), "probe".to_owned()), expect_continue()]);
-        let response = self.http.send("PUT", &url, &canary, Body::Bytes(&[]));
+        let canary = self.with_credentials(&vec![header("strict_mode", "probe"), expect_continue()]);
+        let response = self.http.send("PUT", &url, &canary, Payload::Bytes(&[]));
         let response = response.map_err(|failure| self.note_if_unreachable(failure, &url))?;
         if response.location.is_some() {
             // The upload will be redirected too, and checked there.
             return Ok(());
         }
-        match self.reply(&response, false)?.verdict {
+        match Reply::parse(&response, false)?.verdict {
             Verdict::Failed(failure) if failure.kind == ServerErrorKind::Refused => {
                 self.checked_gateways.push(address);
                 Ok(())

@@ -1,4 +1,4 @@
-//! Whom to trust over HTTPS, and what to say when that fails.
+//! Whom to trust over TLS, and what to say when that fails.
 
 use std::fs;
 use std::path::Path;
@@ -6,15 +6,27 @@ use std::sync::Arc;
 
 use rustls::AlertDescription::{HandshakeFailure, InsufficientSecurity, ProtocolVersion};
 use rustls::CertificateError;
+use rustls::crypto::CryptoProvider;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::problem::{Cause, Problem};
 
-pub fn config(ca_file: Option<&Path>) -> Result<TlsConfig, Problem> {
-    #[allow(deprecated, reason = "ring is small and builds for musl; it lacks only post-quantum key exchange")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let roots = ca_file.map_or(Ok(RootCerts::WebPki), read_roots)?;
-    Ok(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build())
+/// The certificate authorities that are trusted.
+pub struct Trust(RootCerts);
+
+impl Trust {
+    pub fn new(ca_file: Option<&Path>) -> Result<Trust, Problem> {
+        ca_file.map_or(Ok(RootCerts::WebPki), read_roots).map(Trust)
+    }
+
+    pub fn for_http(&self) -> TlsConfig {
+        TlsConfig::builder().unversioned_rustls_crypto_provider(provider()).root_certs(self.0.clone()).build()
+    }
+}
+
+#[allow(deprecated, reason = "ring is small and builds for musl; it lacks only post-quantum key exchange")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn read_roots(path: &Path) -> Result<RootCerts, Problem> {

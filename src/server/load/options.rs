@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use ureq::http::HeaderName;
 
-use super::cluster::Server;
-use super::http::Headers;
-use super::reply::{ServerError, ServerErrorKind};
 use crate::problem::{Cause, Problem, nearest_name};
+use crate::server::error::{ServerError, ServerErrorKind};
+use crate::server::http::{Headers, header};
+use crate::server::product::Server;
 
 /// Understood by both servers, or applied by the loader itself.
 #[rustfmt::skip]
@@ -30,31 +30,6 @@ const ALIASES: &[(&str, &str)] = &[
     ("load_dop", "send_batch_parallelism"),
     ("warehouse", "compute_group"),
     ("cloud_cluster", "compute_group"),
-];
-
-/// Doris's name, under which it is kept, and StarRocks's.
-const RENAMED: &[(&str, &str)] =
-    &[("partial_columns", "partial_update"), ("send_batch_parallelism", "load_dop"), ("compute_group", "warehouse")];
-
-#[rustfmt::skip]
-const DORIS_ONLY: &[&str] = &[
-    "merge_type", "delete", "function_column.sequence_col", "hidden_columns", "unique_key_update_mode",
-    "partial_update_new_key_behavior", "num_as_string", "fuzzy_parse", "comment", "load_to_single_tablet",
-    "memtable_on_sink_node", "load_stream_per_node", "enable_profile", "skip_record_to_audit_log_table",
-    "redirect-policy",
-];
-
-#[rustfmt::skip]
-const STARROCKS_ONLY: &[&str] = &[
-    "merge_condition", "partial_update_mode", "ignore_json_size", "load_mem_limit", "log_rejected_record_num",
-    "transmission_compression_type", "envelope", "merge_commit_interval_ms", "merge_commit_parallel",
-];
-
-const EQUIVALENTS: &[(&str, &str)] = &[
-    ("merge_type", "set __op in 'columns'"),
-    ("delete", "set __op in 'columns'"),
-    ("function_column.sequence_col", "use 'merge_condition'"),
-    ("merge_condition", "use 'function_column.sequence_col'"),
 ];
 
 /// Headers by their Doris name. The loader takes out those it applies itself; the rest pass through.
@@ -132,40 +107,49 @@ impl Options {
     }
 
     pub fn for_server(&self, server: Server) -> Result<Headers, ServerError> {
-        let foreign = if server == Server::Doris { STARROCKS_ONLY } else { DORIS_ONLY };
+        let facts = &server.facts().headers;
+        let is_foreign =
+            |name: &str| Server::ALL.iter().any(|other| *other != server && other.facts().headers.own.contains(&name));
         let mut headers = Headers::new();
         for (name, value) in &self.0 {
-            if name == "merge_type" && value.eq_ignore_ascii_case("append") && server == Server::StarRocks {
+            if facts.implied.iter().any(|(known, implied)| known == name && value.eq_ignore_ascii_case(implied)) {
                 continue;
             }
-            if foreign.contains(&name.as_str()) {
+            if is_foreign(name) {
                 let remedy =
-                    EQUIVALENTS.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
+                    facts.equivalents.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
                 return Err(ServerErrorKind::Refused
                     .says(format!("{server} would silently ignore the header '{name}'; {remedy}")));
             }
-            let renamed = RENAMED.iter().find(|(doris, _)| doris == name && server == Server::StarRocks);
-            headers.push((renamed.map_or(name.as_str(), |(_, starrocks)| starrocks).to_owned(), value.clone()));
-            if name == "compute_group" && server == Server::Doris {
-                // Older frontends know only this name.
-                headers.push(("cloud_cluster".to_owned(), value.clone()));
-            }
+            headers.extend(names_on(server, name).into_iter().map(|name| header(name, value)));
         }
         Ok(headers)
     }
 }
 
+/// Each name under which this server needs a header.
+pub fn names_on(server: Server, name: &str) -> Vec<&str> {
+    let renamed = server.facts().headers.renamed.iter().find(|(ours, _)| *ours == name);
+    renamed.map_or(vec![name], |(_, theirs)| theirs.to_vec())
+}
+
+fn known_names() -> impl Iterator<Item = &'static str> {
+    let own = Server::ALL.into_iter().flat_map(|server| server.facts().headers.own);
+    COMMON.iter().chain(own).copied().chain(ALIASES.iter().flat_map(|&(alias, kept)| [alias, kept]))
+}
+
+/// Whether a header's value must never be shown. Any but a load header may be a gateway's key.
+pub fn is_secret_header(name: &str) -> bool {
+    !known_names().any(|known| known.eq_ignore_ascii_case(name.trim()))
+}
+
 fn check_name(name: &str) -> Result<(), Problem> {
-    let known = || {
-        let paired = ALIASES.iter().flat_map(|&(alias, kept)| [alias, kept]);
-        [COMMON, DORIS_ONLY, STARROCKS_ONLY].into_iter().flatten().copied().chain(paired)
-    };
     let refusal = match name {
         "authorization" => "cannot be set; use -u and --password-file".to_owned(),
         "content-length" | "transfer-encoding" | "connection" => "is set by the loader; remove it".to_owned(),
         _ if HeaderName::from_bytes(name.as_bytes()).is_err() => "is not a valid name; write name:value".to_owned(),
-        _ if known().any(|known| known == name) => return Ok(()),
-        _ => match nearest_name(name, known()) {
+        _ if known_names().any(|known| known == name) => return Ok(()),
+        _ => match nearest_name(name, known_names()) {
             Some(meant) => format!("would be silently ignored; did you mean '{meant}'?"),
             None => return Ok(()),
         },

@@ -1,12 +1,6 @@
 //! Deciding whether to try again, and when.
 
-use std::time::{Duration, Instant};
-
-use super::reply::ServerError;
-use super::session::Session;
-use crate::log_prefix::LogPrefix;
-use crate::problem::Problem;
-use crate::random::random;
+use std::time::Duration;
 
 /// A server that was never reached is most likely misnamed, and waiting will not mend that.
 const UNREACHED_ATTEMPTS_MAX: u32 = 4;
@@ -41,78 +35,29 @@ impl Default for Retry {
     }
 }
 
-/// How things stand after a failure.
+/// A run of failed attempts.
 #[derive(Clone, Copy)]
-struct Setback {
-    failures: u32,
+pub struct Streak {
+    pub failures: u32,
     /// Since the first failure or the last commit, whichever is later.
-    fruitless_for: Duration,
+    pub fruitless_for: Duration,
     /// Since the first attempt began, if no server has answered yet.
-    unreached_for: Option<Duration>,
+    pub unreached_for: Option<Duration>,
 }
 
 /// `None` gives up. `jitter`, from 0 to 1, keeps workers from coming back all at once.
-fn pause_after(policy: &Retry, setback: Setback, jitter: f64) -> Option<Duration> {
-    if let (None, Some(unreached_for)) = (policy.attempts, setback.unreached_for) {
-        let goes_on = setback.failures < UNREACHED_ATTEMPTS_MAX && unreached_for < UNREACHED_PATIENCE;
+pub fn pause_after(policy: &Retry, streak: Streak, jitter: f64) -> Option<Duration> {
+    if let (None, Some(unreached_for)) = (policy.attempts, streak.unreached_for) {
+        let goes_on = streak.failures < UNREACHED_ATTEMPTS_MAX && unreached_for < UNREACHED_PATIENCE;
         return goes_on.then_some(UNREACHED_PAUSE.min(policy.interval));
     }
-    let left = policy.give_up_after.checked_sub(setback.fruitless_for)?;
-    if policy.attempts.is_some_and(|attempts| setback.failures >= attempts) {
+    let left = policy.give_up_after.checked_sub(streak.fruitless_for)?;
+    if policy.attempts.is_some_and(|attempts| streak.failures >= attempts) {
         return None;
     }
-    let doubled = policy.interval.saturating_mul(1 << (setback.failures - 1).min(20));
+    let doubled = policy.interval.saturating_mul(1 << (streak.failures - 1).min(20));
     let jittered = doubled.saturating_add(doubled.mul_f64(jitter / 4.0));
     Some(jittered.min(policy.interval_max.max(policy.interval)).min(left))
-}
-
-pub struct Attempts {
-    policy: Retry,
-    pub failures: u32,
-    began: Instant,
-    first_failure: Option<Instant>,
-}
-
-impl Attempts {
-    pub fn new(policy: Retry) -> Attempts {
-        Attempts { policy, failures: 0, began: Instant::now(), first_failure: None }
-    }
-
-    /// Counts a failure, and gives the pause before the next attempt if there is to be one.
-    pub fn fail(&mut self, is_reached: bool, last_commit: Option<Instant>) -> Option<Duration> {
-        self.failures += 1;
-        let first_failure = *self.first_failure.get_or_insert_with(Instant::now);
-        let setback = Setback {
-            failures: self.failures,
-            fruitless_for: last_commit.map_or(first_failure, |commit| commit.max(first_failure)).elapsed(),
-            unreached_for: (!is_reached).then(|| self.began.elapsed()),
-        };
-        pause_after(&self.policy, setback, random() as f64 / u64::MAX as f64)
-    }
-}
-
-/// Repeats a call that is harmless to repeat, for as long as the policy allows.
-pub fn connect<T>(
-    session: &mut Session,
-    policy: Retry,
-    mut call: impl FnMut(&mut Session) -> Result<T, ServerError>,
-) -> Result<T, Problem> {
-    let mut attempts = Attempts::new(policy);
-    loop {
-        let failure = match call(session) {
-            Ok(value) => return Ok(value),
-            Err(failure) => failure,
-        };
-        let is_reached = session.cluster.has_answered();
-        let Some(pause) = attempts.fail(is_reached, None).filter(|_| failure.kind.is_worth_retrying()) else {
-            let is_silent = !is_reached && failure.kind.is_worth_retrying();
-            let problem = Problem::from(failure);
-            return Err(if is_silent { problem.and("check --url, and that the server is up") } else { problem });
-        };
-        let level = if is_reached || policy.attempts.is_some() { log::Level::Warn } else { log::Level::Debug };
-        log::log!(level, "{LogPrefix}{}; trying again in {pause:.1?}", failure.message);
-        session.pause(pause)?;
-    }
 }
 
 #[cfg(test)]
@@ -122,7 +67,7 @@ mod tests {
     fn pause(policy: Retry, failures: u32, fruitless_for: u64, unreached_for: Option<u64>) -> Option<u128> {
         let (fruitless_for, unreached_for) =
             (Duration::from_secs(fruitless_for), unreached_for.map(Duration::from_secs));
-        pause_after(&policy, Setback { failures, fruitless_for, unreached_for }, 0.0).map(|pause| pause.as_millis())
+        pause_after(&policy, Streak { failures, fruitless_for, unreached_for }, 0.0).map(|pause| pause.as_millis())
     }
 
     #[test]

@@ -1,0 +1,51 @@
+//! Why a call to a server failed, and what that means for another try.
+
+use crate::problem::{Cause, Problem};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServerErrorKind {
+    /// No connection was made, so nothing was sent.
+    Unreachable,
+    /// Worth another try. A complete body may have committed all the same.
+    Transient,
+    /// The server rolled the load back for want of capacity.
+    Overloaded,
+    /// The server rolled the load back because of its rows.
+    BadData,
+    /// StarRocks rolled the load back because no row was left to store.
+    NothingToStore,
+    /// The server rolled the load back because it cannot decompress this body.
+    CompressionUnsupported,
+    /// The login is wrong or lacks a privilege.
+    Denied,
+    /// Another try would end the same way. A complete body may have committed all the same.
+    Refused,
+    /// We stopped waiting.
+    Abandoned,
+}
+
+impl ServerErrorKind {
+    pub fn says(self, message: impl Into<String>) -> ServerError {
+        ServerError { kind: self, message: message.into() }
+    }
+
+    pub fn is_worth_retrying(self) -> bool {
+        matches!(self, ServerErrorKind::Unreachable | ServerErrorKind::Transient | ServerErrorKind::Overloaded)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServerError {
+    pub kind: ServerErrorKind,
+    pub message: String,
+}
+
+impl From<ServerError> for Problem {
+    fn from(failure: ServerError) -> Problem {
+        match failure.kind {
+            ServerErrorKind::Abandoned => Problem::cancelled(),
+            ServerErrorKind::BadData | ServerErrorKind::NothingToStore => Cause::Data.says(failure.message),
+            _ => Cause::Server.says(failure.message),
+        }
+    }
+}

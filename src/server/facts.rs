@@ -1,0 +1,96 @@
+//! The questions that `doris.rs` and `starrocks.rs` each answer about their product.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::http::{Headers, Response};
+use super::rows::Rows;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Frontend,
+    Backend,
+}
+
+/// Whether the server may fold a load into a transaction shared with others: group commit in
+/// Doris, merge commit in StarRocks. Such loads have no label, so a lost reply cannot be settled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GroupCommit {
+    /// Each request is its own transaction.
+    #[default]
+    Off,
+    /// The reply comes after the shared commit.
+    Sync,
+    /// The reply comes before the shared commit.
+    Async,
+}
+
+pub struct Facts {
+    pub name: &'static str,
+    /// Tells a node of this product by its reply to a health call, or to a load without credentials.
+    pub role_of: fn(&Response) -> Option<Role>,
+    pub headers: HeaderFacts,
+    pub loads: LoadFacts,
+    pub sql: SqlFacts,
+}
+
+/// Inside the loader a load header goes by its Doris name.
+pub struct HeaderFacts {
+    /// Those that only this product reads.
+    pub own: &'static [&'static str],
+    /// Our name for a header, and each name that this product needs it under.
+    pub renamed: &'static [(&'static str, &'static [&'static str])],
+    /// Headers of the other product, with the value that says what this one does anyway.
+    pub implied: &'static [(&'static str, &'static str)],
+    /// Headers of the other product, with what to do instead on this one.
+    pub equivalents: &'static [(&'static str, &'static str)],
+    /// The headers for a format and a codec, or why this product cannot read them.
+    pub for_format: fn(&str, Option<&str>) -> Result<Headers, String>,
+    pub for_group_commit: fn(GroupCommit) -> Headers,
+}
+
+pub struct LoadFacts {
+    /// The rows of a group commit that are held back until its request ends. Further ones are passed
+    /// on as they arrive, so breaking the request off cannot take them back.
+    pub group_rows_held_max: u64,
+    pub json_bytes_max: u64,
+    pub staging: StagingProtocol,
+    /// How long staged ranges can safely wait for their commit.
+    pub staging_time_max: Duration,
+    pub error_log: ErrorLogSyntax,
+}
+
+/// How a load is written without being committed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StagingProtocol {
+    /// An ordinary load with the header `two_phase_commit`, finished through `_stream_load_2pc`.
+    TwoPhaseHeader,
+    /// The calls `begin`, `load`, `prepare` and `commit` under `/api/transaction`.
+    TransactionCalls,
+}
+
+/// An entry of an error log is `before_reason REASON before_row ROW after_row`.
+pub struct ErrorLogSyntax {
+    pub before_reason: &'static str,
+    pub before_row: &'static str,
+    pub after_row: &'static str,
+}
+
+/// SQL over HTTP.
+pub struct SqlFacts {
+    /// The first words of the statements that it runs, or `None` for any.
+    pub verbs: Option<&'static [&'static str]>,
+    /// The path and the body for a database, percent-encoded, and a statement.
+    pub request: fn(&str, &str) -> (String, Value),
+    /// `None` unless the reply is a whole result.
+    pub read_rows: fn(&Response) -> Option<Rows>,
+    /// The HTTP status with which the frontend itself reports a failed statement.
+    pub failure_status: u16,
+    /// Whether a follower has declined a statement that only the leader answers.
+    pub needs_leader: fn(&Response) -> bool,
+    /// Whether the `_schema` call tells what kind of keys a table has.
+    pub schema_shows_keys: bool,
+}

@@ -1,0 +1,55 @@
+//! Which of the two products a server is.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::facts::{Facts, Role};
+use super::http::Response;
+use super::{doris, starrocks};
+
+/// The product at the other end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Server {
+    /// Apache Doris.
+    Doris,
+    /// StarRocks.
+    StarRocks,
+}
+
+impl Server {
+    pub(super) const ALL: [Server; 2] = [Server::Doris, Server::StarRocks];
+
+    pub(super) fn facts(self) -> &'static Facts {
+        match self {
+            Server::Doris => &doris::FACTS,
+            Server::StarRocks => &starrocks::FACTS,
+        }
+    }
+
+    /// Tells a node by its reply to a health call, or to a load without credentials.
+    pub(super) fn recognise(response: &Response) -> Option<(Server, Role)> {
+        Server::ALL.into_iter().find_map(|server| Some((server, (server.facts().role_of)(response)?)))
+    }
+
+    pub(crate) fn group_rows_held_max(self) -> u64 {
+        self.facts().loads.group_rows_held_max
+    }
+
+    pub(crate) fn json_bytes_max(self) -> u64 {
+        self.facts().loads.json_bytes_max
+    }
+
+    pub(crate) fn staging_time_max(self) -> Duration {
+        self.facts().loads.staging_time_max
+    }
+}
+
+impl fmt::Display for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.facts().name)
+    }
+}

@@ -1,0 +1,6 @@
+//! Running statements.
+
+mod over_http;
+mod statement;
+
+pub use statement::{BrokerLoad, without_secrets};

@@ -1,0 +1,1 @@
+//! Our MySQL client against a MariaDB server on loopback.
