@@ -26,6 +26,7 @@
 
 #![warn(missing_docs)]
 
+mod bits;
 mod client;
 mod format;
 mod input;

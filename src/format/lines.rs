@@ -1,6 +1,6 @@
 //! Cutting data in which nothing can hide a delimiter.
 
-use super::bits;
+use crate::bits;
 
 /// A delimiter such as `||` can be located only from a known record start.
 pub fn overlaps_itself(delimiter: &[u8]) -> bool {

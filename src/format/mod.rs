@@ -1,6 +1,5 @@
 //! Dialects, inference, record scanners and the wire encoding. No I/O happens here.
 
-mod bits;
 mod block;
 mod cast;
 mod columns;
@@ -15,7 +14,6 @@ mod stated;
 mod text;
 mod wire;
 
-pub use bits::count_byte;
 pub use block::{BLOCK_BYTES, Checks, Depth, Position};
 pub use cast::Casts;
 pub use encoder::Encoder;

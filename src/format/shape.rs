@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::bits;
 use super::columns::{DISCARDED, list_names};
 use super::json::Json;
 use super::text::Text;
 use super::wire::Wire;
+use crate::bits;
 use crate::input::Codec;
 use crate::schema::can_declare;
 

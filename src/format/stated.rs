@@ -34,7 +34,7 @@ impl Stated {
     pub fn check_marks_differ(&self) -> Result<(), Problem> {
         let separator = self.column_separator.as_deref().unwrap_or(b"\t");
         let delimiter = self.line_delimiter.as_deref().unwrap_or(b"\n");
-        if self.column_separator.is_some() && super::bits::find(separator, delimiter).is_some() {
+        if self.column_separator.is_some() && crate::bits::find(separator, delimiter).is_some() {
             return Err(
                 Cause::Settings.says("column_separator holds the line delimiter, so no record could have two fields")
             );

@@ -1,6 +1,6 @@
 //! The separators that delimited text travels with.
 
-use super::bits;
+use crate::bits;
 
 const UNIT_SEPARATOR: u8 = 0x1f;
 const RECORD_SEPARATOR: u8 = 0x1e;

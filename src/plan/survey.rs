@@ -7,7 +7,8 @@ use std::sync::Arc;
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::catalog::{Catalog, Dialect, Reading};
-use crate::format::{FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample, count_byte};
+use crate::bits::count_byte;
+use crate::format::{FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample};
 use crate::input::{Decoding, Interrupt, Stream};
 use crate::problem::{Problem, printable};
 

@@ -8,7 +8,7 @@ use super::header::Header;
 use super::header_doubt::reads_like_names;
 use super::rows::{listed, read_rows};
 use super::separator::doubtful_quotes;
-use crate::format::bits;
+use crate::bits;
 use crate::format::columns::Columns;
 use crate::format::sample::{BYTE_ORDER_MARK, Sample};
 use crate::format::stated::Stated;

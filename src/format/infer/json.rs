@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::caution::about_json;
 use super::inspection::Inspection;
-use crate::format::bits;
+use crate::bits;
 use crate::format::columns::Columns;
 use crate::format::error::{FormatError, unclear};
 use crate::format::json::{Json, Layout, bracketed_length};

@@ -1,7 +1,7 @@
 //! Working out the dialect of delimited text from its first records.
 
 use super::rows::{Row, read_rows};
-use crate::format::bits;
+use crate::bits;
 use crate::format::columns::Columns;
 use crate::format::error::{FormatError, FormatErrorKind};
 use crate::format::sample::Sample;

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::keys::Keys;
 use super::syntax::{Json, Layout, bracketed_length, follow_brackets};
-use crate::format::bits;
+use crate::bits;
 use crate::format::block::{BLOCK_BYTES, Block, Checks, Position, Reject, as_utf8, set_aside};
 use crate::format::error::{FormatError, FormatErrorKind, JSON_DEPTH_MAX, RECORD_BYTES_MAX};
 use crate::format::lines::line_boundary;

@@ -9,7 +9,7 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::skim::{is_flat_object, skip_string};
-use crate::format::bits;
+use crate::bits;
 use crate::format::cast::Casts;
 use crate::format::error::FormatErrorKind;
 

@@ -1,7 +1,7 @@
 //! A fast way through a flat JSON object. It declines whatever is nested or malformed and leaves
 //! that to `serde_json`, which the property tests hold it to.
 
-use crate::format::bits;
+use crate::bits;
 
 /// Whether `record` is one well-formed object of scalars, each of whose keys `skip_key` takes.
 /// That is given the text from the key's opening quote, and returns what follows its closing one.

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::format::bits::{self, LANE_BYTES};
+use crate::bits::{self, LANE_BYTES};
 use crate::format::lines::{line_boundary, overlaps_itself};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Finding where delimited text can be cut, without reading every field.
 
 use super::syntax::Text;
-use crate::format::bits::{self, LANE_BYTES};
+use crate::bits::{self, LANE_BYTES};
 use crate::format::lines::{line_boundary, overlaps_itself};
 
 /// Quote state is first sought within this many bytes of a cut.

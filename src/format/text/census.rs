@@ -1,6 +1,6 @@
 //! Taking stock of a block of plain text in one pass, to see whether it can go as it lies.
 
-use crate::format::bits::{self, LANE_BYTES};
+use crate::bits::{self, LANE_BYTES};
 
 #[derive(Clone, Copy)]
 pub struct Marks {

@@ -5,7 +5,7 @@ use super::field::{NULL, without_padding, write_value};
 use super::repeated_header::{Repeat, may_repeat, repeat_in};
 use super::syntax::{Field, Record, Text};
 use super::transcribe::Transcriber;
-use crate::format::bits;
+use crate::bits;
 use crate::format::block::{BLOCK_BYTES, Block, Checks, Depth, Reject, as_utf8, set_aside};
 use crate::format::error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
 use crate::format::wire::Wire;

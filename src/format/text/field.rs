@@ -1,7 +1,7 @@
 //! The value that a field stands for, without its quotes, escapes and padding.
 
 use super::syntax::{Field, Text};
-use crate::format::bits;
+use crate::bits;
 use crate::format::error::FormatErrorKind;
 use crate::format::wire::Wire;
 

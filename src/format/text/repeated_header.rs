@@ -1,7 +1,7 @@
 //! The header row turning up again among the records, as it does when files are joined end to end.
 
 use super::syntax::Text;
-use crate::format::bits::{self, LANE_BYTES};
+use crate::bits::{self, LANE_BYTES};
 use crate::format::sample::BYTE_ORDER_MARK;
 
 #[derive(Debug, PartialEq, Eq)]

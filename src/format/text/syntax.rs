@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::format::bits;
+use crate::bits;
 use crate::format::error::{FIELDS_MAX, FormatError, FormatErrorKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 //! Above a record such a row is a record itself, of empty values; below the last it could be either.
 
 use super::syntax::Text;
-use crate::format::bits;
+use crate::bits;
 
 const CTRL_Z: u8 = 0x1a;
 

@@ -2,7 +2,7 @@
 //! that to `Text::scan`, which the property tests hold it to.
 
 use super::census::Marks;
-use crate::format::bits::{self, LANE_BYTES, Lane};
+use crate::bits::{self, LANE_BYTES, Lane};
 
 /// Rewrites blocks from the file's marks to the wire's, dropping quotes and the CR of a CRLF.
 /// It takes two passes, since reading bytes back just after storing them singly stalls the processor.
