@@ -3,10 +3,13 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::bufread::{GzDecoder, ZlibDecoder};
-use lz4_flex::frame::{self, FrameDecoder};
 use serde::{Deserialize, Serialize};
 
+use super::lz4::{self, Lz4Frames, is_skippable_frame};
+
 const READ_BYTES: usize = 128 << 10;
+/// The most that `zstd --long` can ask for. A file takes only the memory that its own window needs.
+const ZSTD_WINDOW_LOG_MAX: u32 = if usize::BITS == 64 { 31 } else { 30 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -52,7 +55,7 @@ impl Codec {
     pub fn by_magic(head: &[u8]) -> Option<Codec> {
         match head {
             [0x1f, 0x8b, ..] => Some(Codec::Gz),
-            [0x04, 0x22, 0x4d, 0x18, ..] | [0x02, 0x21, 0x4c, 0x18, ..] => Some(Codec::Lz4),
+            _ if head.starts_with(&lz4::FRAME_MAGIC) || head.starts_with(&lz4::LEGACY_MAGIC) => Some(Codec::Lz4),
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Codec::Zstd),
             _ if is_skippable_frame(head) => Some(Codec::Zstd),
             [b'B', b'Z', b'h', _, 0x31, 0x41, 0x59, 0x26, ..] | [b'B', b'Z', b'h', _, 0x17, 0x72, 0x45, 0x38, ..] => {
@@ -72,10 +75,14 @@ impl Codec {
     pub fn decode<'a>(self, compressed: Box<dyn Read + 'a>) -> io::Result<Box<dyn Read + 'a>> {
         let buffered = |reader| BufReader::with_capacity(READ_BYTES, reader);
         let decoder: Box<dyn Read + 'a> = match self {
-            Codec::Gz => Box::new(Members(Some(GzDecoder::new(buffered(compressed))))),
-            Codec::Deflate => Box::new(Members(Some(ZlibDecoder::new(buffered(compressed))))),
-            Codec::Lz4 => Box::new(Lz4Frames(FrameDecoder::new(buffered(compressed)))),
-            Codec::Zstd => Box::new(zstd::Decoder::with_buffer(buffered(compressed))?),
+            Codec::Gz => Box::new(Members::of(GzDecoder::new(buffered(compressed)))),
+            Codec::Deflate => Box::new(Members::of(ZlibDecoder::new(buffered(compressed)))),
+            Codec::Lz4 => Box::new(Lz4Frames::new(buffered(compressed))),
+            Codec::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(buffered(compressed))?;
+                decoder.window_log_max(ZSTD_WINDOW_LOG_MAX)?;
+                Box::new(decoder)
+            }
             _ => return Ok(compressed),
         };
         Ok(Box::new(Explained(self, decoder)))
@@ -88,23 +95,22 @@ struct Explained<R>(Codec, R);
 impl<R: Read> Read for Explained<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.1.read(buffer).map_err(|error| match error.raw_os_error() {
-            None if error.kind() != io::ErrorKind::Interrupted => {
-                let what = format!("its {} data is damaged or cut short ({error}); get a whole copy", self.0.name());
-                io::Error::new(error.kind(), what)
-            }
+            None if error.kind() != io::ErrorKind::Interrupted => io::Error::new(error.kind(), explain(self.0, &error)),
             _ => error,
         })
     }
 }
 
-/// LZ4 and zstd share these frames, which hold no data: four bytes of magic, then their length.
-pub fn is_skippable_frame(head: &[u8]) -> bool {
-    matches!(head, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
-}
-
-pub fn skip_exactly(reader: impl Read, length: u64) -> io::Result<()> {
-    let skipped = io::copy(&mut reader.take(length), &mut io::sink())?;
-    if skipped == length { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+fn explain(codec: Codec, error: &io::Error) -> String {
+    // The zstd crate gives its errors only as text.
+    let said = error.to_string();
+    if lz4::needs_dictionary(error) || said.contains("Dictionary mismatch") {
+        format!("it was compressed with a dictionary; pipe it in from {} -dc -D DICTIONARY", codec.name())
+    } else if said.contains("memory") {
+        format!("its {} window needs more memory than there is; compress it without --long", codec.name())
+    } else {
+        format!("its {} data is damaged or cut short ({said}); get a whole copy", codec.name())
+    }
 }
 
 /// A decoder that stops at the end of one member, whatever follows it.
@@ -112,6 +118,11 @@ trait Member: Read {
     type Source: BufRead;
     fn open(source: Self::Source) -> Self;
     fn close(self) -> Self::Source;
+
+    /// Whether it is part of a file that must end with an empty member.
+    fn needs_end_marker(&self) -> bool {
+        false
+    }
 }
 
 impl<R: BufRead> Member for GzDecoder<R> {
@@ -119,6 +130,11 @@ impl<R: BufRead> Member for GzDecoder<R> {
 
     fn open(source: R) -> Self {
         GzDecoder::new(source)
+    }
+
+    /// `bgzip` writes a member for each 64 KiB, wherever that falls in a record, and marks each with the field `BC`.
+    fn needs_end_marker(&self) -> bool {
+        self.header().and_then(|header| header.extra()).is_some_and(|extra| extra.starts_with(b"BC\x02\0"))
     }
 
     fn close(self) -> R {
@@ -138,19 +154,38 @@ impl<R: BufRead> Member for ZlibDecoder<R> {
     }
 }
 
-/// `None` after the last member.
-struct Members<M>(Option<M>);
+struct Members<M> {
+    /// `None` after the last.
+    current: Option<M>,
+    current_has_data: bool,
+    awaits_end_marker: bool,
+}
+
+impl<M> Members<M> {
+    fn of(first: M) -> Members<M> {
+        Members { current: Some(first), current_has_data: false, awaits_end_marker: false }
+    }
+}
 
 impl<M: Member> Read for Members<M> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.0 {
+        while let Some(member) = &mut self.current {
             let amount = member.read(buffer)?;
+            // Another file follows one that was cut.
+            if self.awaits_end_marker && !member.needs_end_marker() {
+                break;
+            }
             if amount > 0 || buffer.is_empty() {
+                self.current_has_data |= amount > 0;
                 return Ok(amount);
             }
-            self.0 = self.0.take().map_or(Ok(None), next_member)?;
+            self.awaits_end_marker = std::mem::take(&mut self.current_has_data) && member.needs_end_marker();
+            self.current = self.current.take().map_or(Ok(None), next_member)?;
         }
-        Ok(0)
+        match self.awaits_end_marker {
+            true => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the end marker of bgzip is missing")),
+            false => Ok(0),
+        }
     }
 }
 
@@ -172,27 +207,6 @@ fn first_byte(source: &mut impl BufRead) -> io::Result<Option<u8>> {
         match source.fill_buf() {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             filled => return filled.map(|bytes| bytes.first().copied()),
-        }
-    }
-}
-
-/// The decoder reports the end of each frame as the end of the data, and a skippable frame as an error.
-struct Lz4Frames<R: BufRead>(FrameDecoder<R>);
-
-impl<R: BufRead> Read for Lz4Frames<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.0.read(buffer) {
-                Ok(0) if buffer.is_empty() => return Ok(0),
-                // An empty block reads as nothing too. One more read fails if its frame is still open.
-                Ok(0) if first_byte(self.0.get_mut())?.is_none() => return self.0.read(buffer),
-                Ok(0) => {}
-                Ok(amount) => return Ok(amount),
-                Err(error) => match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-                    Some(&frame::Error::SkippableFrame(length)) => skip_exactly(self.0.get_mut(), length.into())?,
-                    _ => return Err(error),
-                },
-            }
         }
     }
 }

@@ -1,107 +1,196 @@
 //! Turning files, directories and patterns into a list of sources.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::fs::{self, FileType};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
-use globset::GlobBuilder;
-
+use super::doubles::{compressed_twins, lake_table, possible_tables};
+use super::pattern::{Wildcard, expand_braces, is_pattern};
+use super::search::{Search, is_passed_over};
 use super::source::{Origin, Source};
 use crate::problem::{Cause, Problem, printable};
 
-/// Expands each argument in sorted order. A file that is reached twice is listed once.
+/// A compressed file that changed this recently may still be being made from its twin.
+const COMPRESSING_FOR: Duration = Duration::from_secs(300);
+
 pub fn find(arguments: &[PathBuf]) -> Result<Vec<Source<'static>>, Problem> {
-    let mut finder = Finder::default();
-    for argument in arguments {
-        let (listed, reached) = (finder.sources.len(), finder.reached);
-        let exists = argument.symlink_metadata().is_ok();
-        if argument.as_os_str() == "-" {
-            finder.list(argument.clone(), Source { name: "-".to_owned(), origin: Origin::Stdin });
-        } else if !exists && is_pattern(&argument.to_string_lossy()) {
-            finder.expand(Path::new(""), &argument.components().collect::<Vec<_>>())?;
-        } else {
-            finder.add(argument, None, true)?;
-        }
-        if finder.reached == reached {
-            let what = if exists { "the directory holds no file to load" } else { "no file matches the pattern" };
-            return Err(about(argument, format!("{what} (names that start with '.' or '_' are passed over)")));
-        }
-        finder.sources[listed..].sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    }
-    Ok(finder.sources)
+    find_with(arguments, &Search::default())
 }
 
-fn is_pattern(text: &str) -> bool {
-    text.contains(['*', '?', '[', '{'])
+/// Expands each argument in sorted order. A file that is reached twice is listed once.
+pub fn find_with(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
+    let mut finder = Finder { search, sources: Vec::new(), seen: HashSet::new(), reached: 0 };
+    for argument in arguments {
+        let listed = finder.sources.len();
+        finder.add_argument(argument)?;
+        finder.sources[listed..].sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    }
+    if finder.sources.is_empty() && finder.reached > 0 && !search.is_feed {
+        return Err(Cause::Input.says("--exclude leaves no file to load"));
+    }
+    possible_tables(&finder.sources).into_iter().try_for_each(|directory| finder.refuse_lake_table(directory))?;
+    finder.without_twins()
 }
 
 fn about(path: &Path, what: impl std::fmt::Display) -> Problem {
     Cause::Input.says(format!("{}: {what}", printable(&path.to_string_lossy())))
 }
 
-fn is_passed_over(path: &Path, name: &OsString) -> bool {
-    let hidden = matches!(name.as_encoded_bytes().first(), Some(b'.' | b'_'));
-    if hidden {
-        log::info!("passing over {}", printable(&path.to_string_lossy()));
-    }
-    hidden
-}
-
-fn entries(directory: &Path) -> Result<Vec<(OsString, FileType)>, Problem> {
-    let directory = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
-    let describe =
-        |entry: io::Result<fs::DirEntry>| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)));
-    let listed: io::Result<Vec<_>> = fs::read_dir(directory).and_then(|entries| entries.map(describe).collect());
-    let mut listed = listed.map_err(|error| about(directory, format!("cannot list it: {error}")))?;
-    listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    Ok(listed)
-}
-
-#[derive(Default)]
-struct Finder {
+struct Finder<'a> {
+    search: &'a Search,
     sources: Vec<Source<'static>>,
     /// Canonical paths of the files listed and the directories walked, which also ends link loops.
-    seen: HashSet<PathBuf>,
-    /// Counts repeats too: an argument that only repeats others has still matched.
+    seen: HashSet<OsString>,
+    /// Counts repeated and excluded files too: an argument that leads only to those is no mistake.
     reached: usize,
 }
 
-impl Finder {
-    fn list(&mut self, identity: PathBuf, source: Source<'static>) {
+/// A name in a directory.
+struct Entry {
+    path: PathBuf,
+    /// `path` with the directory's links resolved.
+    canonical: PathBuf,
+    /// Of the entry itself, even if it is a link.
+    metadata: Metadata,
+}
+
+impl Finder<'_> {
+    fn add_argument(&mut self, argument: &Path) -> Result<(), Problem> {
+        let reached = self.reached;
+        let exists = argument.symlink_metadata().is_ok();
+        if argument.as_os_str() == "-" {
+            self.list(argument.into(), Source { name: "-".to_owned(), origin: Origin::Stdin });
+        } else if !exists && is_pattern(&argument.to_string_lossy()) {
+            self.add_pattern(argument)?;
+        } else {
+            self.add_path(argument, true)?;
+        }
+        if self.reached > reached || self.search.is_feed {
+            return Ok(());
+        }
+        let what = if exists { "the directory holds no file to load" } else { "no file matches the pattern" };
+        Err(about(argument, format!("{what} (names such as .a, _a, a.tmp and a.sql are passed over)")))
+    }
+
+    fn list(&mut self, identity: OsString, source: Source<'static>) {
         self.reached += 1;
         if self.seen.insert(identity) {
             self.sources.push(source);
         }
     }
 
-    /// `canonical` spares resolving the path again. A pipe is read only if it was asked for, since
-    /// one that merely lies in a directory may never end.
-    fn add(&mut self, path: &Path, canonical: Option<PathBuf>, asked_for: bool) -> Result<(), Problem> {
-        let metadata = fs::metadata(path).map_err(|error| about(path, format!("cannot open it: {error}")))?;
-        let name = path.to_string_lossy().into_owned();
-        match canonical.or_else(|| path.canonicalize().ok()) {
-            Some(canonical) if metadata.is_file() => {
-                self.list(canonical.clone(), Source::file(name, canonical, &metadata))
+    fn pass_over(&self, path: &Path, why: &str) {
+        if !self.search.is_repeat {
+            log::info!("passing over {}{why}", printable(&path.to_string_lossy()));
+        }
+    }
+
+    fn is_excluded(&mut self, path: &Path) -> bool {
+        let is_excluded = self.search.excludes(path);
+        if is_excluded {
+            self.reached += 1;
+            self.pass_over(path, ", as --exclude says");
+        }
+        is_excluded
+    }
+
+    /// `None` if the file is gone and that is no fault.
+    fn unless_gone<T>(&self, path: &Path, doing: &str, result: io::Result<T>) -> Result<Option<T>, Problem> {
+        match result {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.search.is_feed => Ok(None),
+            other => other.map(Some).map_err(|error| about(path, format!("cannot {doing} it: {error}"))),
+        }
+    }
+
+    /// A pipe is read only if it was asked for, since one that merely lies in a directory may never end.
+    fn add_path(&mut self, path: &Path, is_asked_for: bool) -> Result<(), Problem> {
+        if self.is_excluded(path) {
+            return Ok(());
+        }
+        let Some(metadata) = self.unless_gone(path, "open", fs::metadata(path))? else { return Ok(()) };
+        match path.canonicalize() {
+            Ok(canonical) if metadata.is_file() || metadata.is_dir() => {
+                return self.add_entry(Entry { path: path.to_owned(), canonical, metadata }, is_asked_for);
             }
-            Some(canonical) if metadata.is_dir() => self.walk(path, canonical)?,
-            _ if asked_for => self.list(path.to_owned(), Source { name, origin: Origin::Pipe(path.to_owned()) }),
-            _ => log::info!("passing over {}, which is not a regular file", printable(&name)),
+            _ if is_asked_for => {
+                let name = path.to_string_lossy().into_owned();
+                self.list(path.into(), Source { name, origin: Origin::Pipe(path.to_owned()) });
+            }
+            _ => self.pass_over(path, ", which is not a regular file"),
         }
         Ok(())
     }
 
+    fn add_entry(&mut self, entry: Entry, is_asked_for: bool) -> Result<(), Problem> {
+        let Entry { path, canonical, metadata } = entry;
+        if metadata.is_dir() {
+            return self.walk(&path, canonical);
+        }
+        if !metadata.is_file() {
+            return self.add_path(&path, is_asked_for);
+        }
+        let name = path.into_os_string().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+        self.list(canonical.clone().into(), Source::file(name, canonical, &metadata));
+        Ok(())
+    }
+
+    /// The entries that `is_match` takes and that are not passed over, by name. Each costs one `stat`, relative to the
+    /// open directory. `pattern` is the text behind `is_match`.
+    fn entries(
+        &mut self,
+        directory: &Path,
+        pattern: &str,
+        is_match: impl Fn(&OsStr) -> bool,
+    ) -> Result<Vec<Entry>, Problem> {
+        let opened = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
+        let listing = opened.canonicalize().and_then(|canonical| Ok((canonical, fs::read_dir(opened)?)));
+        let Some((canonical, listing)) = self.unless_gone(opened, "list", listing)? else { return Ok(Vec::new()) };
+        let mut entries = Vec::new();
+        for entry in listing {
+            let Some(entry) = self.unless_gone(opened, "list", entry)? else { break };
+            let name = entry.file_name();
+            if !is_match(&name) {
+                continue;
+            }
+            let path = joined(directory, &name);
+            if is_passed_over(&name, pattern) {
+                self.pass_over(&path, "");
+            } else if !self.is_excluded(&path)
+                && let Some(metadata) = self.unless_gone(&path, "open", entry.metadata())?
+            {
+                entries.push(Entry { path, canonical: joined(&canonical, &name), metadata });
+            }
+        }
+        entries.sort_by_cached_key(|entry| entry.path.as_os_str().to_owned());
+        Ok(entries)
+    }
+
     fn walk(&mut self, directory: &Path, canonical: PathBuf) -> Result<(), Problem> {
-        if !self.seen.insert(canonical.clone()) {
+        if !self.seen.insert(canonical.into()) {
             self.reached += 1;
             return Ok(());
         }
-        for (name, kind) in entries(directory)? {
-            let path = directory.join(&name);
-            if !is_passed_over(&path, &name) {
-                self.add(&path, (!kind.is_symlink()).then(|| canonical.join(&name)), false)?;
-            }
+        self.refuse_lake_table(directory)?;
+        let entries = self.entries(directory, "", |_| true)?;
+        self.seen.reserve(entries.len());
+        entries.into_iter().try_for_each(|entry| self.add_entry(entry, false))
+    }
+
+    fn add_pattern(&mut self, pattern: &Path) -> Result<(), Problem> {
+        // Braces in the name of a directory that exists are no list.
+        let base = pattern.ancestors().find(|base| base.symlink_metadata().is_ok()).unwrap_or(Path::new(""));
+        let rest = pattern.strip_prefix(base).unwrap_or(pattern);
+        let choices = match rest.to_str() {
+            Some(rest) => expand_braces(rest).map_err(|why| about(pattern, why))?.iter().map(PathBuf::from).collect(),
+            None => vec![rest.to_owned()],
+        };
+        for choice in choices {
+            // Where `base` is not empty, a choice that starts with a separator must not replace it.
+            let is_kept = |component: &Component<'_>| *component != Component::RootDir || base.as_os_str().is_empty();
+            self.expand(base, &choice.components().filter(is_kept).collect::<Vec<_>>())?;
         }
         Ok(())
     }
@@ -109,35 +198,71 @@ impl Finder {
     /// Matches one component at a time, so that only the directories a pattern names are listed.
     fn expand(&mut self, base: &Path, components: &[Component<'_>]) -> Result<(), Problem> {
         let Some((component, rest)) = components.split_first() else {
-            return self.add(base, None, true);
+            return if base.as_os_str().is_empty() { Ok(()) } else { self.add_path(base, true) };
         };
         let pattern = component.as_os_str().to_string_lossy();
         let literal = base.join(component);
         if literal.symlink_metadata().is_ok() {
             return self.expand(&literal, rest);
         }
-        if !is_pattern(&pattern) || !(base.as_os_str().is_empty() || base.is_dir()) {
+        if !pattern.contains(['*', '?', '[', '\\']) || !(base.as_os_str().is_empty() || base.is_dir()) {
             return Ok(());
         }
-        let any_depth = pattern == "**" && !rest.is_empty();
-        if any_depth {
+        let is_any_depth = pattern == "**" && !rest.is_empty();
+        if is_any_depth {
             self.expand(base, rest)?;
         }
-        let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-        let glob =
-            glob.map_err(|error| about(&literal, format!("no such file, and no valid pattern: {}", error.kind())))?;
-        let matcher = glob.compile_matcher();
-        for (name, kind) in entries(base)? {
-            let path = base.join(&name);
-            if !matcher.is_match(&name) || (!pattern.starts_with(['.', '_']) && is_passed_over(&path, &name)) {
-                continue;
-            }
-            if !any_depth {
-                self.expand(&path, rest)?;
-            } else if kind.is_dir() {
-                self.expand(&path, components)?;
+        let wildcard = Wildcard::new(&pattern)
+            .map_err(|why| about(&literal, format!("no such file, and no valid pattern: {why}")))?;
+        for entry in self.entries(base, &pattern, |name| wildcard.matches(name))? {
+            match is_any_depth {
+                true if entry.metadata.is_dir() => self.expand(&entry.path, components)?,
+                true => {}
+                false if rest.is_empty() => self.add_entry(entry, true)?,
+                false => self.expand(&entry.path, rest)?,
             }
         }
         Ok(())
     }
+
+    fn refuse_lake_table(&self, directory: &Path) -> Result<(), Problem> {
+        match lake_table(directory).filter(|(_, log)| !self.search.excludes(&directory.join(log))) {
+            Some((format, log)) => Err(about(
+                directory,
+                format!(
+                    "this {format} table's files may hold deleted and replaced rows; export its current rows and \
+                     load those. If every file is current, add --exclude {log}"
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn without_twins(mut self) -> Result<Vec<Source<'static>>, Problem> {
+        let is_fresh = |source: &Source<'_>| {
+            let modified = source.path().and_then(|path| path.metadata().and_then(|about| about.modified()).ok());
+            modified.is_none_or(|time| time.elapsed().unwrap_or_default() < COMPRESSING_FOR)
+        };
+        let mut left_for_later = HashSet::new();
+        for (other, compressed) in compressed_twins(&self.sources) {
+            let (other, compressed) = (&self.sources[other], &self.sources[compressed]);
+            if !(self.search.is_repeat && is_fresh(compressed)) {
+                let twin = printable(&compressed.name);
+                let why = format!(
+                    "{twin} looks like a compressed copy, so the rows would load twice; remove or --exclude one"
+                );
+                return Err(other.problem(Cause::Input, why));
+            }
+            left_for_later.insert(compressed.name.clone());
+        }
+        self.sources.retain(|source| !left_for_later.contains(&source.name));
+        Ok(self.sources)
+    }
+}
+
+/// `Path::join`, with one allocation instead of two.
+fn joined(directory: &Path, name: &OsStr) -> PathBuf {
+    let mut path = PathBuf::with_capacity(directory.as_os_str().len() + 1 + name.len());
+    path.extend([directory.as_os_str(), name]);
+    path
 }

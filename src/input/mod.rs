@@ -1,17 +1,22 @@
 //! Finding sources, and getting at their bytes: mapped where they lie, or decoded as a stream.
 
 mod codec;
+mod doubles;
 mod encoding;
 mod find;
+mod lz4;
+mod pattern;
 mod pipe;
+mod search;
 mod source;
 mod stream;
 mod view;
 
 pub use codec::Codec;
-pub use encoding::encoding_named;
-pub use find::find;
+pub use encoding::{Encoding, encode_back, encoding_named};
+pub use find::{find, find_with};
 pub use pipe::Interrupt;
+pub use search::Search;
 pub use source::{Origin, Source, Stamp, inode};
 pub use stream::{Decoding, Stream};
 pub use view::View;

@@ -1,21 +1,20 @@
 //! A source read from front to back: decompressed, and turned into UTF-8.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io::{self, Cursor, Read};
 use std::rc::Rc;
 
-use encoding_rs::{Encoding, UTF_8};
+use super::codec::Codec;
+use super::encoding::{Encoding, Malformed, transcode};
+use super::lz4::{is_skippable_frame, skip_exactly};
 
-use super::codec::{Codec, is_skippable_frame, skip_exactly};
-use super::encoding::transcode;
-
-const MAGIC_BYTES: u64 = 8;
+const MAGIC_BYTES: usize = 8;
 
 /// What the user said about the bytes of every source.
 #[derive(Clone, Copy, Debug)]
 pub struct Decoding {
     pub codec: Option<Codec>,
-    pub encoding: Option<&'static Encoding>,
+    pub encoding: Option<Encoding>,
     pub infer: bool,
 }
 
@@ -23,13 +22,14 @@ pub struct Stream<'a> {
     reader: Box<dyn Read + 'a>,
     pub codec: Option<Codec>,
     /// Set if the text is not UTF-8 already.
-    pub encoding: Option<&'static Encoding>,
+    pub encoding: Option<Encoding>,
     raw_bytes: Rc<Cell<u64>>,
+    malformed: Rc<RefCell<Malformed>>,
 }
 
 impl<'a> Stream<'a> {
     pub fn new(raw: Box<dyn Read + 'a>, decoding: Decoding) -> io::Result<Stream<'a>> {
-        let raw_bytes = Rc::new(Cell::new(0));
+        let (raw_bytes, malformed) = (Rc::new(Cell::new(0)), Rc::default());
         let mut raw: Box<dyn Read + 'a> = Box::new(Counted(raw, raw_bytes.clone()));
         let mut head = read_head(&mut raw)?;
         // Only the frame after skippable ones tells LZ4 from zstd.
@@ -42,7 +42,7 @@ impl<'a> Stream<'a> {
         let mut reader = prepend(head.clone(), raw);
         let codec = match decoding.codec {
             None if is_framed && head.is_empty() => {
-                return Ok(Stream { reader, codec: Some(Codec::Zstd), encoding: None, raw_bytes });
+                return Ok(Stream { reader, codec: Some(Codec::Zstd), encoding: None, raw_bytes, malformed });
             }
             None if is_framed => Codec::by_magic(&head).filter(|&codec| codec == Codec::Lz4).or(Some(Codec::Zstd)),
             _ if head.is_empty() => None,
@@ -53,18 +53,17 @@ impl<'a> Stream<'a> {
         };
         if let Some(codec) = codec {
             if !codec.is_decoded_here() {
-                return Ok(Stream { reader, codec: Some(codec), encoding: None, raw_bytes });
+                return Ok(Stream { reader, codec: Some(codec), encoding: None, raw_bytes, malformed });
             }
             reader = codec.decode(reader)?;
             head = read_head(&mut reader)?;
             reader = prepend(head.clone(), reader);
         }
-        let marked = Encoding::for_bom(&head).map(|(encoding, _)| encoding);
-        let encoding = marked.or(decoding.encoding).filter(|encoding| *encoding != UTF_8);
+        let encoding = Encoding::by_byte_order_mark(&head).or(decoding.encoding).filter(|encoding| !encoding.is_utf8());
         if let Some(encoding) = encoding {
-            reader = Box::new(transcode(reader, encoding));
+            reader = Box::new(transcode(reader, encoding, Rc::clone(&malformed)));
         }
-        Ok(Stream { reader, codec, encoding, raw_bytes })
+        Ok(Stream { reader, codec, encoding, raw_bytes, malformed })
     }
 
     /// Whether the bytes read differ from those in the source.
@@ -75,6 +74,11 @@ impl<'a> Stream<'a> {
     /// How much of the source itself has been read.
     pub fn raw_bytes(&self) -> u64 {
         self.raw_bytes.get()
+    }
+
+    /// What the encoding could not decode since the last call. It may lie a little beyond what has been read.
+    pub fn take_malformed(&mut self) -> Malformed {
+        self.malformed.take()
     }
 
     /// Appends up to `amount` bytes, and says whether the stream has ended.
@@ -95,9 +99,16 @@ impl Read for Stream<'_> {
     }
 }
 
-fn read_head(reader: impl Read) -> io::Result<Vec<u8>> {
+/// Enough to recognise a codec or a byte-order mark. A short line of text is neither, and a slow pipe may give no more
+/// for a long time.
+fn read_head(mut reader: impl Read) -> io::Result<Vec<u8>> {
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let mut head = Vec::new();
-    reader.take(MAGIC_BYTES).read_to_end(&mut head)?;
+    while head.len() < MAGIC_BYTES && !(head.ends_with(b"\n") && head.iter().all(is_text)) {
+        if reader.by_ref().take(1).read_to_end(&mut head)? == 0 {
+            break;
+        }
+    }
     Ok(head)
 }
 

@@ -102,8 +102,8 @@ fn a_server_that_echoes_the_password_is_not_quoted_on_it() {
         let (long, longer) = (format!("{} {echo}", "x".repeat(140)), format!("{} {echo}", "x".repeat(580)));
         let no_table = json!({"code": 1, "msg": "Error", "data": format!("unknown table for {echo}"), "count": 0});
         for fault in [
-            Fault::new(Point::LoadHeaders, Action::Fail(echo.clone())).always(),
-            Fault::new(Point::LoadHeaders, Action::Fail(longer)).always(),
+            Fault::new(Point::LoadHeaders, Action::Fail(echo.clone())),
+            Fault::new(Point::LoadHeaders, Action::Fail(longer)),
             Fault::new(Point::FrontendLoad, Action::Reply(400, format!("<p>{echo}</p>"))),
             Fault::new(Point::FrontendLoad, Action::Reply(400, json!({"error": echo}).to_string())),
             Fault::new(Point::FrontendLoad, Action::Reply(400, long)),

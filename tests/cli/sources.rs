@@ -27,7 +27,7 @@ fn lists_directories_and_patterns_name_each_file_once_in_sorted_order() {
         (&["--source_file={a,b}.tsv,d/?.t[x]t"], &["a.tsv", "b.tsv", "d/2.txt"]),
         (&["a.tsv", "*.tsv", "./a.tsv", "d/../b.tsv"], &["a.tsv", "b.tsv"]),
         (&["d", "d/sub", "d/1.tsv"], &["d/1.tsv", "d/2.txt", "d/sub/3.tsv"]),
-        (&["d/_SUCCESS", "d/.*"], &["d/.1.crc", "d/_SUCCESS"]),
+        (&["d/_SUCCESS", "d/.*.crc"], &["d/.1.crc", "d/_SUCCESS"]),
     ];
     for (arguments, expected) in cases {
         for flavour in Flavour::ALL {
@@ -112,4 +112,118 @@ fn empty_input_succeeds_without_a_request() {
         }
         assert!(scene.server.uploads().is_empty());
     }
+}
+
+#[track_caller]
+fn assert_loads_only(files: &[&str], arguments: &[&str], expected: &[&str]) {
+    let scene = with_files(Flavour::Doris, files);
+
+    scene.load(arguments).exits(0);
+
+    assert_eq!(scene.sorted_rows(), sorted(expected.iter().map(|name| format!("1,{name}")).collect()), "{arguments:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pattern_loads_the_files_that_bash_would_match() {
+    let files = [
+        "orders.csv",
+        "orders_old.csv",
+        "区一.csv",
+        "区一二.csv",
+        "区a.csv",
+        "华南.csv",
+        "华北.csv",
+        "单.csv",
+        "p09.csv",
+        "p10.csv",
+        "p11.csv",
+        "p{x}.csv",
+        "a/x.csv",
+        "b/y.csv",
+        "b/x.csv",
+        "x41.csv",
+    ];
+    let patterns = [
+        "orders{,_old}.csv",
+        "区?.csv",
+        "区??.csv",
+        "*[南].csv",
+        "华[!南].csv",
+        "?.csv",
+        "区[一-龥].csv",
+        "p{09..10}.csv",
+        "p{11..09..2}*",
+        "{a/x,b/y}.csv",
+        "{a..b}/x.*",
+        "{orders{,_old},p1?}.csv",
+        "p[[:digit:]]0.csv",
+        "*{x}*",
+        r"\x41*",
+    ];
+    for pattern in patterns {
+        let scene = with_files(Flavour::Doris, &files);
+        let script = format!("printf '1,%s\\n' {pattern}");
+        let by_bash = run(scene.command_of("bash").env("LC_ALL", "C.UTF-8").args(["-c", &script])).exits(0).text();
+
+        scene.load(&[pattern]).exits(0);
+
+        assert_eq!(scene.sorted_rows(), sorted(by_bash.lines().map(str::to_owned).collect()), "{pattern}");
+    }
+}
+
+#[test]
+fn braces_that_stand_for_too_many_names_are_refused() {
+    scene(Flavour::Doris).load(&["{1..9999999999}{a,b}"]).exits(1).says("more than 100000 names");
+}
+
+#[test]
+fn unfinished_files_and_checksums_are_passed_over_unless_asked_for() {
+    let files = [
+        "d/a",
+        "d/b.part",
+        "d/c.tmp",
+        "d/e.crdownload",
+        "d/a~",
+        "d/a.crc",
+        "d/a.md5",
+        "d/a.sha256",
+        "d/a.sql",
+        "d/f.tmp/g",
+    ];
+
+    assert_loads_only(&files, &["d"], &["d/a"]);
+    assert_loads_only(&files, &["d/*"], &["d/a"]);
+    assert_loads_only(&files, &["d/*.{part,md5}", "d/c.tmp"], &["d/b.part", "d/a.md5", "d/c.tmp"]);
+}
+
+#[test]
+fn a_file_beside_its_compressed_twin_stops_the_load() {
+    for (files, arguments) in [
+        (["d/a.csv", "d/a.csv.gz"], &["d"][..]),
+        (["d/a.csv.lz4", "d/a.csv.zst"], &["d/a*"]),
+        (["d/a.csv", "d/a.csv.bz2"], &["d/a.csv.bz2", "d/a.csv"]),
+    ] {
+        let scene = with_files(Flavour::Doris, &files);
+
+        scene.load(arguments).exits(1).says(files[0]).says(files[1]).says("load twice");
+
+        assert!(scene.server.requests().is_empty());
+        assert_loads_only(&files, &[files[0]], &[files[0]]);
+    }
+    assert_loads_only(&["d/a", "e/a.gz"], &["d", "e"], &["d/a", "e/a.gz"]);
+}
+
+#[test]
+fn a_lake_table_stops_the_load_however_its_files_are_named() {
+    for (format, log) in
+        [("Delta", "_delta_log/0.json"), ("Hudi", ".hoodie/a"), ("Iceberg", "metadata/v1.metadata.json")]
+    {
+        let scene = with_files(Flavour::Doris, &[&format!("lake/t/{log}"), "lake/t/data/a.parquet"]);
+        for source in ["lake", "lake/t/data", "lake/*/*/*.parquet", "lake/t/data/a.parquet"] {
+            scene.load(&[source]).exits(1).says(&format!("this {format} table's files may hold deleted"));
+        }
+        assert!(scene.server.requests().is_empty());
+    }
+    assert_loads_only(&["d/metadata/a", "d/b"], &["d"], &["d/metadata/a", "d/b"]);
 }

@@ -7,7 +7,7 @@ use std::thread;
 
 use standin::{Fault, Flavour};
 
-use crate::kit::{PAIRS, assert_same, gzip, pairs, plain_csv, scenes, stored};
+use crate::kit::{PAIRS, assert_same, csv, gzip, pairs, plain_csv, scenes, stored};
 use crate::support::{Scene, start};
 
 #[test]
@@ -87,5 +87,29 @@ fn a_pipe_that_fails_midway_says_which_lines_are_in() {
         scene.load_stdin(&flags, plain_csv(6)).exits(3).says("in the table: - lines 1-2").says("cannot be resumed");
 
         assert_eq!(stored(&scene), pairs(1..=2));
+    }
+}
+
+#[test]
+fn encodings_go_by_the_names_that_windows_and_python_give_them() {
+    let cases: [(&str, &[u8], &str); 8] = [
+        ("cp936", b"1,\xd6\xd0\n", "中"),
+        ("CP932", b"1,\x95\x5c\n", "表"),
+        ("cp949", b"1,\x8c\x63\n", "똠"),
+        ("cp950", b"1,\xa4\xa4\n", "中"),
+        ("latin-1", b"1,caf\xe9\n", "café"),
+        ("utf16", b"1\0,\0\xe9\0\n\0", "é"),
+        ("utf-8-sig", b"\xef\xbb\xbf1,\xc3\xa9\n", "é"),
+        ("ascii", b"1,cafe\n", "cafe"),
+    ];
+    for (name, content, value) in cases {
+        csv(content).with(&["--encoding", name]).loads(&[format!("1¦{value}")]);
+    }
+}
+
+#[test]
+fn under_ascii_any_other_byte_makes_a_bad_record() {
+    for name in ["ascii", "US-ASCII", "ANSI_X3.4-1968"] {
+        csv("1,tea\n2,café\n").with(&["--encoding", name]).stops(&["line 2", "not valid in the file's encoding"]);
     }
 }

@@ -131,6 +131,7 @@ impl Arguments {
             (false, true) => Rerun::Restart,
             (false, false) => Rerun::Plain,
         };
+        config.command = Some(self.typed.with("--resume", &self.operands));
         Ok(self)
     }
 

@@ -22,6 +22,7 @@ const GUESSES: &[(&str, &[&str])] = &[
     ("encoding", &["charset", "character-set"]),
     ("dry-run", &["n", "check", "validate"]),
     ("rejects", &["errors", "error-file", "reject-file", "bad-rows"]),
+    ("follow", &["watch", "tail"]),
     ("resume", &["continue"]),
     ("workers", &["j", "jobs", "threads", "parallel", "concurrency"]),
     ("max-byte-per-task", &["batch-size", "chunk-size"]),

@@ -78,6 +78,8 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Reading", &[
         flag(READING, "source-file", "FILE", "Files, directories or patterns, separated by commas. They can also follow the flags.",
             |a, v| set(&mut a.source_file, v.0)),
+        flag(READING, "exclude", "PATTERN", "Pass over the files and directories that match, such as *.bak or old/*.csv. Repeatable.",
+            |a, v| v.text().map(|pattern| a.config.exclude.push(pattern))),
         flag(READING, "separator", "TEXT", r"What stands between fields, such as a comma, \t or \x01. Default: inferred.",
             |a, v| set_header(a, "column_separator", v)),
         flag(READING, "quote", "CHARACTER", "What fields are wrapped in; an empty value means nothing. Default: inferred.",
@@ -131,6 +133,14 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             let (index, count) = index.parse().ok().zip(count.parse().ok()).ok_or("I/N, as in 0/4")?;
             set(&mut a.config.shard, Some(Shard { index, count }))
         }),
+    ]),
+    ("Keeping a table fed", &[
+        flag(LOADING, "feed", "", "Load only the files and lines that are new since the last run with this --label.",
+            |a, v| set(&mut a.config.feed, v.boolean()?)),
+        flag(LOADING, "follow", "", "Like --feed, but keep watching until SIGINT or SIGTERM.",
+            |a, v| set(&mut a.config.follow, v.boolean()?)),
+        flag(LOADING, "flush-every", "SECONDS", "The longest that records from a pipe or a followed file wait. Default: 10.",
+            |a, v| set(&mut a.config.flush_every, v.seconds()?)),
     ]),
     ("Speed and memory", &[
         flag(LOADING, "workers", "N", "Uploads at once. Default: 8.",

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tempfile::{TempDir, tempdir};
 
-use crate::input::{Source, View, find};
+use crate::input::{Search, Source, View, find, find_with};
 use crate::problem::Cause;
 
 fn tree() -> TempDir {
@@ -54,6 +54,33 @@ fn a_loop_of_links_is_walked_once() {
     let root = tree();
     std::os::unix::fs::symlink("..", root.path().join("x/y/up")).unwrap();
     assert_eq!(found(root.path(), &["x"]).unwrap(), ["x/c.csv", "x/y/d.json"]);
+}
+
+#[test]
+fn a_feed_may_find_nothing_and_its_later_searches_wait_for_a_compressor() {
+    let root = tree();
+    fs::create_dir(root.path().join("empty")).unwrap();
+    fs::write(root.path().join("x/c.csv.gz"), "").unwrap();
+    let mut search = Search::default();
+    search.is_feed = true;
+    let count = |search: &Search, argument: &str| {
+        find_with(&[root.path().join(argument)], search).ok().map(|found| found.len())
+    };
+
+    assert_eq!(
+        ["missing.csv", "*.tsv", "empty", "x"].map(|argument| count(&search, argument)),
+        [Some(0), Some(0), Some(0), None]
+    );
+
+    search.is_repeat = true;
+    assert_eq!(count(&search, "x"), Some(2));
+    File::options()
+        .write(true)
+        .open(root.path().join("x/c.csv.gz"))
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
+    assert_eq!(count(&search, "x"), None);
 }
 
 fn large_file(root: &TempDir) -> (File, Vec<u8>, Source<'static>) {

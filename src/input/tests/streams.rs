@@ -2,12 +2,11 @@
 
 use std::io::{self, Read, Write};
 
-use encoding_rs::{Encoding, GBK, SHIFT_JIS, WINDOWS_1252};
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use lz4_flex::frame::{BlockMode, BlockSize, FrameEncoder, FrameInfo};
 
-use crate::input::{Codec, Decoding, Stream};
+use crate::input::{Codec, Decoding, Stream, encode_back, encoding_named};
 
 const CODECS: [Codec; 4] = [Codec::Gz, Codec::Deflate, Codec::Lz4, Codec::Zstd];
 const INFERRED: Decoding = Decoding { codec: None, encoding: None, infer: true };
@@ -128,11 +127,11 @@ fn an_lz4_frame_cut_after_an_empty_block_is_an_error() {
 
 #[test]
 fn encodings_become_utf8() {
-    let cases: [(&'static Encoding, &str); 3] =
-        [(GBK, "1,\u{4e2d}\u{6587}\n"), (SHIFT_JIS, "\u{ff71}\u{8868}\n"), (WINDOWS_1252, "\u{20ac}")];
-    for (encoding, row) in cases {
+    let cases = [("gbk", "1,\u{4e2d}\u{6587}\n"), ("shift_jis", "\u{ff71}\u{8868}\n"), ("windows-1252", "\u{20ac}")];
+    for (name, row) in cases {
+        let encoding = encoding_named(name).unwrap();
         let text = row.repeat(70_000 / row.chars().count());
-        let (raw, decoding) = (encoding.encode(&text).0, Decoding { encoding: Some(encoding), ..INFERRED });
+        let (raw, decoding) = (encode_back(&text, encoding), Decoding { encoding: Some(encoding), ..INFERRED });
         assert!(unpack(&raw, decoding).unwrap() == text.as_bytes());
         assert!(unpack(&pack(Codec::Gz, &raw, true), decoding).unwrap() == text.as_bytes());
     }
@@ -156,4 +155,44 @@ fn lz4_frames_of_different_kinds_may_follow_each_other() {
     };
     let (linked, independent) = ((BlockMode::Linked, BlockSize::Max64KB), (BlockMode::Independent, BlockSize::Max1MB));
     assert!(unpack(&[linked, independent, linked].map(frame).concat(), INFERRED) == Some(data.repeat(3)));
+}
+
+#[test]
+fn malformed_text_can_be_restored_to_its_own_bytes() {
+    let cases: [(&str, &[u8]); 4] = [
+        ("gbk", b"1,\xd6\xd0\x81 x\xff\n2,\x81\x30\x81,\xce\xc4\x81"),
+        ("shift_jis", b"\x95\x5c\x81\n\xa0"),
+        ("utf-16be", b"\0a\xd8\x3d\0b\xdc\0\x4e\x2d\0"),
+        ("ascii", b"caf\xc3\xa9\n"),
+    ];
+    for (name, raw) in cases {
+        let encoding = encoding_named(name).unwrap();
+        for source in [Box::new(raw) as Box<dyn Read>, Box::new(Trickle(raw))] {
+            let mut stream = Stream::new(source, Decoding { encoding: Some(encoding), ..INFERRED }).unwrap();
+            let (mut decoded, mut restored, mut from) = (Vec::new(), Vec::new(), 0);
+            stream.read_to_end(&mut decoded).unwrap();
+
+            let good = |bytes: &[u8]| encode_back(str::from_utf8(bytes).unwrap(), encoding);
+            for (at, bytes) in stream.take_malformed() {
+                restored.extend([good(&decoded[from..at as usize]), bytes].concat());
+                from = at as usize + 1;
+            }
+            assert_eq!([restored, good(&decoded[from..])].concat(), raw, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_short_first_line_is_handed_on_without_waiting_for_more() {
+    struct Silent;
+    impl Read for Silent {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::Error::other("a pipe would block here"))
+        }
+    }
+    let mut line = [0; 4];
+
+    Stream::new(Box::new(b"1,a\n".chain(Silent)), INFERRED).unwrap().read_exact(&mut line).unwrap();
+
+    assert_eq!(&line, b"1,a\n");
 }

@@ -127,7 +127,7 @@ pub fn markdown() -> String {
 fn with_code_marked(text: &str) -> String {
     let mark = |word: &str| {
         let bare = word.trim_end_matches(['.', ',', ';', ':', ')']);
-        match bare.starts_with(['-', '$', '=']) || bare.contains(['_', '/', '?', '\\']) {
+        match bare.starts_with(['-', '$', '=']) || bare.contains(['_', '/', '?', '*', '\\']) {
             true => format!("`{bare}`{}", &word[bare.len()..]),
             false => word.to_owned(),
         }
