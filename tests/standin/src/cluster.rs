@@ -120,6 +120,9 @@ impl Cluster {
     /// Creates a table, and its database if need be. `definition` is a column list such as
     /// `id INT, item STRING`, or all that follows the name in `CREATE TABLE`, such as
     /// `(id INT, item STRING) UNIQUE KEY(id)`.
+    ///
+    /// One definition suits every flavour: StarRocks takes `DATETIME(6)` here, a `STRUCT` may be
+    /// spelled either way, and on Doris a `UNIQUE` or `PRIMARY KEY` table merges on write.
     #[track_caller]
     pub fn create_table(&self, table: &str, definition: &str) {
         let TableName { db, table } = TableName::parse(table);
@@ -140,7 +143,8 @@ impl Cluster {
     }
 
     pub fn try_sql(&self, statement: &str) -> Result<Vec<Row>, String> {
-        let mut session = sql::Session { state: &mut self.state(), user: "root", db: None, creates_databases: true };
+        let login = &mut sql::Login::new("root", None);
+        let mut session = sql::Session { state: &mut self.state(), login, is_setup: true };
         Ok(session.run(statement)?.map_or_else(Vec::new, |result| result.rows))
     }
 

@@ -43,6 +43,15 @@ pub struct Config {
     pub all_http_auth: bool,
     /// StarRocks's `empty_load_as_error`.
     pub empty_load_as_error: bool,
+    /// The global `time_zone`. A load without a `timezone` header uses it only from Doris 4.0,
+    /// and `Asia/Shanghai` everywhere else.
+    pub time_zone: String,
+    /// The Unix time of `CURRENT_TIMESTAMP`. It stands still, at the start of 2026 in UTC.
+    pub clock_seconds: i64,
+    /// The most that a Doris `STRING` holds.
+    pub string_bytes_max: usize,
+    /// StarRocks's `enable_check_string_lengths`.
+    pub checks_string_lengths: bool,
     /// Whether [`Request::body`](crate::Request::body) is filled.
     pub keep_bodies: bool,
     /// The row count reported for a Parquet, ORC or other body that is not decoded.
@@ -71,6 +80,10 @@ impl Config {
             rollback_delay: Duration::ZERO,
             all_http_auth: false,
             empty_load_as_error: true,
+            time_zone: "UTC".to_owned(),
+            clock_seconds: 1_767_225_600,
+            string_bytes_max: flavour.pick(10, 1, 1) << 20,
+            checks_string_lengths: true,
             keep_bodies: true,
             rows_per_opaque_body: 3,
         }

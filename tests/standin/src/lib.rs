@@ -31,11 +31,27 @@
 //! | See the traffic | [`Cluster::requests`], [`Cluster::uploads`], [`Cluster::peak_uploads`], [`Cluster::labels`], [`Cluster::statements`] |
 //! | Run it alone | [`run_standalone`], or `cargo run -p standin --example standin` |
 //!
+//! # Values
+//!
+//! Each release casts as the real one does, silent damage included. A stored value reads back as
+//! the same text through [`Cluster::values`] and `SELECT`:
+//!
+//! | Type | Text |
+//! |---|---|
+//! | `BOOLEAN` | `1` or `0` |
+//! | `DECIMAL` | With all the digits of its scale |
+//! | `FLOAT`, `DOUBLE` | The fewest digits that round-trip, as Rust's `to_string` gives them; `NaN`, `inf`, `-inf` |
+//! | `DATETIME` | With the digits of its scale on Doris; with six or, if they are zero, none on StarRocks |
+//! | `VARBINARY` | Lower-case hex |
+//! | `JSON`, `VARIANT` | Compact JSON, with keys in the order written |
+//! | `ARRAY`, `MAP`, `STRUCT` | Compact JSON of the texts above, with all but numbers quoted |
+//! | `BITMAP`, `HLL` | The sorted JSON array of the members |
+//!
 //! # What it leaves out
 //!
 //! - Parquet, ORC and Arrow bodies are kept whole, not decoded. Snappy, LZO and `lz4_block` fail.
 //! - A body is parsed after its last byte, so counts always cover all of it.
-//! - Compute groups, TLS, `redirect-policy`, `_http_stream`, time zones and auto-increment.
+//! - Compute groups, TLS, `redirect-policy` and `_http_stream`.
 //! - Group commit and merge commit give every request a transaction of its own.
 //! - SQL covers the statements that a loader needs. Broker and Routine Load jobs load no rows.
 
@@ -53,6 +69,7 @@ mod release;
 mod sql;
 mod standalone;
 mod store;
+mod value;
 
 pub use cluster::{Cluster, Node, StandIn};
 pub use config::Config;

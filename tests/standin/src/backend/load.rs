@@ -1,5 +1,7 @@
 //! The life of one Stream Load on a backend.
 
+use super::encoding;
+use super::mapping::Update;
 use super::options::{self, Options};
 use super::reply::Reply;
 use super::{authorize, broken_commit_call, receive, scan};
@@ -71,13 +73,13 @@ impl Load<'_, '_, '_> {
         if head.credentials().is_none() {
             return Err(flavour.error("NOT_AUTHORIZED", "no valid Basic authorization").into());
         }
-        let encoding = options::encoding(head, release)?;
-        options::check_size(head, &self.exchange.config, encoding.0)?;
+        let encoding = encoding::of(head, release)?;
+        encoding::check_size(head, &self.exchange.config, encoding.0)?;
         let timeout = options::timeout(head, flavour)?;
         let table = &self.reply.table;
         authorize(self.exchange, table)?;
         let mut state = cluster.state();
-        let schema = state.table(table).map_err(|why| flavour.frontend_error("NOT_FOUND", &why))?.schema.clone();
+        let target = state.table(table).map_err(|why| flavour.frontend_error("NOT_FOUND", &why))?.clone();
         if is_grouped {
             let prefix = if flavour.is_doris() { "group_commit" } else { "merge_commit" };
             let shared_label = format!("{prefix}_{}", state.next_uuid());
@@ -87,10 +89,10 @@ impl Load<'_, '_, '_> {
             self.reply.transaction = Some(state.begin(begin).map_err(Stop::Refused)?);
         }
         drop(state);
-        if self.reply.is_two_phase && self.exchange.config.cloud && schema.merges_on_write() {
+        if self.reply.is_two_phase && self.exchange.config.cloud && target.schema.merges_on_write() {
             return Err(flavour.error("NOT_IMPLEMENTED_ERROR", "stream load 2pc is unsupported for mow table").into());
         }
-        let options = Options::plan(head, release, encoding, schema)
+        let options = Options::plan(head, &self.exchange.config, encoding, target)
             .map_err(|why| flavour.frontend_error("ANALYSIS_ERROR", &why))?;
         match self.exchange.reach(Point::BeforeContinue)? {
             Action::Fail(message) => Err(message.into()),
@@ -125,7 +127,7 @@ impl Load<'_, '_, '_> {
         let is_wanted = header.is_some() || property.is_some_and(|mode| !mode.eq_ignore_ascii_case("off_mode"));
         let falls_back = self.reply.is_two_phase
             || head.get("partitions").or(head.get("temporary_partitions")).is_some()
-            || options::is_partial_update(head, flavour)
+            || Update::of(head, release) != Update::WholeRows
             || head.content_length() == Some(0);
         if header.is_some() && !falls_back && !head.is_chunked() && head.get("label").is_some() {
             return Err(flavour.error("INVALID_ARGUMENT", "label and group_commit can't be set at the same time"));

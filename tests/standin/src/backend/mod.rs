@@ -1,6 +1,10 @@
 //! A backend's routes.
 
+mod convert;
+mod dialect;
+mod encoding;
 mod load;
+mod mapping;
 mod options;
 mod reply;
 mod scan;

@@ -1,14 +1,18 @@
-//! From a complete body to table rows: reading, mapping, casting and filtering.
+//! From a complete body to a batch, its counts and its error log.
 
-use super::options::{Format, Options, Source};
+use super::convert::{Change, Converter, Filtered};
+use super::encoding::Format;
+use super::mapping::Update;
+use super::options::{NewKeys, Options};
 use crate::exchange::Exchange;
 use crate::format::compression::{Frames, decompress};
 use crate::format::doris_csv::{self, Rules};
 use crate::format::json::JsonReader;
 use crate::format::{Record, starrocks_csv};
-use crate::store::{Batch, Column, Type};
+use crate::store::{Batch, Sink};
 use crate::{Config, Flavour, Row};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 const ERRORS_LOGGED_MAX: usize = 50;
 
@@ -34,8 +38,12 @@ impl Counts {
 pub(super) struct Scanned {
     pub batch: Batch,
     pub counts: Counts,
-    /// The reason and the source of the first filtered rows.
+    /// For the first filtered rows, the reason and what the log shows of the row.
     errors: Vec<(String, String)>,
+    /// The table's keys, in a partial update.
+    stored_keys: Option<HashSet<Row>>,
+    /// What fails the load whatever the ratio.
+    failure: Option<String>,
 }
 
 pub(super) fn scan(body: &[u8], options: &Options, config: &Config) -> Result<Scanned, String> {
@@ -57,10 +65,12 @@ pub(super) fn scan(body: &[u8], options: &Options, config: &Config) -> Result<Sc
 
     let mut scanned = Scanned::default();
     scanned.batch.sequence_column = options.sequence_column;
-    scanned.batch.updated_columns = options
-        .is_partial_update
-        .then(|| (0..options.sources.len()).filter(|&at| !matches!(options.sources[at], Source::Default)).collect());
-    let emit = &mut |record: Record| scanned.add(record, options, flavour);
+    let Options { table, caster, partitions, is_strict, .. } = options;
+    scanned.stored_keys = (options.mapping.update != Update::WholeRows)
+        .then(|| table.rows().iter().map(|row| table.key_of(row)).collect());
+    let sink = Sink { table, config, caster, partitions, makes_partitions: true, is_strict: *is_strict };
+    let converter = Converter { options, sink };
+    let emit = &mut |record: Record| scanned.add(record, &converter);
     match options.format {
         Format::Csv if flavour.is_doris() => doris_csv::read(
             body,
@@ -73,15 +83,7 @@ pub(super) fn scan(body: &[u8], options: &Options, config: &Config) -> Result<Sc
         Format::Json if is_whole_document && options.is_chunked && flavour == Flavour::Doris2023 => {}
         Format::Opaque { magic } if body.is_empty() || (options.is_chunked && !magic.is_empty()) => {}
         Format::Json => {
-            let default = |name| {
-                options
-                    .schema
-                    .position(name)
-                    .filter(|_| flavour.is_doris())
-                    .and_then(|at| options.schema.columns[at].default.clone())
-            };
-            let fields: Vec<_> = options.fields.iter().map(|name| (name.clone(), default(name))).collect();
-            let reader = JsonReader { options: &options.json, fields: &fields };
+            let reader = JsonReader::new(&options.json, &options.mapping.fields);
             if flavour.is_doris() { reader.read_as_doris(body, emit) } else { reader.read_as_starrocks(body, emit)? }
         }
         Format::Opaque { magic } => {
@@ -92,25 +94,62 @@ pub(super) fn scan(body: &[u8], options: &Options, config: &Config) -> Result<Sc
             scanned.counts.loaded = config.rows_per_opaque_body;
         }
     }
-    Ok(scanned)
+    if !flavour.is_doris() && options.sequence_column.is_some() && !scanned.batch.deletes.is_empty() {
+        return Err("delete with condition column is not supported".to_owned());
+    }
+    scanned.failure.take().map_or(Ok(scanned), |why| Err(flavour.error("INTERNAL_ERROR", &why)))
 }
 
 impl Scanned {
-    fn add(&mut self, record: Record, options: &Options, flavour: Flavour) {
-        match record.fields.and_then(|fields| map(&fields, options, flavour)) {
-            Ok(Some((row, deletes))) => {
-                self.batch.deletes.extend(deletes.then_some(self.batch.rows.len()));
-                self.batch.rows.push(row);
-                self.counts.loaded += 1;
+    fn add(&mut self, record: Record, converter: &Converter) {
+        let fields = record.fields.map_err(|reason| Filtered { reason, shown: None });
+        match fields.and_then(|fields| converter.convert(&fields)) {
+            Ok(Some(mut change)) => {
+                if self.admits_key(&mut change, converter.options) {
+                    self.store(change);
+                }
             }
             Ok(None) => self.counts.unselected += 1,
-            Err(reason) => {
+            Err(Filtered { reason, shown }) => {
                 self.counts.filtered += 1;
                 if self.errors.len() < ERRORS_LOGGED_MAX {
-                    self.errors.push((reason, String::from_utf8_lossy(record.source).into_owned()));
+                    self.errors.push((reason, shown.unwrap_or_else(|| String::from_utf8_lossy(record.source).into())));
                 }
             }
         }
+    }
+
+    fn store(&mut self, Change { row, deletes, kept }: Change) {
+        let position = self.batch.rows.len();
+        self.batch.deletes.extend(deletes.then_some(position));
+        self.batch.kept_columns.extend((!kept.is_empty()).then_some((position, kept)));
+        self.batch.rows.push(row);
+        self.counts.loaded += 1;
+    }
+
+    /// Decides the fate of a row of a partial update whose key is not in the table.
+    fn admits_key(&mut self, change: &mut Change, Options { table, caster, new_keys, .. }: &Options) -> bool {
+        if change.deletes || self.stored_keys.as_ref().is_none_or(|keys| keys.contains(&table.key_of(&change.row))) {
+            return true;
+        }
+        match new_keys {
+            // The trap: the error log says nothing of this row.
+            NewKeys::Filter => self.counts.filtered += 1,
+            NewKeys::Fail => self.failure = Some("Can't append new rows in partial update".to_owned()),
+            NewKeys::Insert => {
+                let kept = change.kept.iter().map(|at| (*at, &table.schema.columns[*at]));
+                for (at, column) in kept.filter(|(_, column)| !column.is_optional()) {
+                    if caster.release.is_doris() {
+                        let name = &column.name;
+                        self.failure =
+                            Some(format!("the unmentioned column `{name}` should have default value or be nullable"));
+                    }
+                    // StarRocks stores the type's zero.
+                    change.row[at] = caster.cast(&column.kind, if column.kind.is_text() { "" } else { "0" });
+                }
+            }
+        }
+        *new_keys == NewKeys::Insert
     }
 
     /// Whether the rows may be committed.
@@ -147,89 +186,5 @@ impl Scanned {
         let file = format!("{}error_log_{}", if is_doris { "__shard_0/" } else { "" }, state.next_id());
         state.error_logs.insert(file.clone(), entries.collect());
         Some(format!("http://{authority}/api/_load_error_log?file={file}"))
-    }
-}
-
-/// The row and whether it is a delete; `None` if `where` drops it; an error if it is filtered.
-fn map(fields: &Row, options: &Options, flavour: Flavour) -> Result<Option<(Row, bool)>, String> {
-    let (expected, found, schema) = (options.fields.len(), fields.len(), &options.schema);
-    if expected != found {
-        let relation = if found < expected { "less" } else { "more" };
-        return Err(flavour.pick(
-            format!("Column count mismatch: expected {expected}, but found {found}"),
-            format!("actual column number in csv file is {relation} than schema column number.actual number: {found}, schema column number: {expected}"),
-            format!("Target column count: {expected} doesn't match source value column count: {found}"),
-        ));
-    }
-    let field = |name: &str| {
-        options.fields.iter().position(|field| field.eq_ignore_ascii_case(name)).and_then(|at| fields[at].clone())
-    };
-    let mut row = Row::with_capacity(schema.columns.len());
-    for (column, source) in schema.columns.iter().zip(&options.sources) {
-        let cast = |text: &Option<String>| column.kind.cast(text.as_ref()?);
-        row.push(match source {
-            Source::Field(at) => match (&fields[*at], cast(&fields[*at])) {
-                (Some(text), None) if options.is_strict => {
-                    return Err(match flavour.is_doris() {
-                        true => format!(
-                            "column({}) value is incorrect while strict mode is true, src value is {text}",
-                            column.name
-                        ),
-                        false => format!(
-                            "The field (name = {}, pos = {at}) is out of range. Type: {}, Value: {text}",
-                            column.name, column.type_name
-                        ),
-                    });
-                }
-                (_, value) => value,
-            },
-            Source::Derived(expression) => cast(&expression.evaluate(&field)),
-            Source::Default => cast(&column.default),
-        });
-    }
-    let named = |name: &str| schema.position(name).map_or_else(|| field(name), |at| row[at].clone());
-    if options.condition.as_ref().is_some_and(|condition| !condition.holds(&named)) {
-        return Ok(None);
-    }
-    let deletes = options.deletes_when.as_ref().is_some_and(|condition| condition.holds(&named));
-    for ((column, source), value) in schema.columns.iter().zip(&options.sources).zip(&mut row) {
-        if !matches!(source, Source::Default) {
-            fit(value, column, flavour, options.is_strict)?;
-        }
-    }
-    if !schema.has_partition_for(&row, &options.partitions) {
-        return Err(if flavour.is_doris() {
-            "no partition for this tuple"
-        } else {
-            "The row is out of partition ranges. Please add a new partition"
-        }
-        .to_owned());
-    }
-    Ok(Some((row, deletes)))
-}
-
-fn fit(value: &mut Option<String>, column: &Column, flavour: Flavour, is_strict: bool) -> Result<(), String> {
-    let name = &column.name;
-    match (value, column.kind) {
-        (None, _) if !column.nullable && flavour.is_doris() => {
-            Err(format!("column({name}) values is null while columns is not nullable"))
-        }
-        (None, _) if !column.nullable => Err(format!("NULL value in non-nullable column '{name}'")),
-        (Some(text), Type::Text { bytes_max }) if text.len() > bytes_max => match flavour {
-            Flavour::Doris if !is_strict => {
-                while text.len() > bytes_max {
-                    text.pop();
-                }
-                Ok(())
-            }
-            Flavour::StarRocks => {
-                Err(format!("String '{text}' is too long. The max length of '{name}' is {bytes_max}"))
-            }
-            _ => Err(format!(
-                "column_name[{name}], the length of input is too long than schema. schema length: {bytes_max}; actual length: {}",
-                text.len()
-            )),
-        },
-        _ => Ok(()),
     }
 }

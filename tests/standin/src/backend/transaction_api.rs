@@ -1,7 +1,8 @@
 //! StarRocks's `/api/transaction/*`. The leader answers for a transaction that is prepared or
 //! finished, and the backend that holds it for one that is still open.
 
-use super::options::{self, Format, Options};
+use super::encoding::{self, Format};
+use super::options::{self, Options};
 use super::reply::indented;
 use super::{authorize, broken_commit_call, receive, scan};
 use crate::exchange::Exchange;
@@ -170,10 +171,10 @@ impl Call<'_, '_, '_> {
         let mut head: Head = self.exchange.head.clone();
         head.headers.retain(|(name, _)| !IGNORED_HEADERS.contains(&name.as_str()));
         head.headers.insert(0, ("content-length".to_owned(), declared_bytes.to_string()));
-        let encoding = options::encoding(&head, release)?;
-        options::check_size(&head, config, encoding.0)?;
-        let schema = cluster.state().table(&self.table)?.schema.clone();
-        Options::plan(&head, release, encoding, schema)
+        let encoding = encoding::of(&head, release)?;
+        encoding::check_size(&head, config, encoding.0)?;
+        let table = cluster.state().table(&self.table)?.clone();
+        Options::plan(&head, config, encoding, table)
     }
 
     fn prepare(&mut self, action: &Action) -> Result<u64, Stop> {

@@ -1,6 +1,6 @@
 //! Doris's CSV reader, under its current rules and those of 2023.
 
-use super::{BYTE_ORDER_MARK, Dialect, Record, find, split, take_until, text};
+use super::{BYTE_ORDER_MARK, Dialect, Field, Record, find, split, take_until, text};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rules {
@@ -108,7 +108,7 @@ fn old_end_of_quotes(bytes: &[u8], from: usize, dialect: &Dialect, enclose: u8) 
     bytes.strip_suffix(&dialect.delimiter[..]).unwrap_or(bytes).len().max(from)
 }
 
-fn value(mut field: &[u8], dialect: &Dialect, rules: Rules) -> Option<String> {
+fn value(mut field: &[u8], dialect: &Dialect, rules: Rules) -> Field<'static> {
     fn unquoted(field: &[u8], quote: u8) -> Option<&[u8]> {
         field.strip_prefix(&[quote])?.strip_suffix(&[quote])
     }
@@ -118,15 +118,15 @@ fn value(mut field: &[u8], dialect: &Dialect, rules: Rules) -> Option<String> {
         field = unquoted(field, enclose).unwrap_or(field);
     }
     if field.is_empty() && dialect.empty_field_as_null {
-        return None;
+        return Field::Null;
     }
     match unquoted(field, b'"').filter(|_| dialect.trim_double_quotes && !shares_trim) {
         Some(trimmed) => field = trimmed,
-        None if field == b"\\N" => return None,
+        None if field == b"\\N" => return Field::Null,
         None => {}
     }
     let Some(escape) = dialect.escape else {
-        return Some(text(field));
+        return text(field);
     };
     let mut unescaped = Vec::with_capacity(field.len());
     let mut bytes = field.iter().copied().peekable();
@@ -140,7 +140,7 @@ fn value(mut field: &[u8], dialect: &Dialect, rules: Rules) -> Option<String> {
         }
         unescaped.push(byte);
     }
-    Some(text(&unescaped))
+    text(&unescaped)
 }
 
 #[cfg(test)]

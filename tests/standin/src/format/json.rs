@@ -1,10 +1,10 @@
 //! The JSON readers of both servers.
 
-use super::{BYTE_ORDER_MARK, Record, take_until};
-use crate::Row;
-use serde::de::{Deserializer as _, MapAccess, Visitor};
+use super::{BYTE_ORDER_MARK, Field, Record, take_until};
+use crate::value::json::{elements, member, members};
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
+use std::collections::HashMap;
 
 /// The JSON headers of a load, decoded.
 #[derive(Clone, Debug, Default)]
@@ -48,69 +48,41 @@ impl Path {
 
     fn follow<'a>(&self, node: &'a RawValue) -> Option<&'a RawValue> {
         self.0.iter().try_fold(node, |node, step| match step {
-            Step::Key(key) => member(&members(node)?, key),
+            Step::Key(key) => member(node, key),
             Step::Index(index) => elements(node)?.get(*index).copied(),
         })
     }
 }
 
-type Members<'a> = Vec<(String, &'a RawValue)>;
-
-/// An object's members in order, duplicates included, with nested values kept as text.
-fn members(node: &RawValue) -> Option<Members<'_>> {
-    struct InOrder;
-    impl<'a> Visitor<'a> for InOrder {
-        type Value = Members<'a>;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Members<'a>, M::Error> {
-            std::iter::from_fn(|| map.next_entry().transpose()).collect()
-        }
-    }
-    Deserializer::from_str(node.get()).deserialize_map(InOrder).ok()
-}
-
-fn member<'a>(members: &Members<'a>, key: &str) -> Option<&'a RawValue> {
-    members.iter().find(|(name, _)| name == key).map(|(_, value)| *value)
-}
-
-fn elements(node: &RawValue) -> Option<Vec<&RawValue>> {
-    node.get().starts_with('[').then(|| serde_json::from_str(node.get()).ok())?
-}
-
-fn value(node: &RawValue) -> Option<String> {
-    match node.get() {
-        "null" => None,
-        "true" => Some("1".to_owned()),
-        "false" => Some("0".to_owned()),
-        text if text.starts_with('"') => serde_json::from_str(text).ok(),
-        text => Some(text.to_owned()),
-    }
-}
-
 pub(crate) struct JsonReader<'a> {
-    pub options: &'a JsonOptions,
-    /// The source fields, each with the value it takes when its key is missing.
-    pub fields: &'a [(String, Option<String>)],
+    options: &'a JsonOptions,
+    /// Each field's position, by its name in exact case.
+    positions: HashMap<&'a str, usize>,
 }
 
-impl JsonReader<'_> {
-    /// The row in a node, and whether any key or path matched.
-    fn row(&self, node: &RawValue) -> Option<(Row, bool)> {
-        let members = members(node)?;
-        let mut matched = false;
-        let row = self.fields.iter().enumerate().map(|(position, (name, default))| {
-            let found = match &self.options.paths {
-                Some(paths) => paths.get(position).and_then(|path| path.follow(node)),
-                None => member(&members, name),
-            };
-            matched |= found.is_some();
-            found.map_or_else(|| default.clone(), value)
+impl<'a> JsonReader<'a> {
+    pub fn new(options: &'a JsonOptions, fields: &'a [String]) -> Self {
+        JsonReader { options, positions: fields.iter().map(String::as_str).zip(0..).collect() }
+    }
+
+    /// The fields in an object, and whether any key or path matched.
+    fn row<'b>(&self, node: &'b RawValue) -> Option<(Vec<Field<'b>>, bool)> {
+        let (members, mut found) = (members(node)?, vec![None; self.positions.len()]);
+        if let Some(paths) = &self.options.paths {
+            found.iter_mut().zip(paths).for_each(|(value, path)| *value = path.follow(node));
+        } else {
+            for (key, value) in members {
+                if let Some(position) = self.positions.get(key.as_str()) {
+                    found[*position].get_or_insert(value);
+                }
+            }
+        }
+        let fields = found.iter().map(|value| match value {
+            None => Field::Missing,
+            Some(node) if node.get() == "null" => Field::Null,
+            Some(node) => Field::Json(node),
         });
-        Some((row.collect(), matched))
+        Some((fields.collect(), found.iter().any(Option::is_some)))
     }
 
     pub fn read_as_doris<'b>(&self, mut body: &'b [u8], emit: &mut dyn FnMut(Record<'b>)) {

@@ -5,7 +5,7 @@ pub(crate) mod doris_csv;
 pub(crate) mod json;
 pub(crate) mod starrocks_csv;
 
-use crate::Row;
+use serde_json::value::RawValue;
 
 /// The CSV headers of a load, decoded.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,11 +20,30 @@ pub(crate) struct Dialect {
     pub trim_space: bool,
 }
 
+#[derive(Clone)]
+pub(crate) enum Field<'a> {
+    Null,
+    /// A JSON record lacks the key.
+    Missing,
+    Text(String),
+    Json(&'a RawValue),
+}
+
+impl Field<'_> {
+    pub fn text(&self) -> Option<String> {
+        match self {
+            Field::Null | Field::Missing => None,
+            Field::Text(text) => Some(text.clone()),
+            Field::Json(node) => crate::value::json::text(node),
+        }
+    }
+}
+
 pub(crate) struct Record<'a> {
     /// The bytes that the error log quotes.
     pub source: &'a [u8],
     /// The fields, or why the reader filtered the record.
-    pub fields: Result<Row, String>,
+    pub fields: Result<Vec<Field<'a>>, String>,
 }
 
 fn find(bytes: &[u8], needle: &[u8]) -> Option<usize> {
@@ -59,14 +78,15 @@ fn split<'a>(mut line: &'a [u8], separator: &[u8]) -> Vec<&'a [u8]> {
     }
 }
 
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+fn text(bytes: &[u8]) -> Field<'static> {
+    Field::Text(String::from_utf8_lossy(bytes).into_owned())
 }
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[cfg(test)]
 fn shown(record: Record, between: &str) -> String {
-    let fields: Vec<_> = record.fields.unwrap().into_iter().map(|field| field.unwrap_or("NULL".into())).collect();
+    let fields: Vec<_> =
+        record.fields.unwrap().into_iter().map(|field| field.text().unwrap_or("NULL".into())).collect();
     format!("[{}]", fields.join(between))
 }

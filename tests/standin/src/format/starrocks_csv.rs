@@ -1,6 +1,6 @@
 //! StarRocks's CSV reader: plain splitting, or a state machine once `enclose` or `escape` is set.
 
-use super::{Dialect, Record, split, take_until, text};
+use super::{Dialect, Field, Record, split, take_until, text};
 
 pub(crate) fn read<'a>(mut body: &'a [u8], dialect: &Dialect, emit: &mut dyn FnMut(Record<'a>)) {
     let mut skipped = 0;
@@ -8,7 +8,7 @@ pub(crate) fn read<'a>(mut body: &'a [u8], dialect: &Dialect, emit: &mut dyn FnM
         take_until(&mut body, &dialect.delimiter);
         skipped += 1;
     }
-    let value = |field: &[u8]| (field != b"\\N").then(|| text(field));
+    let value = |field: &[u8]| if field == b"\\N" { Field::Null } else { text(field) };
     while !body.is_empty() {
         let (source, fields) = if dialect.enclose.is_some() || dialect.escape.is_some() {
             let (source, fields) = take_by_state(&mut body, dialect);

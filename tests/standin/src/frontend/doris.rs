@@ -6,7 +6,8 @@ use crate::faults::NO_MASTER;
 use crate::http::{Answer, Response};
 use crate::release::Release;
 use crate::sql::first_word;
-use crate::store::{KeyKind, TableName, Type};
+use crate::store::{KeyKind, TableName};
+use crate::value::Type;
 use crate::{Flavour, LabelState, Point, Privilege};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -197,12 +198,15 @@ fn schema(exchange: &mut Exchange, table: &TableName) -> Answer {
     let yes_or_no = |is| json!(if is { "Yes" } else { "No" });
     let columns = schema.columns.iter().enumerate().map(|(position, column)| {
         let aggregation = column.aggregation.map_or("", |aggregation| aggregation.name());
-        let mut entry = json!({ "name": column.name, "type": column.type_name, "comment": column.comment, "aggregation_type": aggregation });
+        let mut entry = json!({ "name": column.name, "type": column.kind.storage_name(exchange.release), "comment": column.comment, "aggregation_type": aggregation });
         if let Type::Decimal { precision, scale } = column.kind {
             (entry["precision"], entry["scale"]) = (json!(precision.to_string()), json!(scale.to_string()));
         }
-        if exchange.flavour == Flavour::Doris {
-            (entry["is_nullable"], entry["is_key"], entry["column_uid"]) = (yes_or_no(column.nullable), yes_or_no(column.is_key), json!(position.to_string()));
+        if exchange.release.doris_since(3, 1) {
+            (entry["is_nullable"], entry["column_uid"]) = (yes_or_no(column.nullable), json!(position.to_string()));
+        }
+        if exchange.release.doris_since(4, 0) {
+            entry["is_key"] = yes_or_no(column.is_key);
         }
         entry
     });
@@ -241,6 +245,6 @@ fn query(exchange: &mut Exchange, db: &str) -> Answer {
     };
     let rows: Vec<_> = result.json_rows().take(limit).collect();
     let meta: Vec<_> =
-        result.columns.iter().map(|column| json!({ "name": column.name, "type": column.type_name })).collect();
+        result.columns.iter().map(|column| json!({ "name": column.name, "type": column.kind.name() })).collect();
     Ok(success(json!({ "type": "result_set", "meta": meta, "data": rows, "time": 1 })))
 }

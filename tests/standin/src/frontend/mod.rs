@@ -7,7 +7,7 @@ pub(crate) use doris::{success as doris_success, version as doris_version};
 
 use crate::exchange::Exchange;
 use crate::http::{Answer, Response};
-use crate::sql::{ResultSet, Session};
+use crate::sql::{Login, ResultSet, Session};
 use crate::{LabelState, Node, Point};
 
 const LEADER: Node = Node::Frontend(0);
@@ -71,8 +71,8 @@ fn run_statement(
     if let Some(message) = exchange.failure_at(Point::Sql)? {
         return Ok(Err(message));
     }
-    let outcome =
-        Session { state: &mut exchange.cluster.state(), user, db, creates_databases: false }.run(&exchange.operation);
+    let outcome = Session { state: &mut exchange.cluster.state(), login: &mut Login::new(user, db), is_setup: false }
+        .run(&exchange.operation);
     exchange.reach(Point::SqlReply)?;
     Ok(outcome)
 }

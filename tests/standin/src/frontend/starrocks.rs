@@ -5,7 +5,8 @@ use crate::backend::transaction_api;
 use crate::exchange::Exchange;
 use crate::http::{Answer, Response};
 use crate::sql::first_word;
-use crate::store::{TableName, Type};
+use crate::store::TableName;
+use crate::value::Type;
 use crate::{LabelState, Node, Point, Privilege};
 use serde_json::{Map, Value, json};
 
@@ -163,7 +164,7 @@ fn schema(exchange: &mut Exchange, table: &TableName) -> Answer {
     let missing = |why| Response::json(404, &json!({ "status": 404, "exception": why }));
     let schema = exchange.cluster.state().table(table).map_err(missing)?.schema.clone();
     let columns = schema.columns.iter().map(|column| {
-        let mut entry = json!({ "name": column.name, "type": column.type_name, "comment": column.comment });
+        let mut entry = json!({ "name": column.name, "type": column.kind.storage_name(exchange.release), "comment": column.comment });
         if let Type::Decimal { precision, scale } = column.kind {
             (entry["precision"], entry["scale"]) = (json!(precision.to_string()), json!(scale.to_string()));
         }
@@ -205,7 +206,7 @@ fn query(exchange: &mut Exchange, catalog: &str, db: Option<&str>) -> Answer {
     let meta: Vec<_> = result
         .columns
         .iter()
-        .map(|column| json!({ "name": column.name, "type": column.type_name.to_lowercase() }))
+        .map(|column| json!({ "name": column.name, "type": column.kind.name().to_lowercase() }))
         .collect();
     let statistics = json!({ "scanRows": result.rows.len(), "scanBytes": 0, "returnRows": result.rows.len() });
     if verb != "SELECT" {

@@ -1,6 +1,6 @@
 //! Broker Load and Routine Load. The jobs go through their states and load nothing.
 
-use super::query::texts;
+use super::result::texts;
 use super::{Parser, ResultSet, Session};
 use crate::store::TableName;
 use crate::{Cluster, Privilege};
@@ -83,7 +83,7 @@ impl Session<'_> {
             };
         }
         ResultSet::of_text("JobId Label State Progress Type CreateTime EtlInfo ErrorMsg URL", rows)
-            .filter_and_sort(parser)?
+            .filter_and_sort(parser, &self.caster()?)?
             .limit(parser)
     }
 

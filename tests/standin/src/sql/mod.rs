@@ -1,26 +1,50 @@
 //! As much SQL as it takes to set up a table, look into it and follow server-side loads.
 
 mod ddl;
-mod expression;
+mod describe;
 mod jobs;
-mod parser;
 mod query;
+mod result;
+mod syntax;
+mod variables;
 
-pub(crate) use expression::Expression;
 pub(crate) use jobs::Jobs;
-pub(crate) use parser::{Parser, first_word};
-pub(crate) use query::ResultSet;
+pub(crate) use result::ResultSet;
+pub(crate) use syntax::{Expression, Parser, first_word};
 
-use crate::store::{Batch, State, Table, TableName};
+use crate::release::Release;
+use crate::store::{Batch, Sink, State, Table, TableName};
 use crate::{Privilege, Row};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+/// What lasts from one statement of a connection to the next.
+pub(crate) struct Login {
+    pub user: String,
+    pub db: Option<String>,
+    variables: BTreeMap<String, String>,
+}
+
+impl Login {
+    pub fn new(user: &str, db: Option<&str>) -> Login {
+        Login { user: user.to_owned(), db: db.map(String::from), variables: BTreeMap::new() }
+    }
+}
+
+/// The version that a MySQL client is told.
+pub(crate) fn mysql_version(release: Release) -> &'static str {
+    match release.is_doris() {
+        true => "5.7.99",
+        false if release.starrocks_before(3, 3) => "5.1.0",
+        false => "8.0.33",
+    }
+}
 
 pub(crate) struct Session<'a> {
     pub state: &'a mut State,
-    pub user: &'a str,
-    pub db: Option<&'a str>,
-    /// Whether `CREATE TABLE` makes a missing database, to spare a test the extra statement.
-    pub creates_databases: bool,
+    pub login: &'a mut Login,
+    /// Whether the statement is a test's own, which may cut corners that a client may not.
+    pub is_setup: bool,
 }
 
 type Command<'a> = fn(&mut Session<'a>, &mut Parser) -> Result<(), String>;
@@ -29,7 +53,11 @@ type Query<'a> = fn(&mut Session<'a>, &mut Parser) -> Result<ResultSet, String>;
 impl<'a> Session<'a> {
     /// Runs one statement, and returns its rows if it is of a kind that has any.
     pub fn run(&mut self, statement: &str) -> Result<Option<ResultSet>, String> {
-        let queries: [(&str, Query<'a>); 11] = [
+        let queries: [(&str, Query<'a>); 15] = [
+            ("SHOW PARTITIONS FROM", Session::show_partitions),
+            ("SHOW VARIABLES", |session, parser| session.show_variables(parser, false)),
+            ("SHOW SESSION VARIABLES", |session, parser| session.show_variables(parser, false)),
+            ("SHOW GLOBAL VARIABLES", |session, parser| session.show_variables(parser, true)),
             ("EXPLAIN", Session::explain),
             ("SELECT", Session::select),
             ("DESC", Session::describe),
@@ -52,7 +80,7 @@ impl<'a> Session<'a> {
             ("CREATE USER", Session::create_user),
             ("GRANT", Session::grant),
             ("INSERT INTO", Session::insert),
-            ("SET", |_, parser| parser.skip_rest()),
+            ("SET", Session::set),
             ("LOAD LABEL", Session::start_broker_load),
             ("CANCEL LOAD", Session::cancel_broker_load),
             ("CREATE ROUTINE LOAD", Session::create_routine_load),
@@ -60,7 +88,8 @@ impl<'a> Session<'a> {
             ("RESUME ROUTINE LOAD FOR", |session, parser| session.move_routine_load(parser, "RUNNING")),
             ("STOP ROUTINE LOAD FOR", |session, parser| session.move_routine_load(parser, "STOPPED")),
         ];
-        let parser = &mut Parser::new(statement)?;
+        let parser = &mut Parser::new(statement, self.release())?;
+        parser.is_lenient = self.is_setup;
         if let Some((_, query)) = queries.iter().find(|(words, _)| parser.eat(words)) {
             return query(self, parser).and_then(|result| parser.end().map(|()| Some(result)));
         }
@@ -71,7 +100,19 @@ impl<'a> Session<'a> {
     }
 
     fn current_db(&self) -> Result<String, String> {
-        self.db.map(String::from).ok_or("No database selected".to_owned())
+        self.login.db.clone().ok_or("No database selected".to_owned())
+    }
+
+    fn named_or_current_db(&self, parser: &mut Parser) -> Result<String, String> {
+        if parser.eat("FROM") { parser.name() } else { self.current_db() }
+    }
+
+    fn check_database(&self, db: &str) -> Result<(), String> {
+        self.state.check_database(db).map_err(|_| format!("Unknown database '{db}'"))
+    }
+
+    fn release(&self) -> Release {
+        self.state.config.release()
     }
 
     /// Reads `name`, `db.name` or `catalog.db.name`.
@@ -84,14 +125,12 @@ impl<'a> Session<'a> {
     }
 
     fn require(&self, privilege: Privilege, on: &TableName) -> Result<(), String> {
-        self.state.users.check(self.user, privilege, on)
+        self.state.users.check(&self.login.user, privilege, on)
     }
 
-    fn existing_table(&self, parser: &mut Parser, privilege: Privilege) -> Result<(TableName, Table), String> {
-        let name = self.qualified_name(parser)?;
-        self.require(privilege, &name)?;
-        let table = self.state.table(&name)?.clone();
-        Ok((name, table))
+    fn table(&self, name: &TableName, privilege: Privilege) -> Result<Table, String> {
+        self.require(privilege, name)?;
+        self.state.table(name).cloned()
     }
 
     fn create_database(&mut self, parser: &mut Parser) -> Result<(), String> {
@@ -115,16 +154,18 @@ impl<'a> Session<'a> {
 
     fn create_table(&mut self, parser: &mut Parser) -> Result<(), String> {
         let (may_exist, name) = (parser.eat("IF NOT EXISTS"), self.qualified_name(parser)?);
-        let schema = Arc::new(ddl::schema(parser)?);
+        let definition = ddl::Definition::read(parser, &self.caster()?)?;
         self.require(Privilege::Admin, &name)?;
-        if self.creates_databases {
+        if self.is_setup {
             self.state.databases.insert(name.db.clone());
         }
         self.state.check_database(&name.db)?;
         if self.state.tables.contains_key(&name) && !may_exist {
             return Err(format!("Table '{}' already exists", name.table));
         }
-        self.state.tables.entry(name).or_insert(Table { schema, batches: Vec::new() });
+        if !self.state.tables.contains_key(&name) {
+            self.state.add_table(name, Arc::new(definition.schema), definition.partitions);
+        }
         Ok(())
     }
 
@@ -138,7 +179,8 @@ impl<'a> Session<'a> {
     }
 
     fn truncate(&mut self, parser: &mut Parser) -> Result<(), String> {
-        let (name, table) = self.existing_table(parser, Privilege::Load)?;
+        let name = self.qualified_name(parser)?;
+        let table = self.table(&name, Privilege::Load)?;
         parser.end()?;
         self.state.tables.insert(name, Table { batches: Vec::new(), ..table });
         Ok(())
@@ -178,28 +220,32 @@ impl<'a> Session<'a> {
     }
 
     fn insert(&mut self, parser: &mut Parser) -> Result<(), String> {
-        let (name, Table { schema, .. }) = self.existing_table(parser, Privilege::Load)?;
-        let position = |parser: &mut Parser| {
-            parser.name().and_then(|name| schema.position(&name).ok_or(format!("Unknown column '{name}'")))
+        let name = self.qualified_name(parser)?;
+        let (table, caster) = (self.table(&name, Privilege::Load)?, self.caster()?);
+        let (schema, config) = (&table.schema, &self.state.config);
+        let targets: Vec<usize> = match parser.sees("(") {
+            true => parser.bracketed(|parser| schema.known(&parser.name()?))?,
+            false => (0..schema.columns.len()).filter(|at| schema.columns[*at].generated.is_none()).collect(),
         };
-        let targets = if parser.sees("(") { parser.bracketed(position)? } else { (0..schema.columns.len()).collect() };
+        let sink =
+            Sink { table: &table, config, caster: &caster, partitions: &[], makes_partitions: true, is_strict: true };
         parser.expect("VALUES")?;
         let rows = parser.list(|parser| {
             let values = parser.bracketed(Parser::expression)?;
             if values.len() != targets.len() {
                 return Err("Column count doesn't match value count".to_owned());
             }
-            let row = schema.columns.iter().enumerate().map(|(at, column)| {
-                let given =
-                    targets.iter().position(|target| *target == at).map(|index| values[index].evaluate(&|_| None));
-                match given.unwrap_or(column.default.clone()) {
-                    Some(text) => column.kind.cast(&text).map(Some),
-                    None => column.nullable.then_some(None),
-                }
+            let row =
+                schema.columns.iter().enumerate().map(|(at, column)| match targets.iter().position(|to| *to == at) {
+                    Some(index) if values[index].evaluate(&|_| None, &caster).is_none() => Some(None),
+                    Some(index) => values[index].evaluate_as(&column.kind, &|_| None, &caster).map(Some),
+                    None => Some(sink.default(column)),
+                });
+            let admitted = row.collect::<Option<Row>>().and_then(|mut row| {
+                sink.generate(&mut row);
+                sink.admit(&mut row, &[]).ok().map(|()| row)
             });
-            row.collect::<Option<Row>>()
-                .filter(|row| schema.has_partition_for(row, &[]))
-                .ok_or("Insert has filtered data in strict mode".to_owned())
+            admitted.ok_or("Insert has filtered data in strict mode".to_owned())
         })?;
         parser.end()?;
         let label = format!("insert_{}", self.state.next_uuid());

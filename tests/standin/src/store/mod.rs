@@ -1,18 +1,23 @@
 //! Everything the cluster remembers, behind one lock.
 
+mod partitions;
+mod schema;
+mod sink;
 mod table;
 mod transactions;
-mod types;
 mod users;
 
+pub(crate) use partitions::{Bounds, Partition, Partitioning};
+pub(crate) use schema::{Aggregation, Column, Formula, KeyKind, Schema};
+pub(crate) use sink::Sink;
 pub use table::Row;
-pub(crate) use table::{Aggregation, Batch, Column, KeyKind, Partition, Schema, Table};
+pub(crate) use table::{Batch, Table};
 pub use transactions::LabelState;
 pub(crate) use transactions::{Begin, Refusal, Transaction};
-pub(crate) use types::{Type, compare};
 pub use users::Privilege;
 
 use crate::sql::Jobs;
+use crate::value::Caster;
 use crate::{Config, Request};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
@@ -45,6 +50,8 @@ impl fmt::Display for TableName {
 pub(crate) struct State {
     pub config: Config,
     pub users: users::Users,
+    /// What `SET GLOBAL` has changed, but for the zone, which is in `config`.
+    pub variables: BTreeMap<String, String>,
     pub databases: BTreeSet<String>,
     pub tables: BTreeMap<TableName, Table>,
     pub transactions: BTreeMap<u64, Transaction>,
@@ -67,6 +74,7 @@ impl State {
         State {
             config,
             users: users::Users::with_root(),
+            variables: BTreeMap::new(),
             databases: BTreeSet::new(),
             tables: BTreeMap::new(),
             transactions: BTreeMap::new(),
@@ -91,6 +99,35 @@ impl State {
 
     pub fn next_uuid(&mut self) -> String {
         format!("5f0c1a7e-3b9d-4c21-8e6a-{:012x}", self.next_id())
+    }
+
+    /// Makes an empty table. One with neither declared nor automatic partitions has a single one.
+    pub fn add_table(&mut self, name: TableName, schema: Arc<Schema>, mut partitions: Vec<(String, Bounds)>) {
+        if matches!(schema.partitioning, Partitioning::Single) {
+            partitions = vec![(name.table.clone(), Bounds::All)];
+        }
+        let partitions = partitions.into_iter().map(|(name, bounds)| Partition { id: self.next_id(), name, bounds });
+        let table =
+            Table { schema, partitions: partitions.collect(), batches: Vec::new(), next_auto_id: Arc::new(1.into()) };
+        self.tables.insert(name, table);
+    }
+
+    /// Stores a batch, and makes the automatic partitions that it needs.
+    pub fn append(&mut self, label: String, name: TableName, batch: Arc<Batch>) -> Result<(), String> {
+        let caster = self.table(&name)?.makes_partitions().then(|| Caster::new(&self.config, &self.config.time_zone));
+        let table = self.tables.get_mut(&name).expect("just checked");
+        if let Some(caster) = caster.transpose()? {
+            for row in &batch.rows {
+                let key = table.partition_key(row, &caster);
+                if table.partition_for(&key).is_none() {
+                    self.last_id += 1;
+                    table.add_partition(self.last_id, key);
+                }
+            }
+        }
+        table.batches.push(batch.clone());
+        self.commit_log.push((label, name, batch));
+        Ok(())
     }
 
     pub fn check_database(&self, db: &str) -> Result<(), String> {

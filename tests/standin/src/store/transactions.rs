@@ -156,14 +156,6 @@ impl State {
         Ok(())
     }
 
-    /// Stores rows without a transaction of the client's own, as group commit does.
-    pub fn append(&mut self, label: String, table: TableName, batch: Arc<Batch>) -> Result<(), String> {
-        self.table(&table)?;
-        self.tables.get_mut(&table).expect("just checked").batches.push(batch.clone());
-        self.commit_log.push((label, table, batch));
-        Ok(())
-    }
-
     /// Does nothing to a transaction that has already finished.
     pub fn abort(&mut self, id: u64, reason: &str) {
         self.finish(id, LabelState::Aborted, reason);

@@ -1,8 +1,13 @@
 //! The stand-in as a client sees it, over raw sockets.
 
+mod columns;
+mod describing;
+mod doris_values;
 mod faults;
 mod loads;
 mod releases;
+mod starrocks_values;
+mod vectors;
 
 use serde_json::{Value, json};
 use standin::{Config, Flavour, Node, StandIn};

@@ -1,5 +1,8 @@
 //! SQL tokens, and a cursor over them.
 
+use crate::release::Release;
+use std::ops::Range;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     /// A keyword, a bare name or a symbol.
@@ -18,8 +21,9 @@ fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$' || !c.is_ascii()
 }
 
-fn tokens(mut rest: &str) -> Result<Vec<Token>, String> {
-    let mut tokens = Vec::new();
+/// The tokens of a text, and where each one lies.
+fn tokens(source: &str) -> Result<(Vec<Token>, Vec<Range<usize>>), String> {
+    let (mut tokens, mut spans, mut rest) = (Vec::new(), Vec::new(), source);
     while let Some(first) = rest.chars().next() {
         let run = |test: fn(char) -> bool| rest.find(|c| !test(c)).unwrap_or(rest.len());
         let length = if first.is_ascii_whitespace() {
@@ -42,9 +46,11 @@ fn tokens(mut rest: &str) -> Result<Vec<Token>, String> {
             tokens.push(Token::Word(rest[..length].to_owned()));
             length
         };
+        let start = source.len() - rest.len();
+        spans.resize(tokens.len(), start..start + length);
         rest = &rest[length..];
     }
-    Ok(tokens)
+    Ok((tokens, spans))
 }
 
 /// The content of the quoted token that starts `source`, and the token's length.
@@ -59,6 +65,7 @@ fn quoted(source: &str, quote: char) -> Option<(String, usize)> {
             Some((_, 'n')) => '\n',
             Some((_, 'r')) => '\r',
             Some((_, 't')) => '\t',
+            Some((_, '0')) => '\0',
             Some((_, escaped)) => escaped,
             None => c,
         });
@@ -67,20 +74,41 @@ fn quoted(source: &str, quote: char) -> Option<(String, usize)> {
 
 /// A statement's first word in upper case, after any comments.
 pub(crate) fn first_word(statement: &str) -> String {
-    match tokens(statement).unwrap_or_default().first() {
+    match tokens(statement).unwrap_or_default().0.first() {
         Some(Token::Word(word)) => word.to_ascii_uppercase(),
         _ => String::new(),
     }
 }
 
 pub(crate) struct Parser {
+    source: String,
     tokens: Vec<Token>,
+    spans: Vec<Range<usize>>,
     at: usize,
+    pub(super) is_doris: bool,
+    /// Whether to take either product's spelling, as a test's own statements may.
+    pub is_lenient: bool,
 }
 
 impl Parser {
-    pub fn new(text: &str) -> Result<Parser, String> {
-        Ok(Parser { tokens: tokens(text)?, at: 0 })
+    pub fn new(text: &str, release: Release) -> Result<Parser, String> {
+        let ((mut tokens, spans), is_doris) = (tokens(text)?, release.is_doris());
+        for token in &mut tokens {
+            // The trap: StarRocks deletes the backticks inside a name.
+            if let Token::Backticked(name) = token
+                && !is_doris
+            {
+                name.retain(|c| c != '`');
+            }
+        }
+        Ok(Parser { source: text.to_owned(), tokens, spans, at: 0, is_doris, is_lenient: false })
+    }
+
+    /// What `read` returns, and the text that it has read.
+    pub fn with_text<T>(&mut self, read: impl FnOnce(&mut Parser) -> Result<T, String>) -> Result<(T, String), String> {
+        let first = self.at;
+        let value = read(self)?;
+        Ok((value, self.source[self.spans[first].start..self.spans[self.at - 1].end].to_owned()))
     }
 
     pub(super) fn peek(&self) -> Option<&Token> {
@@ -159,6 +187,10 @@ impl Parser {
         Ok(format!("{sign}{text}"))
     }
 
+    pub fn number(&mut self) -> Result<u32, String> {
+        self.literal()?.parse().or_else(|_| self.unexpected())
+    }
+
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Parser) -> Result<T, String>) -> Result<Vec<T>, String> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
@@ -184,6 +216,14 @@ impl Parser {
             self.at += 1;
         } else {
             return self.unexpected();
+        }
+        Ok(())
+    }
+
+    /// Passes over the rest of an item in a bracketed list.
+    pub fn skip_item(&mut self) -> Result<(), String> {
+        while !self.sees(",") && !self.sees(")") {
+            self.skip("(", ")")?;
         }
         Ok(())
     }
