@@ -52,5 +52,5 @@ pub use server::{GroupCommit, LabelState, Retry, Rows, Server, Timings};
 pub use {
     problem::{nearest_name, printable},
     schema::ends_in_quotes,
-    server::without_credentials,
+    server::{is_secret_header, without_credentials, without_password},
 };

@@ -41,11 +41,11 @@ impl Client {
     pub fn cancel(&self, label: &str) -> Result<Vec<(String, LabelState)>, Error> {
         let mut states = self.status(label)?;
         let session = &mut self.session();
-        for (label, state) in states.iter_mut().filter(|(_, state)| is_open(*state)) {
-            let aborted = connect(session, self.settings.config.retry, |session| session.abort(label));
+        for (label, state) in states.iter_mut().filter(|(_, state)| state.is_open()) {
+            let aborted = connect(session, self.settings.config.retry, |session| session.abort(label, None));
             // It may have committed meanwhile, which the server reports as a failure.
             *state = self.state_of(session, label).map_err(Error::not_done)?;
-            if is_open(*state) {
+            if state.is_open() {
                 aborted.map_err(Error::not_done)?;
             }
         }
@@ -83,8 +83,4 @@ impl Client {
     fn state_of(&self, session: &mut Session, label: &str) -> Result<LabelState, Problem> {
         connect(session, self.settings.config.retry, |session| session.label_state(label))
     }
-}
-
-fn is_open(state: LabelState) -> bool {
-    matches!(state, LabelState::Running | LabelState::Precommitted)
 }

@@ -50,6 +50,9 @@ pub struct Intent {
     pub tally: Tally,
     pub via: Via,
     pub witness: Option<Witness>,
+    /// Whether a gateway may still hold an earlier request for this range, and deliver it later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_stray: bool,
 }
 
 /// What commits a range.

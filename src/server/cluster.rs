@@ -52,6 +52,8 @@ pub struct Cluster {
     pub(super) server: OnceLock<Server>,
     turn: AtomicUsize,
     backends_reached: Mutex<HashSet<String>>,
+    /// The addresses that have been shown to pass every header on.
+    pub(super) checked_gateways: Mutex<HashSet<String>>,
 }
 
 impl Cluster {
@@ -68,6 +70,7 @@ impl Cluster {
             server: OnceLock::new(),
             turn: AtomicUsize::new(0),
             backends_reached: Mutex::default(),
+            checked_gateways: Mutex::default(),
         }
     }
 

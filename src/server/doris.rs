@@ -6,9 +6,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::facts::{ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, Role, SqlFacts, StagingProtocol};
+use super::facts::{
+    ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, ReleaseSign, Role, SqlFacts, StagingProtocol,
+    TableFacts,
+};
 use super::http::{Headers, Response, header};
 use super::rows::{Rows, column_names};
+use crate::schema::{Column, ColumnType, ValueFacts};
 
 pub static FACTS: Facts = Facts {
     name: "Doris",
@@ -25,6 +29,10 @@ pub static FACTS: Facts = Facts {
     loads: LoadFacts {
         group_rows_held_max: 10_000,
         json_bytes_max: u64::MAX,
+        grouped_bytes_max: u64::MAX,
+        label_symbols: "_-:",
+        // Before 3.1.
+        strict_mode_filters_new_keys: true,
         staging: StagingProtocol::TwoPhaseHeader,
         // A precommitted load is aborted after an hour.
         staging_time_max: Duration::from_secs(50 * 60),
@@ -36,7 +44,28 @@ pub static FACTS: Facts = Facts {
         read_rows,
         failure_status: 200,
         needs_leader: |_| false,
-        schema_shows_keys: true,
+    },
+    tables: TableFacts {
+        deleting_keys: "UNIQUE",
+        plain_datetime_scale: 0,
+        string_bytes_max: STRING_BYTES_MAX,
+        desc_shows_origins: true,
+        complete_column,
+        // 4.x stores NaN and the infinities, and marks the keys in its reply to `_schema`.
+        release: ReleaseSign {
+            matters_to: |kind| matches!(kind, ColumnType::Float | ColumnType::Double),
+            path: |_, table| format!("{table}_schema"),
+            is_recent: |reply| Some(reply["data"]["properties"].get(0)?.get("is_key").is_some()),
+        },
+        values: |is_recent| ValueFacts {
+            stores_non_finite: is_recent == Some(true),
+            casts_from_text: true,
+            fills_missing_keys: true,
+            generates_ids_for_null: true,
+            loses_dotted_names: true,
+            delete_mark: "__DORIS_DELETE_SIGN__",
+            ..ValueFacts::default()
+        },
     },
 };
 
@@ -47,6 +76,16 @@ const OWN_HEADERS: &[&str] = &[
     "memtable_on_sink_node", "load_stream_per_node", "enable_profile", "skip_record_to_audit_log_table",
     "redirect-policy",
 ];
+
+/// The highest default among the releases. A backend with a lower limit filters a longer value, aloud.
+const STRING_BYTES_MAX: u32 = 10 << 20;
+
+fn complete_column(column: &mut Column) {
+    column.is_hidden = column.name.starts_with("__DORIS_");
+    if column.type_name == "STRING" {
+        column.kind = ColumnType::Text { bytes_max: Some(STRING_BYTES_MAX), is_padded: false };
+    }
+}
 
 fn role_of(response: &Response) -> Option<Role> {
     let json = response.json();

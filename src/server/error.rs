@@ -20,16 +20,20 @@ pub enum ServerErrorKind {
     Denied,
     /// Another try would end the same way. A complete body may have committed all the same.
     Refused,
+    /// The server failed in words that we do not know, so it gets a few more tries. A complete body may
+    /// have committed all the same.
+    Unexplained,
     /// We stopped waiting.
     Abandoned,
 }
 
 impl ServerErrorKind {
     pub fn says(self, message: impl Into<String>) -> ServerError {
-        ServerError { kind: self, message: message.into() }
+        ServerError { kind: self, message: message.into(), is_from_gateway: false }
     }
 
-    pub fn is_worth_retrying(self) -> bool {
+    /// Whether waiting is known to help.
+    pub fn is_passing(self) -> bool {
         matches!(self, ServerErrorKind::Unreachable | ServerErrorKind::Transient | ServerErrorKind::Overloaded)
     }
 }
@@ -38,6 +42,8 @@ impl ServerErrorKind {
 pub struct ServerError {
     pub kind: ServerErrorKind,
     pub message: String,
+    /// Whether a gateway reported it, with a status that a backend never gives.
+    pub is_from_gateway: bool,
 }
 
 impl From<ServerError> for Problem {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::http::{Headers, Response};
 use super::rows::Rows;
+use crate::schema::{Column, ColumnType, ValueFacts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -35,6 +36,7 @@ pub struct Facts {
     pub headers: HeaderFacts,
     pub loads: LoadFacts,
     pub sql: SqlFacts,
+    pub tables: TableFacts,
 }
 
 /// Inside the loader a load header goes by its Doris name.
@@ -57,6 +59,11 @@ pub struct LoadFacts {
     /// on as they arrive, so breaking the request off cannot take them back.
     pub group_rows_held_max: u64,
     pub json_bytes_max: u64,
+    pub grouped_bytes_max: u64,
+    /// What a label may hold besides ASCII letters and digits.
+    pub label_symbols: &'static str,
+    /// Whether `strict_mode` can make a partial update filter the rows whose key is new.
+    pub strict_mode_filters_new_keys: bool,
     pub staging: StagingProtocol,
     /// How long staged ranges can safely wait for their commit.
     pub staging_time_max: Duration,
@@ -91,6 +98,27 @@ pub struct SqlFacts {
     pub failure_status: u16,
     /// Whether a follower has declined a statement that only the leader answers.
     pub needs_leader: fn(&Response) -> bool,
-    /// Whether the `_schema` call tells what kind of keys a table has.
-    pub schema_shows_keys: bool,
+}
+
+pub struct TableFacts {
+    /// The kind of key, as `CREATE TABLE` names it, under which a row can delete.
+    pub deleting_keys: &'static str,
+    /// What `DATETIME` and `STRING` mean in a table's definition, where no size follows them.
+    pub plain_datetime_scale: u32,
+    pub string_bytes_max: u32,
+    /// Whether `DESC` marks auto-increment and generated columns.
+    pub desc_shows_origins: bool,
+    /// Adds what holds for a column however little was told about it.
+    pub complete_column: fn(&mut Column),
+    pub release: ReleaseSign,
+    /// For a recent release, an older one, or one of which that is not known.
+    pub values: fn(Option<bool>) -> ValueFacts,
+}
+
+/// How to tell the releases that treat some type in a new way.
+pub struct ReleaseSign {
+    pub matters_to: fn(&ColumnType) -> bool,
+    /// What to ask a frontend for, given the paths of the database and of the table.
+    pub path: fn(&str, &str) -> String,
+    pub is_recent: fn(&Value) -> Option<bool>,
 }

@@ -8,8 +8,7 @@ use super::cluster::Cluster;
 use super::error::ServerError;
 use super::net::Abandon;
 use super::session::Session;
-use super::table::Table;
-use crate::schema::Column;
+use crate::schema::{Column, Table};
 use crate::sync::Locked;
 
 /// Short, because a header row is mapped by the columns known here.
@@ -22,19 +21,26 @@ pub struct Pool {
 }
 
 pub struct KnownTable {
-    table: Option<Table>,
-    last_row_wins: OnceLock<Option<bool>>,
+    pub table: Table,
+    zone: OnceLock<Option<String>>,
 }
 
 impl KnownTable {
-    /// Empty if they cannot be learned.
     pub fn columns(&self) -> &[Column] {
-        self.table.as_ref().map_or(&[], |table| &table.columns)
+        &self.table.columns
     }
 
-    /// Asked only when needed, since it costs StarRocks a statement.
-    pub fn last_row_wins(&self, session: &mut Session) -> Option<bool> {
-        *self.last_row_wins.get_or_init(|| session.last_row_wins(self.table.as_ref()))
+    pub fn last_row_wins(&self, _: &mut Session) -> Option<bool> {
+        self.table.last_row_wins
+    }
+
+    /// The cluster's own time zone, or `None` if it cannot be learned. It is asked for only when needed.
+    pub fn zone(&self, session: &mut Session) -> Result<Option<String>, ServerError> {
+        if let Some(zone) = self.zone.get() {
+            return Ok(zone.clone());
+        }
+        let zone = session.zone()?;
+        Ok(self.zone.get_or_init(|| zone).clone())
     }
 }
 
@@ -53,7 +59,7 @@ impl Pool {
         if let Some((known, _)) = self.table.locked().as_ref().filter(|(_, since)| since.elapsed() < TABLE_KEPT_FOR) {
             return Ok(known.clone());
         }
-        let known = Arc::new(KnownTable { table: session.table()?, last_row_wins: OnceLock::new() });
+        let known = Arc::new(KnownTable { table: session.table()?, zone: OnceLock::new() });
         *self.table.locked() = Some((known.clone(), Instant::now()));
         Ok(known)
     }

@@ -43,6 +43,15 @@ impl Server {
         self.facts().loads.json_bytes_max
     }
 
+    /// The largest request that may join a group commit.
+    pub(crate) fn grouped_bytes_max(self) -> u64 {
+        self.facts().loads.grouped_bytes_max
+    }
+
+    pub(crate) fn strict_mode_filters_new_keys(self) -> bool {
+        self.facts().loads.strict_mode_filters_new_keys
+    }
+
     pub(crate) fn staging_time_max(self) -> Duration {
         self.facts().loads.staging_time_max
     }

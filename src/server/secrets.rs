@@ -1,9 +1,13 @@
 //! Keeping our secrets out of text in which a server or proxy echoes our request.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::url::without_credentials;
+use crate::sync::Locked;
 
 /// A shorter secret turns up in text by chance, and masking it there would give it away.
 const MASKED_BYTES_MIN: usize = 6;
@@ -13,25 +17,55 @@ pub struct Secrets {
     /// User and password, as the `Authorization` header holds them.
     login: String,
     password: String,
+    /// Names and values of the headers that are no load headers, and so may be a gateway's key.
+    headers: Mutex<BTreeSet<(String, String)>>,
 }
 
 impl Secrets {
     pub fn new(user: &str, password: &str) -> Secrets {
-        Secrets { login: BASE64_STANDARD.encode(format!("{user}:{password}")), password: password.to_owned() }
+        Secrets {
+            login: BASE64_STANDARD.encode(format!("{user}:{password}")),
+            password: password.to_owned(),
+            ..Secrets::default()
+        }
     }
 
     pub fn authorization(&self) -> String {
         format!("Basic {}", self.login)
     }
 
+    pub fn add_header(&self, name: &str, value: &str) {
+        self.headers.locked().insert((name.to_owned(), value.to_owned()));
+    }
+
     /// Has to see the text before that is cut or escaped.
     pub fn scrub(&self, text: &str) -> String {
-        let text = without_logins_in_links(text);
+        let headers = self.headers.locked();
+        let text =
+            headers.iter().fold(without_logins_in_links(text), |text, (name, value)| mask_header(text, name, value));
         if self.password.len() < MASKED_BYTES_MIN {
             return text.replace(&self.authorization(), "***");
         }
         mask(&text.replace(&self.login, "***"), &self.password)
     }
+}
+
+fn mask_header(mut text: String, name: &str, value: &str) -> String {
+    // In `Bearer TOKEN` the last word is the secret, and may be quoted alone.
+    for secret in [value, value.rsplit(' ').next().unwrap_or(value)] {
+        if secret.len() >= MASKED_BYTES_MIN {
+            text = mask(&text, secret);
+        }
+    }
+    // A short value can be told only by the name before it.
+    let name_ends: Vec<usize> = text.to_ascii_lowercase().rmatch_indices(name).map(|(at, _)| at + name.len()).collect();
+    for end in name_ends {
+        let start = text.len() - text[end..].trim_start_matches([':', '=', ' ', '"', '\'']).len();
+        if start > end && text[start..].starts_with(value) {
+            text.replace_range(start..start + value.len(), "***");
+        }
+    }
+    text
 }
 
 fn without_logins_in_links(text: &str) -> String {

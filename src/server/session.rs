@@ -22,14 +22,13 @@ pub struct Session {
     pub(super) http: Http,
     /// Where the last load went, and when a frontend named that backend.
     pub(super) kept_backend: Option<(Url, Instant)>,
-    pub(super) checked_gateways: Vec<String>,
 }
 
 impl Session {
     pub fn new(cluster: Arc<Cluster>) -> Session {
         let watchdog = Watchdog::new(cluster.network.silence_max);
         let http = Http::new(&cluster.network, cluster.secrets.clone(), watchdog.clone());
-        Session { cluster, watchdog, http, kept_backend: None, checked_gateways: Vec::new() }
+        Session { cluster, watchdog, http, kept_backend: None }
     }
 
     pub fn abandon_when(&mut self, abandon: Abandon) {
@@ -66,7 +65,7 @@ impl Session {
             match self.role(endpoint).and_then(|role| attempt(self, &endpoint.url, role)) {
                 Ok(Some(found)) => return Ok(found),
                 Ok(None) => {}
-                Err(failure) if failure.kind.is_worth_retrying() => {
+                Err(failure) if failure.kind.is_passing() => {
                     if endpoint.note_failure() && cluster.endpoints.len() > 1 {
                         log::warn!("{LogPrefix}{}; passing over {}", failure.message, endpoint.url);
                     }
@@ -184,26 +183,12 @@ impl Session {
         headers: &Headers,
         body: Option<&[u8]>,
     ) -> Result<(Url, Response), ServerError> {
-        self.ask(Some(Role::Frontend), method, path, headers, body)
-    }
-
-    /// Asks any endpoint, or any with the role `only`.
-    pub(super) fn ask(
-        &mut self,
-        only: Option<Role>,
-        method: &str,
-        path: &str,
-        headers: &Headers,
-        body: Option<&[u8]>,
-    ) -> Result<(Url, Response), ServerError> {
         self.on_any_endpoint(|session, endpoint, role| {
-            if only.is_some_and(|only| only != role) {
+            if role != Role::Frontend {
                 return Ok(None);
             }
-            match session.call(method, endpoint.join(path), headers, body)? {
-                (_, response) if response.status >= 502 => Err(response.failure()),
-                answered => Ok(Some(answered)),
-            }
+            let (url, response) = session.call(method, endpoint.join(path), headers, body)?;
+            Ok(Some((url, response.unless_unavailable()?)))
         })
     }
 

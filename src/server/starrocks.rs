@@ -4,9 +4,13 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::facts::{ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, Role, SqlFacts, StagingProtocol};
+use super::facts::{
+    ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, ReleaseSign, Role, SqlFacts, StagingProtocol,
+    TableFacts,
+};
 use super::http::{Headers, Response, header};
 use super::rows::{Rows, column_names};
+use crate::schema::{BinaryForm, Column, ColumnDefault, ColumnType, ValueFacts};
 
 pub static FACTS: Facts = Facts {
     name: "StarRocks",
@@ -32,8 +36,13 @@ pub static FACTS: Facts = Facts {
         group_rows_held_max: u64::MAX,
         // A backend holds a JSON body whole in memory.
         json_bytes_max: 90 << 20,
+        // So it does any body of a merge commit, which is meant for small ones.
+        grouped_bytes_max: 32 << 20,
+        label_symbols: "_-",
+        strict_mode_filters_new_keys: false,
         staging: StagingProtocol::TransactionCalls,
-        staging_time_max: Duration::from_secs(50 * 60),
+        // A prepared transaction is aborted after a day.
+        staging_time_max: Duration::from_secs(23 * 3600),
         error_log: ErrorLogSyntax { before_reason: "\nError: ", before_row: ". Row: ", after_row: "" },
     },
     sql: SqlFacts {
@@ -42,7 +51,25 @@ pub static FACTS: Facts = Facts {
         read_rows,
         failure_status: 500,
         needs_leader: |response| response.status == 503 && response.mentions(&["non-master fe"]),
-        schema_shows_keys: false,
+    },
+    tables: TableFacts {
+        deleting_keys: "PRIMARY",
+        plain_datetime_scale: DATETIME_SCALE,
+        string_bytes_max: 65_533,
+        desc_shows_origins: false,
+        complete_column,
+        // 3.2 changed binary values from hex to base64, and added `code` to the frontend's replies.
+        release: ReleaseSign {
+            matters_to: |kind| matches!(kind, ColumnType::Binary { .. }),
+            path: |database, _| format!("{database}get_load_state?label=none"),
+            is_recent: |reply| reply.get("status").map(|_| reply.get("code").is_some()),
+        },
+        values: |is_recent| ValueFacts {
+            stores_non_finite: true,
+            binary_form: is_recent.map(|is_recent| if is_recent { BinaryForm::Base64 } else { BinaryForm::Hex }),
+            delete_mark: "__op",
+            ..ValueFacts::default()
+        },
     },
 };
 
@@ -51,6 +78,17 @@ const OWN_HEADERS: &[&str] = &[
     "merge_condition", "partial_update_mode", "ignore_json_size", "load_mem_limit", "log_rejected_record_num",
     "transmission_compression_type", "envelope", "merge_commit_interval_ms", "merge_commit_parallel",
 ];
+
+const DATETIME_SCALE: u32 = 6;
+
+fn complete_column(column: &mut Column) {
+    if column.name.starts_with("__generated_partition_column_") {
+        (column.is_hidden, column.default) = (true, ColumnDefault::Generated);
+    }
+    if let ColumnType::DateTime { scale } = &mut column.kind {
+        *scale = Some(DATETIME_SCALE);
+    }
+}
 
 fn role_of(response: &Response) -> Option<Role> {
     let json = response.json();
@@ -95,11 +133,16 @@ fn sql_request(database: &str, statement: &str) -> (String, Value) {
 }
 
 /// A query comes as one object a row and SHOW as one object in all; both end with statistics.
+/// EXPLAIN gives just its text.
 fn read_rows(response: &Response) -> Option<Rows> {
     let mut result = Rows::default();
     let mut complete = false;
     for part in serde_json::Deserializer::from_slice(&response.body).into_iter::<Value>() {
         let mut part = part.ok()?;
+        if let Some(plan) = part["explain"].as_str() {
+            let rows = plan.lines().map(|line| vec![line.into()]).collect();
+            return Some(Rows { columns: vec!["Explain String".to_owned()], rows });
+        }
         complete = part.get("statistics").is_some();
         let is_show = part.get("meta").is_some();
         if is_show {

@@ -65,6 +65,19 @@ impl Url {
         Url { path: format!("{}{path}", self.path), ..self.clone() }
     }
 
+    /// With what is not ASCII in the path as plain UTF-8, for a server that does not decode it.
+    pub fn with_raw_letters(self) -> Url {
+        let mut pieces = self.path.split('%');
+        let mut path = pieces.next().unwrap_or_default().as_bytes().to_vec();
+        for piece in pieces {
+            match piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()).filter(|byte| !byte.is_ascii()) {
+                Some(byte) => path.extend([&[byte], &piece.as_bytes()[2..]].concat()),
+                None => path.extend([b"%", piece.as_bytes()].concat()),
+            }
+        }
+        Url { path: String::from_utf8(path).unwrap_or(self.path), ..self }
+    }
+
     pub fn address(&self) -> String {
         format!("{}:{}", self.host, self.port)
     }

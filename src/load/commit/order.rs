@@ -1,9 +1,9 @@
 //! Who may upload, and whose turn it is to commit.
 //!
-//! Ranges are opened, and handed to workers, in order. So the lowest open range always has a
-//! worker, and since it waits for nothing here, the load cannot deadlock.
+//! Ranges commit in the order in which they were opened and handed to workers. So the first open range
+//! always has a worker, and since it waits for nothing here, the load cannot deadlock.
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -17,20 +17,20 @@ const WAIT_STEP: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 struct State {
-    open: BTreeSet<u64>,
+    open: VecDeque<u64>,
     uploading: usize,
     uploads_max: usize,
     keeps_order: bool,
     /// Under a chosen label, the first commit shows that the label was free.
     awaits_first_commit: bool,
-    /// Counts the times that all other uploads were told to make way for the lowest range.
+    /// Counts the times that all other uploads were told to make way for the first range.
     recalls: u64,
     last_commit: Option<Instant>,
 }
 
 impl State {
-    fn is_lowest(&self, range: u64) -> bool {
-        self.open.first() == Some(&range)
+    fn is_first(&self, range: u64) -> bool {
+        self.open.front() == Some(&range)
     }
 
     fn takes_turns(&self) -> bool {
@@ -63,13 +63,13 @@ impl<'a> CommitOrder<'a> {
     }
 
     pub fn open(&self, range: u64) {
-        self.state.locked().open.insert(range);
+        self.state.locked().open.push_back(range);
     }
 
     /// `stored` is false for a range that needed no commit.
     pub fn close(&self, range: u64, stored: bool) {
         let mut state = self.state.locked();
-        state.open.remove(&range);
+        state.open.retain(|open| *open != range);
         state.uploads_max = state.uploads_max.saturating_add(1);
         if stored {
             (state.awaits_first_commit, state.last_commit) = (false, Some(Instant::now()));
@@ -82,7 +82,7 @@ impl<'a> CommitOrder<'a> {
     pub fn note_overload(&self, range: u64) {
         let mut state = self.state.locked();
         state.uploads_max = state.uploads_max.min(state.uploading + 1).div_ceil(2);
-        if state.takes_turns() && state.is_lowest(range) {
+        if state.takes_turns() && state.is_first(range) {
             (state.uploads_max, state.recalls) = (0, state.recalls + 1);
             self.changed.notify_all();
         }
@@ -90,7 +90,7 @@ impl<'a> CommitOrder<'a> {
 
     /// Waits for room to upload.
     pub fn enter(&self, range: u64) -> Result<Ticket<'_>, DeliveryError> {
-        let mut state = self.wait(|state| Ok(state.is_lowest(range) || state.uploading < state.uploads_max))?;
+        let mut state = self.wait(|state| Ok(state.is_first(range) || state.uploading < state.uploads_max))?;
         state.uploading += 1;
         Ok(Ticket { order: self, range, recalls: state.recalls })
     }
@@ -127,11 +127,11 @@ impl Ticket<'_> {
 
     /// Waits until this range may commit.
     pub fn await_turn(&self) -> Result<(), DeliveryError> {
-        self.wait(|state| !state.takes_turns() || state.is_lowest(self.range))
+        self.wait(|state| !state.takes_turns() || state.is_first(self.range))
     }
 
     fn wait(&self, is_ready: impl Fn(&State) -> bool) -> Result<(), DeliveryError> {
-        let is_recalled = |state: &State| state.recalls != self.recalls && !state.is_lowest(self.range);
+        let is_recalled = |state: &State| state.recalls != self.recalls && !state.is_first(self.range);
         self.order
             .wait(|state| if is_recalled(state) { Err(DeliveryError::StartOver) } else { Ok(is_ready(state)) })
             .map(drop)

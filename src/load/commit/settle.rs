@@ -24,11 +24,31 @@ pub fn range_label(id: &str, range: u64) -> String {
     format!("{id}_{range}")
 }
 
+/// The id of a staged range's transaction, if the server gave one.
+pub fn transaction_of(state: &RangeState) -> Option<u64> {
+    match state {
+        RangeState::Staged { transaction, .. }
+        | RangeState::Intended(Intent { via: Via::CommitCall { transaction }, .. }) => *transaction,
+        _ => None,
+    }
+}
+
+/// Whether a gateway may still deliver an earlier request for a range. That lasts until the range
+/// commits, after which its label refuses such a request.
+pub fn may_arrive(state: &RangeState) -> bool {
+    matches!(
+        state,
+        RangeState::NotCommitted { may_arrive: true } | RangeState::Intended(Intent { follows_stray: true, .. })
+    )
+}
+
 /// Waiting for a transaction that holds a label to end.
 pub struct LabelWait {
     began: Instant,
     cancel_after: Duration,
     give_up_after: Duration,
+    /// The transaction that holds it, if known.
+    pub holder: Option<u64>,
 }
 
 impl LabelWait {
@@ -36,7 +56,7 @@ impl LabelWait {
     pub fn new(patience: Duration, earlier_attempts: u32) -> LabelWait {
         let cancel_after = Duration::from_secs(1 << (2 * earlier_attempts.min(4)));
         let give_up_after = patience.clamp(Duration::from_secs(10), Retry::default().give_up_after);
-        LabelWait { began: Instant::now(), cancel_after, give_up_after }
+        LabelWait { began: Instant::now(), cancel_after, give_up_after, holder: None }
     }
 
     /// Waits a little. A transaction that is ours is cancelled once it looks stale.
@@ -51,15 +71,30 @@ impl LabelWait {
             log::debug!("{LogPrefix}cancelling the stale load under {label}");
             self.cancel_after = waited + POLL_MAX;
             // It may be committing just now, which the next look shows.
-            let _ = session.abort(label).inspect_err(|failure| log::debug!("{LogPrefix}{label}: {}", failure.message));
+            let _ = session
+                .abort(label, self.holder)
+                .inspect_err(|failure| log::debug!("{LogPrefix}{label}: {}", failure.message));
         }
         session.pause((waited / 4).clamp(POLL_MIN, POLL_MAX))
     }
 }
 
+/// What is known of a request's way to the backend.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Journey {
+    /// It has ended: the backend replied, or a gateway refused the request for good.
+    Over,
+    /// No reply came. Unless the server has seen the label, a gateway may yet deliver the request.
+    Unknown,
+    /// A gateway gave up waiting, and the label has been used before. An aborted transaction may be that
+    /// earlier one, so it does not show that this request has arrived.
+    PerhapsHeld,
+}
+
 pub enum Fate {
     Committed,
     NotCommitted {
+        /// Whether a gateway could still deliver a request for the range.
         may_arrive: bool,
     },
     /// Nobody can say, for this reason.
@@ -88,14 +123,25 @@ pub struct Settler<'a> {
 
 impl Settler<'_> {
     /// Learns the fate of an intent and records it. A staged range is committed if `may_commit`.
-    pub fn settle(&mut self, number: u64, earlier_attempts: u32, may_commit: bool) -> Result<Fate, Problem> {
+    pub fn settle(
+        &mut self,
+        number: u64,
+        earlier_attempts: u32,
+        may_commit: bool,
+        journey: Journey,
+    ) -> Result<Fate, Problem> {
         let known = self.ledger.history().ranges[&number].clone();
         let RangeState::Intended(intent) = known.standing else { unreachable!("only an intent is settled") };
         self.session.enter(Stage::Settling);
         let label = range_label(&self.ledger.header.id, number);
         let mut label_wait = LabelWait::new(self.retry.give_up_after, earlier_attempts);
+        label_wait.holder = transaction_of(&RangeState::Intended(intent.clone()));
         let fate = loop {
             match self.retrier().run(|| self.ask(&label, &intent, known.at, may_commit))? {
+                Some(Fate::NotCommitted { may_arrive: is_unseen }) => {
+                    let is_stray = journey == Journey::PerhapsHeld || (journey == Journey::Unknown && is_unseen);
+                    break Fate::NotCommitted { may_arrive: is_stray || intent.follows_stray };
+                }
                 Some(fate) => break fate,
                 None => label_wait.wait(self.session, self.stop, &label, true)?,
             }
@@ -167,9 +213,9 @@ impl Settler<'_> {
     }
 
     /// Rolls back what a range may have staged.
-    pub fn unstage(&mut self, number: u64, span: Span) -> Result<(), Problem> {
+    pub fn unstage(&mut self, number: u64, span: Span, transaction: Option<u64>) -> Result<(), Problem> {
         self.session.enter(Stage::Settling);
-        self.retrier().run(|| self.session.abort(&range_label(&self.ledger.header.id, number)))?;
+        self.retrier().run(|| self.session.abort(&range_label(&self.ledger.header.id, number), transaction))?;
         self.ledger.note(number, span, RangeState::Unstaged)
     }
 
@@ -186,12 +232,17 @@ impl Settler<'_> {
             let (tally, can_resend) = match known.standing {
                 RangeState::Staged { tally, transaction } if may_commit => {
                     let witness = ledger.history().witness;
-                    let intent = Intent { tally: tally.clone(), via: Via::CommitCall { transaction }, witness };
+                    let intent = Intent {
+                        tally: tally.clone(),
+                        via: Via::CommitCall { transaction },
+                        witness,
+                        follows_stray: false,
+                    };
                     ledger.promise(number, known.span, RangeState::Intended(intent))?;
                     (tally, false)
                 }
                 RangeState::Staging | RangeState::Staged { .. } => {
-                    self.unstage(number, known.span)?;
+                    self.unstage(number, known.span, transaction_of(&known.standing))?;
                     continue;
                 }
                 RangeState::Intended(intent) => {
@@ -200,7 +251,7 @@ impl Settler<'_> {
                 }
                 _ => continue,
             };
-            let settled = self.settle(number, 0, may_commit);
+            let settled = self.settle(number, 0, may_commit, Journey::Unknown);
             let is_answered = in_doubt.is_some() && !self.session.cluster.may_have_frontend();
             let why = match settled {
                 Ok(Fate::Unknowable(why)) => why,

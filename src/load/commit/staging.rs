@@ -1,6 +1,6 @@
 //! Committing every staged range, or none.
 
-use super::settle::{Sequel, Settler, range_label};
+use super::settle::{Sequel, Settler, range_label, transaction_of};
 use crate::ledger::{History, Ledger, LedgerHeader, RangeState};
 use crate::load::check::precheck::filtered_max;
 use crate::load::config::Config;
@@ -21,8 +21,8 @@ pub fn abort_leftovers(
     for (&number, known) in &history.ranges {
         if matches!(known.standing, Staging | Staged { .. } | Unstaged | Intended(_)) {
             let label = range_label(&header.id, number);
-            let may_pass = |kind: ServerErrorKind| kind.is_worth_retrying() || kind == ServerErrorKind::Abandoned;
-            connect(session, config.retry, |session| match session.abort(&label) {
+            let may_pass = |kind: ServerErrorKind| kind.is_passing() || kind == ServerErrorKind::Abandoned;
+            connect(session, config.retry, |session| match session.abort(&label, transaction_of(&known.standing)) {
                 Err(failure) if config.label.is_none() || !may_pass(failure.kind) => {
                     log::debug!("cannot roll back {label}: {}", failure.message);
                     Ok(())

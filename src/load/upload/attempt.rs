@@ -58,6 +58,7 @@ impl Uploader<'_> {
                 Err(DeliveryError::StartOver) => continue,
                 Err(DeliveryError::LabelBusy) => {
                     let label_wait = label_wait.get_or_insert_with(|| self.begin_label_wait());
+                    label_wait.holder = self.label_holder;
                     self.session.enter(Stage::Preparing);
                     label_wait.wait(self.session, self.job.stop, &self.label, self.has_held_label)
                 }
@@ -93,7 +94,7 @@ impl Uploader<'_> {
         }
         self.session.enter(Stage::Preparing);
         let ask = |session: &mut Session| match session.label_state(&self.label) {
-            Err(failure) if failure.kind.is_worth_retrying() && session.cluster.may_have_frontend() => Err(failure),
+            Err(failure) if failure.kind.is_passing() && session.cluster.may_have_frontend() => Err(failure),
             // A backend cannot be asked.
             answer => Ok(answer.ok()),
         };
@@ -110,6 +111,7 @@ impl Uploader<'_> {
         if unsettled_since.is_some_and(|since| !since.is_within(RESEND_SETTLES_FOR)) {
             return Err(Cause::Server.says(ONLY_BACKENDS).into());
         }
+        let had_transaction = self.failures > 0 || self.known().is_some();
         let ticket = job.order.enter(range.number)?;
         let wire = range.dialect.wire();
         let compresses = job.compresses.load(Relaxed) && !shape.is_whole();
@@ -143,10 +145,18 @@ impl Uploader<'_> {
         self.note_request(sent.as_ref().ok());
         let Some(error) = broken_off else {
             let (was_compressed, was_unsettled) = (compresses, unsettled_since.is_some());
-            return self.respond(Exchange { wire: &wire, expected, sent, was_compressed, was_unsettled, is_piecemeal });
+            return self.respond(Exchange {
+                wire: &wire,
+                expected,
+                sent,
+                was_compressed,
+                was_unsettled,
+                had_transaction,
+                is_piecemeal,
+            });
         };
         self.has_held_label = true;
-        self.unstage()?;
+        self.unstage(None)?;
         Err(match error {
             // Part of a group commit cannot be sent again.
             DeliveryError::StartOver if expected.is_released => {

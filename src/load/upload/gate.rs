@@ -6,7 +6,7 @@
 use crate::ledger::{Intent, Moment, RangeState, Tally, Via};
 use crate::load::commit::error::DeliveryError;
 use crate::load::commit::order::Ticket;
-use crate::load::commit::settle::{LABEL_TRUSTED_FOR, ONLY_BACKENDS};
+use crate::load::commit::settle::{LABEL_TRUSTED_FOR, ONLY_BACKENDS, may_arrive};
 use crate::load::job::Job;
 use crate::load::settings::Commit;
 use crate::plan::Range;
@@ -57,7 +57,9 @@ impl<'a> CommitGate<'a> {
         if !self.is_released && settings.commit != Commit::Staged && self.unsettled_since.is_none() {
             let via = if settings.commit == Commit::Grouped { Via::GroupCommit } else { Via::FinalChunk };
             let witness = ledger.history().witness;
-            let intent = Intent { tally, via, witness };
+            let follows_stray =
+                ledger.history().ranges.get(&self.range.number).is_some_and(|known| may_arrive(&known.standing));
+            let intent = Intent { tally, via, witness, follows_stray };
             ledger.promise(self.range.number, self.range.span(), RangeState::Intended(intent))?;
         }
         self.is_released = true;

@@ -106,6 +106,7 @@ mod tests {
             verdict,
             label: Some("l_0".into()),
             transaction: None,
+            label_holder: None,
             counts,
             error_url: None,
             timings: Default::default(),

@@ -8,11 +8,11 @@ use super::uploader::Uploader;
 use crate::format::Wire;
 use crate::ledger::{RangeState, Tally};
 use crate::load::commit::error::DeliveryError;
-use crate::load::commit::settle::{Fate, ONLY_BACKENDS};
+use crate::load::commit::settle::{Fate, Journey, ONLY_BACKENDS};
 use crate::load::settings::Commit;
 use crate::log_prefix::LogPrefix;
 use crate::problem::Cause;
-use crate::server::{Reply, ServerError, ServerErrorKind};
+use crate::server::{Reply, ServerError, ServerErrorKind, Verdict};
 
 /// What was sent in one attempt, and what came back.
 pub struct Exchange<'a> {
@@ -21,6 +21,8 @@ pub struct Exchange<'a> {
     pub sent: Result<Reply, ServerError>,
     pub was_compressed: bool,
     pub was_unsettled: bool,
+    /// Whether an earlier attempt, in this run or another, may have begun a transaction under the label.
+    pub had_transaction: bool,
     /// Whether some rows may have committed even if the request as a whole failed.
     pub is_piecemeal: bool,
 }
@@ -31,11 +33,20 @@ impl Uploader<'_> {
         let is_released = exchange.expected.is_released;
         let outcome = judge(&exchange.sent, is_released);
         log::debug!("{LogPrefix}{outcome:?}");
+        self.label_holder = exchange.sent.as_ref().ok().and_then(|reply| reply.label_holder);
         let is_clash = matches!(outcome, Outcome::LabelFinished | Outcome::LabelBusy);
         self.has_held_label |= !is_clash && (is_atomic || exchange.expected.ours.bytes > 0);
         match outcome {
             Outcome::Committed => self.accept(exchange, false),
             Outcome::Staged if is_atomic => self.accept(exchange, true),
+            Outcome::Staged if !is_released => {
+                let transaction = exchange.sent.ok().and_then(|reply| reply.transaction);
+                // The end of the body was never sent, so nothing has committed even if this fails.
+                let _ = self.session.abort(&self.label, transaction);
+                Err(Cause::Server
+                    .says("the server reported a staged load, unasked and before it had all the data")
+                    .into())
+            }
             Outcome::Staged => {
                 self.settle(ServerErrorKind::Refused.says("the server staged a load that was to commit"), &exchange)
             }
@@ -46,7 +57,7 @@ impl Uploader<'_> {
             }
             Outcome::LabelFinished | Outcome::LabelBusy => {
                 if !exchange.was_unsettled && (is_released || (is_atomic && !self.has_held_label)) {
-                    self.note(RangeState::NotCommitted { may_arrive: false })?;
+                    self.note_not_committed()?;
                 }
                 match outcome {
                     Outcome::LabelBusy => Err(DeliveryError::LabelBusy),
@@ -79,13 +90,13 @@ impl Uploader<'_> {
         // A refusal that came before the label was looked at says nothing about an earlier attempt.
         let found_label_free = sent.as_ref().is_ok_and(|reply| reply.transaction.is_some());
         if expected.is_released && self.job.settings.commit != Commit::Staged && (found_label_free || !was_unsettled) {
-            self.note(RangeState::NotCommitted { may_arrive: false })?;
+            self.note_not_committed()?;
         }
         if self.job.settings.commit == Commit::Staged && self.has_reached_no_backend(&failure) {
             // Nothing is staged, and the call to abort would be redirected to the same address.
-            self.note(RangeState::NotCommitted { may_arrive: false })?;
+            self.note_not_committed()?;
         } else {
-            self.unstage()?;
+            self.unstage(sent.as_ref().ok().and_then(|reply| reply.transaction))?;
         }
         match (failure.kind, &sent) {
             (ServerErrorKind::NothingToStore, Ok(reply)) => {
@@ -111,8 +122,14 @@ impl Uploader<'_> {
         log::warn!("{LogPrefix}{}; finding out whether it committed", failure.message);
         self.may_have_committed = true;
         let (number, failures) = (self.range.number, self.failures);
+        let journey = match &exchange.sent {
+            Ok(Reply { verdict: Verdict::Failed(_), .. }) => Journey::Over,
+            Err(error) if matches!(error.kind, ServerErrorKind::Refused | ServerErrorKind::Denied) => Journey::Over,
+            Err(error) if error.is_from_gateway && exchange.had_transaction => Journey::PerhapsHeld,
+            _ => Journey::Unknown,
+        };
         let unclear = Cause::Server.says(&failure.message);
-        let fate = self.settler().settle(number, failures, false);
+        let fate = self.settler().settle(number, failures, false, journey);
         match fate.map_err(|problem| {
             if problem.cause == Cause::Server { unclear.clone().and(problem.message) } else { problem }
         })? {
@@ -123,7 +140,9 @@ impl Uploader<'_> {
             }
             Fate::NotCommitted { .. } => Err(DeliveryError::Server(failure)),
             // It may be a broken commit call in words that we do not know, which one resend shows.
-            Fate::Unknowable(ONLY_BACKENDS) if failure.kind == ServerErrorKind::Refused => {
+            Fate::Unknowable(ONLY_BACKENDS)
+                if matches!(failure.kind, ServerErrorKind::Refused | ServerErrorKind::Unexplained) =>
+            {
                 let is_first = !std::mem::replace(&mut self.was_refused_before, true);
                 if is_first { Err(DeliveryError::StartOver) } else { Err(unclear.and(ONLY_BACKENDS).into()) }
             }

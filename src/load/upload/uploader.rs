@@ -2,7 +2,7 @@
 
 use crate::ledger::{Known, Moment, RangeState};
 use crate::load::check::precheck::RecordCounts;
-use crate::load::commit::settle::{Settler, range_label};
+use crate::load::commit::settle::{Settler, may_arrive, range_label};
 use crate::load::job::Job;
 use crate::load::settings::Commit;
 use crate::plan::Range;
@@ -23,6 +23,8 @@ pub struct Uploader<'a> {
     /// Whether a load that has finished under the label would be ours.
     pub(super) may_have_committed: bool,
     pub(super) was_refused_before: bool,
+    /// The transaction that the last reply named as holding the label.
+    pub(super) label_holder: Option<u64>,
 }
 
 impl<'a> Uploader<'a> {
@@ -46,13 +48,14 @@ impl<'a> Uploader<'a> {
             has_held_label: is_random || is_unsure || earlier == Some(RangeState::Unstaged),
             may_have_committed: is_random || is_unsure,
             was_refused_before: false,
+            label_holder: None,
         }
     }
 
     pub(super) fn label_used(&self) -> Problem {
+        self.job.findings.locked().is_label_taken = true;
         let label = &self.label;
-        Cause::Server
-            .says(format!("the label {label} has already been loaded, and not by this load; choose another --label"))
+        Cause::Server.says(format!("the label {label} has already been loaded, and not by this load"))
     }
 
     pub(super) fn known(&self) -> Option<Known> {
@@ -94,10 +97,20 @@ impl<'a> Uploader<'a> {
         self.job.ledger.note(self.range.number, self.range.span(), standing)
     }
 
+    /// The attempt that just ended has stored nothing. An earlier one may still be on its way.
+    pub(super) fn note_not_committed(&self) -> Result<(), Problem> {
+        let may_arrive = self.known().is_some_and(|known| may_arrive(&known.standing));
+        self.note(RangeState::NotCommitted { may_arrive })
+    }
+
     /// The bytes of a broken upload stay in a StarRocks transaction, so it has to go before a retry.
-    pub(super) fn unstage(&mut self) -> Result<(), Problem> {
+    pub(super) fn unstage(&mut self, transaction: Option<u64>) -> Result<(), Problem> {
         let (number, span) = (self.range.number, self.range.span());
-        if self.job.settings.commit == Commit::Staged { self.settler().unstage(number, span) } else { Ok(()) }
+        if self.job.settings.commit == Commit::Staged {
+            self.settler().unstage(number, span, transaction)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn settler(&mut self) -> Settler<'_> {

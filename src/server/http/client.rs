@@ -22,6 +22,7 @@ use crate::server::url::Url;
 
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
+const BUFFER_BYTES_MIN: usize = 128 << 10;
 const RESPONSE_BYTES_MAX: u64 = 1 << 30;
 const NGINX_ADVICE: &str =
     "if good rows are refused, it may be dropping headers such as column_separator; set ignore_invalid_headers off";
@@ -48,13 +49,17 @@ pub struct Http {
     tls: TlsConfig,
     secrets: Arc<Secrets>,
     nginx_warning: Arc<Once>,
-    agents: Vec<(Option<Proxy>, Agent)>,
+    continue_timeout: Duration,
+    /// By proxy and size of buffer, which ureq fixes for all the connections of an agent.
+    agents: Vec<((Option<Proxy>, usize), Agent)>,
 }
 
 impl Http {
     pub fn new(network: &Network, secrets: Arc<Secrets>, watchdog: Watchdog) -> Http {
         let (tls, nginx_warning) = (network.trust.for_http(), network.nginx_warning.clone());
-        Http { sockets: Sockets::new(watchdog), tls, secrets, nginx_warning, agents: Vec::new() }
+        // It has to end before the silence counts as a stall.
+        let continue_timeout = CONTINUE_TIMEOUT.min(network.silence_max / 2);
+        Http { continue_timeout, sockets: Sockets::new(watchdog), tls, secrets, nginx_warning, agents: Vec::new() }
     }
 
     pub fn send(
@@ -71,7 +76,9 @@ impl Http {
         let route = proxy.as_ref().map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port()));
         let peer = url.address() + route.as_deref().unwrap_or_default();
         let is_upload = matches!(payload, Payload::Upload(_));
-        let agent = self.agent(proxy);
+        // ureq needs room for the whole head of a request, and `columns` can be long.
+        let head_bytes: usize = headers.iter().map(|(name, value)| name.len() + value.len() + 4).sum();
+        let agent = self.agent(proxy, (2 * head_bytes).next_power_of_two().max(BUFFER_BYTES_MIN));
 
         let mut request = http::Request::builder().method(method).uri(uri);
         if method == "PUT" && url.host.starts_with('[') && !url.https {
@@ -115,23 +122,25 @@ impl Http {
         is_forwarded.then(|| proxy::error_page(&response, method, is_upload, &peer)).flatten().map_or(Ok(response), Err)
     }
 
-    fn agent(&mut self, proxy: Option<Proxy>) -> Agent {
-        if let Some((_, agent)) = self.agents.iter().find(|(known, _)| *known == proxy) {
+    fn agent(&mut self, proxy: Option<Proxy>, buffer_bytes: usize) -> Agent {
+        let key = (proxy.clone(), buffer_bytes);
+        if let Some((_, agent)) = self.agents.iter().find(|(known, _)| *known == key) {
             return agent.clone();
         }
         let config = Agent::config_builder()
-            .proxy(proxy.clone())
+            .proxy(proxy)
+            .output_buffer_size(buffer_bytes)
             .tls_config(self.tls.clone())
             .http_status_as_error(false)
             // ureq cannot resend a body after a redirect.
             .max_redirects(0)
-            .timeout_await_100(Some(CONTINUE_TIMEOUT))
+            .timeout_await_100(Some(self.continue_timeout))
             .user_agent(concat!("streamloader/", env!("CARGO_PKG_VERSION")))
             .build();
         let connector =
             ().chain(ConnectProxyConnector::default()).chain(self.sockets.clone()).chain(RustlsConnector::default());
         let agent = Agent::with_parts(config, connector, DefaultResolver::default());
-        self.agents.push((proxy, agent.clone()));
+        self.agents.push((key, agent.clone()));
         agent
     }
 

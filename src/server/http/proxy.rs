@@ -83,7 +83,8 @@ pub fn error_page(response: &Response, method: &str, is_upload: bool, peer: &str
     };
     let is_unsent = is_upload && !response.upload_began && response.status >= 500;
     let kind = if is_unsent { ServerErrorKind::Unreachable } else { response.failure().kind };
-    response.message().is_none().then(|| kind.says(format!("HTTP {} from {peer}; {remedy}", response.status)))
+    let error = kind.says(format!("HTTP {} from {peer}; {remedy}", response.status));
+    response.message().is_none().then_some(ServerError { is_from_gateway: response.status >= 502, ..error })
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::problem::excerpt;
 use crate::server::error::{ServerError, ServerErrorKind};
+use crate::server::net::tls::NO_CLIENT_CERTIFICATE;
 use crate::server::phrases::{CHECK_LOGIN, SEND_LESS, classify};
 use crate::server::secrets::Secrets;
 
@@ -22,6 +23,16 @@ pub struct Response {
 }
 
 impl Response {
+    /// Stands for the reply to a call that turned out to be needless.
+    pub fn success() -> Response {
+        Response { status: 200, body: br#"{"code":0}"#.to_vec(), ..Response::default() }
+    }
+
+    /// Turns a gateway's report that the server is down into an error, so that another endpoint is tried.
+    pub fn unless_unavailable(self) -> Result<Response, ServerError> {
+        if self.status >= 502 { Err(self.failure()) } else { Ok(self) }
+    }
+
     /// `Null` if the body is anything else.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or(Value::Null)
@@ -59,6 +70,11 @@ impl Response {
         self.status == 401 || self.json()["code"] == 401
     }
 
+    /// Whether the call as such is forbidden or unknown here, as on an old version or behind a gateway.
+    pub fn is_turned_away(&self) -> bool {
+        matches!(self.status, 403..=405 | 501) || self.json()["code"] == 404
+    }
+
     /// This response as a refusal.
     pub fn failure(&self) -> ServerError {
         // Doris answers an unknown path with 200.
@@ -82,9 +98,12 @@ impl Response {
             }
             (408 | 500.., _) => (ServerErrorKind::Transient, ""),
             (200..300, _) if own_words.is_none() => (ServerErrorKind::Transient, ""),
+            (200, _) => (ServerErrorKind::Unexplained, ""),
+            (400, _) if said.contains("required SSL certificate") => (ServerErrorKind::Refused, NO_CLIENT_CERTIFICATE),
             _ => (ServerErrorKind::Refused, ""),
         };
-        kind.says(if remedy.is_empty() { said } else { format!("{said}; {remedy}") })
+        let error = kind.says(if remedy.is_empty() { said } else { format!("{said}; {remedy}") });
+        ServerError { is_from_gateway: status >= 502, ..error }
     }
 }
 

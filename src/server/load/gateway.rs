@@ -5,6 +5,7 @@ use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::http::{Headers, Payload, expect_continue, header, is_proxied};
 use crate::server::session::Session;
 use crate::server::url::Url;
+use crate::sync::Locked;
 
 /// Without one of these a load fails, or its reply shows the loss. Without any other, such as
 /// `merge_type` or `partial_columns`, it succeeds with the wrong rows.
@@ -35,11 +36,13 @@ impl Session {
     pub(super) fn check_gateway(&mut self, upload_url: &Url, headers: &Headers) -> Result<(), ServerError> {
         let address = upload_url.address();
         let at_risk = headers.iter().find(|(name, _)| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()));
-        let Some((name, _)) =
-            at_risk.filter(|_| self.may_be_gateway(upload_url) && !self.checked_gateways.contains(&address))
-        else {
+        let Some((name, _)) = at_risk.filter(|_| self.may_be_gateway(upload_url)) else { return Ok(()) };
+        // Held throughout, so that the other workers wait for this answer instead of asking too.
+        let cluster = self.cluster.clone();
+        let mut checked = cluster.checked_gateways.locked();
+        if checked.contains(&address) {
             return Ok(());
-        };
+        }
         let prefix = &upload_url.path[..upload_url.path.rfind("/api/").unwrap_or(0)];
         let url = Url { path: format!("{prefix}{}", self.cluster.table_path("_stream_load")), ..upload_url.clone() };
         let canary = self.with_credentials(&vec![header("strict_mode", "probe"), expect_continue()]);
@@ -50,8 +53,8 @@ impl Session {
             return Ok(());
         }
         match Reply::parse(&response, false)?.verdict {
-            Verdict::Failed(failure) if failure.kind == ServerErrorKind::Refused => {
-                self.checked_gateways.push(address);
+            Verdict::Failed(_) if response.mentions(&["strict mode", "strict_mode"]) => {
+                checked.insert(address);
                 Ok(())
             }
             Verdict::Failed(failure) if failure.kind != ServerErrorKind::NothingToStore => Err(failure),

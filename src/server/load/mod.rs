@@ -7,8 +7,9 @@ mod options;
 mod reply;
 mod request;
 mod send;
-mod staging;
+mod transaction_calls;
 mod transactions;
+mod two_phase;
 mod upload;
 
 pub use labels::{LabelState, check_label};

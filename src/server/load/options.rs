@@ -33,7 +33,7 @@ const ALIASES: &[(&str, &str)] = &[
 ];
 
 /// Headers by their Doris name. The loader takes out those it applies itself; the rest pass through.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options(BTreeMap<String, String>);
 
 impl Options {
@@ -66,6 +66,10 @@ impl Options {
 
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.0.insert(name.to_owned(), value.to_owned());
     }
 
     pub fn take(&mut self, name: &str) -> Option<String> {

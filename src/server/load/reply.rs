@@ -51,6 +51,8 @@ pub struct Reply {
     pub verdict: Verdict,
     pub label: Option<String>,
     pub transaction: Option<u64>,
+    /// The transaction that holds the label, if it is taken and the server says by which.
+    pub label_holder: Option<u64>,
     pub counts: Option<Counts>,
     pub error_url: Option<String>,
     pub timings: Timings,
@@ -82,6 +84,8 @@ impl Reply {
             verdict,
             label: text("Label"),
             transaction: json["TxnId"].as_u64(),
+            label_holder: text("Message")
+                .and_then(|said| said.split_once("relate to txn [")?.1.split_once(']')?.0.parse().ok()),
             counts: json["NumberTotalRows"].as_u64().map(|total| Counts {
                 total,
                 loaded: number("NumberLoadedRows"),
@@ -146,6 +150,8 @@ mod tests {
             (200, r#"{"Status":"Fail","Message":"too many filtered rows","FirstErrorMsg":"x -235"}"#, BadData),
             (200, r#"{"Status":"Fail","Message":"No rows were imported from upstream"}"#, NothingToStore),
             (200, r#"{"Status":"Fail","Message":"[ANALYSIS_ERROR]Duplicate column: a"}"#, Refused),
+            (200, r#"{"Status":"Fail","Message":"[E112]Not connected to 10.0.0.2:8060 yet"}"#, Transient),
+            (200, r#"{"Status":"Fail","Message":"[ANALYSIS_ERROR]something new"}"#, Unexplained),
             (401, r#"{"status":"FAILED","code":"1","msg":"Need auth information."}"#, Denied),
             (413, "<html>too large</html>", Refused),
         ] {

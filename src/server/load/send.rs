@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::options::is_secret_header;
 use super::reply::{Reply, Verdict};
 use super::request::LoadRequest;
 use crate::server::error::ServerError;
@@ -20,6 +21,9 @@ impl Session {
         self.enter(Stage::Preparing);
         let server = self.server()?;
         let headers = request.headers(server)?;
+        for (name, value) in headers.iter().filter(|(name, _)| is_secret_header(name)) {
+            self.cluster.secrets.add_header(name, value);
+        }
         let uses_calls = request.staged && server.facts().loads.staging == StagingProtocol::TransactionCalls;
         if let Some(label) = request.label.filter(|_| uses_calls) {
             return self.load_in_transaction(label, headers, upload);

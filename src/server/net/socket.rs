@@ -5,9 +5,13 @@ use std::net::{SocketAddr, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use socket2::{SockRef, TcpKeepalive};
+
 use super::watchdog::{WAIT_STEP, Watchdog};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+/// A commit can be silent for minutes, after which a NAT or firewall would have forgotten the connection.
+const KEEPALIVE: Duration = Duration::from_secs(30);
 
 pub struct Socket {
     stream: TcpStream,
@@ -24,6 +28,7 @@ impl Socket {
         }
         let stream = connected?;
         stream.set_nodelay(true)?;
+        SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE))?;
         stream.set_read_timeout(Some(WAIT_STEP))?;
         stream.set_write_timeout(Some(WAIT_STEP))?;
         Ok(Socket { stream, watchdog, broken: AtomicBool::new(false) })
@@ -84,4 +89,18 @@ fn is_wait(error: &io::Error) -> bool {
 
 fn is_hang_up(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn a_silent_connection_is_kept_alive() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let socket = Socket::connect(listener.local_addr(), Watchdog::new(Duration::MAX)).unwrap();
+        assert!(SockRef::from(&socket.stream).keepalive().unwrap());
+    }
 }

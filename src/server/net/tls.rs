@@ -4,12 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustls::AlertDescription::{HandshakeFailure, InsufficientSecurity, ProtocolVersion};
+use rustls::AlertDescription::{CertificateRequired, HandshakeFailure, InsufficientSecurity, ProtocolVersion};
 use rustls::CertificateError;
 use rustls::crypto::CryptoProvider;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::problem::{Cause, Problem};
+
+pub const NO_CLIENT_CERTIFICATE: &str = "it demands a client certificate, which the loader cannot present; use a port without that demand, or a local TLS tunnel";
 
 /// The certificate authorities that are trusted.
 pub struct Trust(RootCerts);
@@ -55,6 +57,7 @@ pub fn refusal(error: &ureq::Error, peer: &str) -> Option<String> {
         rustls::Error::InvalidCertificate(why) => {
             format!("the certificate of {peer} is not trusted: {}", distrust(why))
         }
+        rustls::Error::AlertReceived(CertificateRequired) => format!("{peer}: {NO_CLIENT_CERTIFICATE}"),
         rustls::Error::InvalidMessage(_) => format!("{peer} does not speak HTTPS; try http:// in --url or --map-host"),
         rustls::Error::PeerIncompatible(_)
         | rustls::Error::AlertReceived(HandshakeFailure | InsufficientSecurity | ProtocolVersion) => {
@@ -72,6 +75,10 @@ fn distrust(why: &CertificateError) -> String {
         // What `openssl req -x509` makes by default. rustls has no variant for it.
         CertificateError::Other(other) if format!("{other:?}").contains("CaUsedAsEndEntity") => {
             "it is marked as a CA; issue it again with basicConstraints=CA:FALSE, and name it with --cacert".to_owned()
+        }
+        // What `openssl x509 -req` makes when it is given no extensions.
+        CertificateError::Other(other) if format!("{other:?}").contains("UnsupportedCertVersion") => {
+            "it is an X.509 v1 certificate; issue it again as v3, with the host's name in subjectAltName".to_owned()
         }
         _ => format!("{why}; check the host name, the clock and --cacert"),
     }

@@ -12,6 +12,9 @@ use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::net::Watchdog;
 use crate::server::session::Session;
 
+/// No list of passing failures can be complete, but one that is not on ours may well be final.
+const UNEXPLAINED_ATTEMPTS_MAX: u32 = 3;
+
 /// An error, with what the caller knows that bears on the next attempt.
 pub struct FailedAttempt {
     pub error: ServerError,
@@ -42,7 +45,7 @@ impl Retrier {
 
     /// Repeats `attempt` while its failures are passing ones and the policy allows, and then gives the last.
     pub fn run<T, E: Into<FailedAttempt>>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, ServerError> {
-        let (began, mut first_failure, mut failures) = (Instant::now(), None, 0);
+        let (began, mut first_failure, mut failures, mut unexplained) = (Instant::now(), None, 0, 0);
         loop {
             let FailedAttempt { error, is_unreached, last_commit, pause_max } = match attempt() {
                 Ok(value) => return Ok(value),
@@ -56,7 +59,12 @@ impl Retrier {
                 unreached_for: (is_unreached || !self.cluster.has_answered()).then(|| began.elapsed()),
             };
             let pause = pause_after(&self.policy, streak, random() as f64 / u64::MAX as f64);
-            let Some(pause) = pause.filter(|_| error.kind.is_worth_retrying()).map(|pause| pause.min(pause_max)) else {
+            unexplained += u32::from(error.kind == ServerErrorKind::Unexplained);
+            let may_pass = match error.kind {
+                ServerErrorKind::Unexplained => unexplained < UNEXPLAINED_ATTEMPTS_MAX,
+                kind => kind.is_passing(),
+            };
+            let Some(pause) = pause.filter(|_| may_pass).map(|pause| pause.min(pause_max)) else {
                 return Err(error);
             };
             // The few quick tries at a misnamed server would only repeat the error that follows them.
@@ -77,7 +85,7 @@ pub fn connect<T>(
     mut call: impl FnMut(&mut Session) -> Result<T, ServerError>,
 ) -> Result<T, Problem> {
     Retrier::new(session, policy).run(|| call(session)).map_err(|error| {
-        let is_silent = !session.cluster.has_answered() && error.kind.is_worth_retrying();
+        let is_silent = !session.cluster.has_answered() && error.kind.is_passing();
         let problem = Problem::from(error);
         if is_silent { problem.and("check --url, and that the server is up") } else { problem }
     })

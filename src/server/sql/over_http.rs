@@ -5,13 +5,20 @@ use crate::schema::words;
 use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::facts::Role;
 use crate::server::http::header;
+use crate::server::phrases::classify;
 use crate::server::rows::Rows;
 use crate::server::session::Session;
 use crate::server::url::encode;
 
 impl Session {
-    pub fn execute(&mut self, statement: &str) -> Result<Rows, ServerError> {
-        self.execute_in(&mut self.cluster.access.database.clone(), statement)
+    /// Runs a statement that changes nothing, so that any passing failure may be retried.
+    pub(in crate::server) fn query(&mut self, statement: &str) -> Result<Rows, ServerError> {
+        self.execute_in(&mut self.cluster.access.database.clone(), statement).map_err(|error| {
+            match classify(&error.message).filter(|_| error.kind == ServerErrorKind::Unexplained) {
+                Some((kind, _)) if kind.is_passing() || kind == ServerErrorKind::Denied => kind.says(error.message),
+                _ => error,
+            }
+        })
     }
 
     /// Refuses a statement that this server's HTTP endpoint does not run.
@@ -62,7 +69,7 @@ impl Session {
                 sent => Ok(Some(sent)),
             }
         });
-        let unsent = |failure: ServerError| match failure.kind.is_worth_retrying() {
+        let unsent = |failure: ServerError| match failure.kind.is_passing() {
             true => ServerErrorKind::Unreachable.says(failure.message),
             false if met_follower => {
                 ServerErrorKind::Refused.says("only the leader frontend answers this; add it to --url")
@@ -71,10 +78,19 @@ impl Session {
         };
         let (_, response) = response.map_err(unsent)??;
         (facts.read_rows)(&response).ok_or_else(|| {
-            // A gateway that gave up waiting may say so in JSON too.
-            let is_servers_own = (response.status == facts.failure_status && response.message().is_some())
-                || (400..500).contains(&response.status);
-            let kind = if is_servers_own { ServerErrorKind::Refused } else { ServerErrorKind::Transient };
+            // A gateway that gave up waiting may say so in JSON too, so only the status tells who speaks.
+            let kind = match response.status {
+                _ if response.is_unauthorized() => ServerErrorKind::Denied,
+                status
+                    if status == facts.failure_status && response.message().is_some() && !response.is_turned_away() =>
+                {
+                    ServerErrorKind::Unexplained
+                }
+                408 | 429 => ServerErrorKind::Overloaded,
+                400..500 => ServerErrorKind::Refused,
+                _ if response.is_turned_away() => ServerErrorKind::Refused,
+                _ => ServerErrorKind::Transient,
+            };
             let said = match response.message() {
                 Some(message) if !response.is_unauthorized() => format!("the server said: {message}"),
                 _ => response.failure().message,

@@ -1,0 +1,7 @@
+//! Learning what a table holds, and the cluster's time zone.
+
+mod ddl;
+mod describe;
+mod learn;
+mod schema_call;
+mod zone;
