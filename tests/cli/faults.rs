@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use standin::{Action, Config, Fault, Flavour, Overload, Point};
+use standin::{Action, Config, Fault, Flavour, Overload, Point, Privilege, Transient};
 
 use crate::setting::*;
 use crate::support::{numbered_rows, sorted};
@@ -147,4 +147,87 @@ fn a_frontend_that_names_no_backend_is_never_taken_for_a_success() {
             assert_no_rows(&scene);
         }
     }
+}
+
+#[test]
+fn every_failure_of_a_clusters_ordinary_day_is_waited_out() {
+    for flavour in [Flavour::Doris, Flavour::StarRocks] {
+        for transient in Transient::all(flavour) {
+            let scene = stocked(flavour);
+            // More often than a failure in unknown words is put up with.
+            scene.server.inject(transient.fault().times(4));
+            let mode = if transient.point == Point::TransactionCall { "--atomic" } else { "--order=any" };
+
+            assert_loaded_once(&scene, scene.load(&[mode, NO_PAUSE, "a.csv"]));
+
+            assert_eq!(scene.server.faults_pending(), 0, "{transient:?}");
+        }
+    }
+}
+
+#[test]
+fn a_failure_in_unknown_words_gets_three_attempts_and_one_about_the_request_gets_one() {
+    for fail in [Fault::fail_early, Fault::fail_late] {
+        assert_survives(fail("something new").times(2), &[], false);
+        for (words, attempts) in [("something new", 3), ("[ANALYSIS_ERROR]Duplicate column: v", 1)] {
+            let scene = stocked(Flavour::Doris);
+            scene.server.inject(fail(words).always());
+
+            scene.load(&[NO_PAUSE, "a.csv"]).exits(1).says(words);
+
+            assert_eq!(scene.server.uploads().len(), attempts);
+            assert_no_rows(&scene);
+        }
+    }
+}
+
+#[test]
+fn a_lost_reply_is_settled_while_the_frontends_elect_a_leader() {
+    for scene in stocked_scenes() {
+        scene.server.inject(Fault::lose_reply_after_commit());
+        scene.server.inject(Fault::no_master_for_state_query().times(4));
+
+        assert_loaded_once(&scene, scene.load(&[NO_PAUSE, "a.csv"]));
+    }
+}
+
+#[test]
+fn doris_in_cloud_mode_settles_and_frees_labels_for_a_user_of_one_table() {
+    let scene = stocked(Config { rollback_delay: Duration::from_secs(3600), ..Config::cloud_doris() });
+    scene.server.set_user("loader", "");
+    scene.server.grant("loader", Privilege::Load, "d.t");
+    for (range, fault) in [Fault::gateway_forwards_later(), Fault::cut_body_at(100), Fault::hang_up_before_commit()]
+        .into_iter()
+        .enumerate()
+    {
+        scene.server.inject(fault.for_label(&format!("_{range}")));
+    }
+
+    assert_loaded_once(&scene, scene.load(&["-u", "loader", "--label=l", SMALL_RANGES, NO_PAUSE, "a.csv"]));
+
+    assert!(scene.load(&["status", "l"]).exits(0).text().contains("l_5"));
+    assert!(scene.load(&["status", "other"]).exits(0).text().contains("UNKNOWN"));
+}
+
+#[test]
+fn a_staged_success_before_the_data_ends_in_a_result() {
+    let reply = r#"{"TxnId":7,"Status":"Success","TwoPhaseCommit":"true"}"#;
+    for mode in ["--order=any", "--atomic"] {
+        let scene = stocked(Flavour::Doris);
+        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Reply(200, reply.to_owned())));
+
+        let finished = scene.load(&[mode, "a.csv"]).exits(1).says("before it had all the data");
+
+        assert_eq!(finished.result()["Outcome"], "NothingLoaded");
+        assert_no_rows(&scene);
+    }
+}
+
+#[test]
+fn a_short_stall_timeout_outlasts_a_missing_continue() {
+    // Like a proxy that never passes `100 Continue` on, this backend is silent for longer than the timeout.
+    let scene = stocked(Flavour::Doris);
+    scene.server.inject(Fault::new(Point::BeforeContinue, Action::Delay(Duration::from_secs(5))));
+
+    assert_loaded_once(&scene, scene.load(&["--stall-timeout=4", "--auto_retry_times=1", "a.csv"]));
 }

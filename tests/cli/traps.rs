@@ -85,7 +85,7 @@ fn a_body_is_never_completed_after_the_input_has_failed() {
 #[test]
 fn a_resume_does_not_rely_on_the_server_remembering_labels() {
     for scene in stocked_scenes() {
-        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail("no".to_owned())).for_label("_3"));
+        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
         scene.load(&["--workers=1", SMALL_RANGES, "a.csv"]).exits(3);
         scene.server.evict_all_labels();
 
@@ -105,4 +105,58 @@ fn the_server_is_never_told_to_skip_lines() {
             assert_eq!(sent, [None, None, Some("csv".to_owned())]);
         }
     }
+}
+
+#[test]
+fn json_goes_uncompressed_to_a_starrocks_that_ignores_the_codec() {
+    let scene = scene(standin::Config::starrocks((3, 1, 17)));
+    scene.write("a.jsonl", "{\"id\":1,\"v\":\"tea\"}\n");
+
+    scene.load(&["--compress", "a.jsonl"]).exits(0).says("sending uncompressed");
+
+    assert_eq!(scene.rows(), ["1,tea"]);
+}
+
+#[test]
+fn thousands_of_long_column_names_fit_in_a_request() {
+    let names: Vec<String> = (0..5000).map(|n| format!("a_column_with_a_rather_long_name_number_{n}")).collect();
+    let numbers: Vec<String> = (0..5000).map(|n| n.to_string()).collect();
+    let scene = crate::support::Scene::new(standin::Flavour::Doris, &(names.join(" INT, ") + " INT"));
+    let reversed = |fields: &[String]| fields.iter().rev().cloned().collect::<Vec<_>>().join(",");
+    scene.write("wide.csv", format!("{}\n{}\n", reversed(&names), reversed(&numbers)));
+
+    scene.load(&["--auto_retry_times=1", "wide.csv"]).exits(0);
+
+    assert_eq!(scene.rows(), [numbers.join(",")]);
+}
+
+#[test]
+fn the_value_of_a_header_that_is_no_load_header_is_masked_where_a_server_echoes_it() {
+    for (value, echoed) in [("Zq9xW/k+y", "Zq9xW%2Fk%2By"), ("Bearer Zq9xWk", "token Zq9xWk"), ("Zq9x", "X-Api-Key: Zq9x")] {
+        for action in [Action::Fail(format!("refused {echoed}")), Action::Reply(400, format!("<p>refused {echoed}"))] {
+            let scene = stocked(standin::Flavour::Doris);
+            scene.server.inject(Fault::new(Point::LoadHeaders, action).always());
+
+            let header = format!("X-Api-Key:{value}");
+            let finished = scene.load(&["-H", &header, "--debug", NO_PAUSE, "a.csv"]).exits(1).says("refused");
+
+            assert!(!finished.stderr.contains("Zq9x") && !finished.text().contains("Zq9x"), "{finished}");
+        }
+    }
+}
+
+#[test]
+fn the_gateway_test_runs_once_for_an_address_and_passes_only_on_its_own_refusal() {
+    let scene = stocked(standin::Flavour::Doris);
+    let backend = scene.server.backend_url();
+    let load = || scene.load(&["--url", &backend, "-H", "merge_type:APPEND", "--workers=4", SMALL_RANGES, "a.csv"]);
+    let tests = || scene.server.requests().iter().filter(|request| request.header("strict_mode") == Some("probe")).count();
+
+    assert_loaded_once(&scene, load());
+    assert_eq!(tests(), 1);
+
+    // The first request without a label only asks what kind of server this is.
+    scene.server.inject(Fault::fail_early(FINAL_FAILURE).after(1));
+    scene.load(&["--url", &backend, "-H", "merge_type:APPEND", "a.csv"]).exits(1).says(FINAL_FAILURE);
+    assert_eq!((tests(), scene.rows().len()), (2, ROWS));
 }

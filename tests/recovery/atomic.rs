@@ -1,6 +1,6 @@
 //! `--atomic`: all of the input or none of it.
 
-use standin::{Action, Fault, Flavour, LabelState, Point};
+use standin::{Action, Config, Fault, Flavour, LabelState, Point, Privilege};
 
 use crate::kit::*;
 use crate::support::{Scene, lines, run, start};
@@ -176,5 +176,48 @@ fn a_forgotten_staged_range_is_in_doubt_on_its_own_and_can_be_answered_at_once()
     let resume = |answer| scene.run(&["--atomic", &backend, "--resume", "--auto_retry_times=1", answer]);
     resume("--in-doubt=skip").exits(3).says("lines 51-60");
     resume("--in-doubt=resend").exits(0);
+    assert_eq!(scene.rows(), rows());
+}
+
+#[test]
+fn a_database_whose_name_is_not_ascii_is_committed_to_and_rolled_back_in() {
+    for flavour in Flavour::ALL {
+        let scene = scene_of(flavour, DUPLICATE);
+        scene.server.create_table("`销售`.t", DUPLICATE);
+        scene.server.inject(refuse(9));
+        scene.run(&["--atomic", "--db=销售"]).exits(1);
+        assert_nothing_is_staged(&scene);
+        scene.run(&["--atomic", "--db=销售"]).exits(0);
+        assert_eq!(scene.server.rows("`销售`.t"), rows());
+    }
+}
+
+#[test]
+fn every_release_rolls_back_what_was_staged_or_never_begun() {
+    let starrocks = [(2, 5, 22), (3, 1, 17), (3, 2, 16)].map(Config::starrocks);
+    for config in starrocks.into_iter().chain([Flavour::Doris2023.into(), Config::cloud_doris()]) {
+        let scene = Scene::new(config, DUPLICATE);
+        scene.write("data.csv", lines(&rows()));
+        scene.server.set_user("loader", "");
+        scene.server.grant("loader", Privilege::Load, "d.t");
+        let flags = ["--atomic", "--label=l", "-u", "loader"];
+        // Killed before it learns the id of the transaction that it has staged.
+        scene.signal_at(libc::SIGKILL, (6, Point::BeforeReply, Action::HangUp), &mut scene.data(&flags));
+        scene.server.inject(Fault::new(Point::TransactionCall, Action::HangUp).for_operation("begin").for_label("_8"));
+        scene.run(&flags).exits(0);
+        assert_eq!(scene.rows(), rows());
+    }
+}
+
+#[test]
+fn a_label_that_a_backend_holds_after_an_abort_at_the_frontend_is_freed() {
+    let scene = scene_of(Flavour::StarRocks, DUPLICATE);
+    // The backend cannot roll back while it is busy with the body, so the frontend alone aborts.
+    scene.server.inject(Fault::stall_before_commit().for_label("_2"));
+    let running = start(&mut scene.data(&["--atomic", "--label=l", "--stall-timeout=2"]));
+    scene.server.wait_for_stalls(1);
+    wait_until(|| scene.server.label_state("d", "l_2") == LabelState::Aborted);
+    scene.server.release_stalls();
+    running.wait().exits(0);
     assert_eq!(scene.rows(), rows());
 }

@@ -9,8 +9,10 @@ use crate::support::{Scene, lines, numbered_rows};
 fn both_modes_load_and_retry_what_was_certainly_refused() {
     for mode in ["--group-commit=sync", "--group-commit=async"] {
         on_both_servers(|scene| {
-            for fault in [Fault::overload_early(), Fault::overload_late().after(2)] {
-                scene.server.inject(fault);
+            scene.server.inject(Fault::overload_early());
+            // In async mode StarRocks replies before it can know of a late failure.
+            if mode.ends_with("=sync") || scene.server.flavour().is_doris() {
+                scene.server.inject(Fault::overload_late().after(2));
             }
             assert_eq!(scene.run(&[mode, "--workers=3"]).exits(0).result()["LoadedRows"], 100);
             scene.holds_all();

@@ -3,7 +3,7 @@
 use standin::{Action, Fault, Point};
 
 use crate::kit::*;
-use crate::support::Scene;
+use crate::support::{Scene, start};
 
 fn to_backend(scene: &Scene) -> String {
     format!("--url={}", scene.server.backend_url())
@@ -151,5 +151,45 @@ fn absurd_counts_from_the_server_are_a_discrepancy() {
         scene.run(&[]).exits(3).says("10 records were sent");
         scene.run(&["--resume"]).exits(3);
         scene.holds_all();
+    });
+}
+
+/// The gateway delivers what it holds, after which only a resume may go on.
+fn assert_only_a_resume_follows_the_stray(scene: &Scene) {
+    scene.server.clear_faults();
+    scene.server.release_stalls();
+    wait_until(|| scene.rows().len() == 10);
+    scene.run(&[]).exits(3).says("--resume");
+    scene.run(&["--resume"]).exits(0);
+    scene.holds_all();
+}
+
+#[test]
+fn a_request_that_a_gateway_may_still_forward_is_in_doubt_whatever_the_other_attempts_did() {
+    let stray = Fault::gateway_forwards_later;
+    for faults in [
+        vec![stray()],
+        vec![Fault::overload_late(), stray().after(1)],
+        vec![stray(), Fault::overload_late()],
+        vec![stray(), Fault::hang_up_before_commit()],
+    ] {
+        on_both_servers(|scene| {
+            faults.iter().for_each(|fault| scene.server.inject(fault.clone()));
+            let finished = scene.run(&[&format!("--auto_retry_times={}", faults.len())]).exits(3).says("lines 1-10");
+            assert_eq!(finished.result()["Outcome"], "Unknown");
+            assert_only_a_resume_follows_the_stray(scene);
+        });
+    }
+}
+
+#[test]
+fn so_it_is_after_a_signal_in_the_pause() {
+    on_both_servers(|scene| {
+        scene.server.inject(Fault::gateway_forwards_later());
+        let running = start(&mut scene.data(&["--auto_retry_interval=60", "--log_filename=log"]));
+        wait_until(|| std::fs::read_to_string(scene.path("log")).is_ok_and(|log| log.contains("trying again")));
+        running.signal(libc::SIGTERM);
+        running.wait().exits(3).says("in doubt");
+        assert_only_a_resume_follows_the_stray(scene);
     });
 }

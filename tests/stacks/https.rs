@@ -3,8 +3,9 @@
 use standin::{Fault, Flavour};
 
 use crate::forward_proxy::{ForwardProxy, Rules};
-use crate::nginx::{Nginx, RECOMMENDED};
+use crate::nginx::{Nginx, RECOMMENDED, free_port};
 use crate::site::{FILE, SMALL_RANGES, Site};
+use crate::support::{run, start};
 
 const NEW_CERTIFICATE: &str = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
 const TRUST: &str = "--cacert=ca.pem";
@@ -164,4 +165,37 @@ fn https_is_tunnelled_through_https_proxy() {
     site.assert_loaded_once();
     let tunnel = |url: &str| url.replace("https://", "CONNECT ");
     assert_eq!(proxy.requests(), [tunnel(&nginx.frontend_url), tunnel(&nginx.backend_url)].into());
+}
+
+#[test]
+#[ignore = "needs nginx and openssl"]
+fn a_demand_for_a_client_certificate_is_named() {
+    let site = Site::new(Flavour::Doris);
+    let nginx = serve(&site, "ssl_verify_client on; ssl_client_certificate ca.pem;");
+
+    site.load(&nginx.through(&[TRUST, FILE])).exits(1).says("demands a client certificate");
+
+    // Other servers refuse in the handshake.
+    for (protocol, words) in [("-tls1_3", "demands a client certificate"), ("-tls1_2", "want no client certificate")] {
+        let address = format!("127.0.0.1:{}", free_port());
+        let arguments = ["s_server", "-www", "-Verify", "1", "-cert", "server.pem", "-key", "server.key", protocol];
+        let _server = start(site.command_of("openssl").args(arguments).args(["-accept", &address]));
+
+        let url = format!("https://{address}");
+        site.load(&["--url", &url, "--auto_retry_times=60", "--auto_retry_interval=1", TRUST, FILE]).exits(1).says(words);
+    }
+}
+
+#[test]
+#[ignore = "needs nginx and openssl"]
+fn a_certificate_of_the_first_version_is_named() {
+    let site = Site::new(Flavour::Doris);
+    issue(&site, "IP:127.0.0.1");
+    site.tool("openssl req -new -key server.key -subj /CN=server -out server.csr");
+    // From version 3.2 on, OpenSSL makes one only when told to.
+    let has_option = run(site.command_of("openssl").args(["req", "-help"])).stderr.contains("-x509v1");
+    let sign = if has_option { "req -x509v1 -config /dev/null" } else { "x509 -req -set_serial 2" };
+    site.tool(&format!("openssl {sign} -in server.csr -CA ca.pem -CAkey ca.key -out server.pem"));
+
+    site.load(&Nginx::tls(&site, RECOMMENDED).through(&[TRUST, FILE])).exits(1).says("X.509 v1");
 }

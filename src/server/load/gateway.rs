@@ -1,5 +1,6 @@
 //! Noticing a gateway, and one that drops headers with `_` in their names, as nginx does by default.
 
+use super::options::Options;
 use super::reply::{Reply, Verdict};
 use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::http::{Headers, Payload, expect_continue, header, is_proxied};
@@ -21,6 +22,12 @@ const MISSED_ALOUD: [&str; 9] = [
     "two_phase_commit",
 ];
 
+/// A header that a gateway could drop without anything showing it.
+pub fn header_at_risk(headers: &Headers, options: &Options) -> Option<String> {
+    let is_at_risk = |name: &&String| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()) && !options.is_spare(name);
+    headers.iter().map(|(name, _)| name).find(is_at_risk).cloned()
+}
+
 impl Session {
     fn may_be_gateway(&self, upload_url: &Url) -> bool {
         !self.cluster.access.host_map.is_empty()
@@ -33,10 +40,9 @@ impl Session {
     }
 
     /// Sends an empty load with an invalid `strict_mode`, which a backend refuses if it sees it.
-    pub(super) fn check_gateway(&mut self, upload_url: &Url, headers: &Headers) -> Result<(), ServerError> {
+    pub(super) fn check_gateway(&mut self, upload_url: &Url, at_risk: Option<&str>) -> Result<(), ServerError> {
         let address = upload_url.address();
-        let at_risk = headers.iter().find(|(name, _)| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()));
-        let Some((name, _)) = at_risk.filter(|_| self.may_be_gateway(upload_url)) else { return Ok(()) };
+        let Some(name) = at_risk.filter(|_| self.may_be_gateway(upload_url)) else { return Ok(()) };
         // Held throughout, so that the other workers wait for this answer instead of asking too.
         let cluster = self.cluster.clone();
         let mut checked = cluster.checked_gateways.locked();

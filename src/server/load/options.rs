@@ -34,7 +34,11 @@ const ALIASES: &[(&str, &str)] = &[
 
 /// Headers by their Doris name. The loader takes out those it applies itself; the rest pass through.
 #[derive(Clone, Default)]
-pub struct Options(BTreeMap<String, String>);
+pub struct Options {
+    values: BTreeMap<String, String>,
+    /// Those that only repeat a check of ours, so that no harm comes if a gateway drops them.
+    spare: Vec<String>,
+}
 
 impl Options {
     /// The last of a repeated name wins.
@@ -61,19 +65,29 @@ impl Options {
                 false => options.insert(name, value.to_owned()),
             };
         }
-        Ok(Options(options))
+        Ok(Options { values: options, spare: Vec::new() })
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.values.get(name).map(String::as_str)
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
-        self.0.insert(name.to_owned(), value.to_owned());
+        self.values.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Sets a header that the load is right without.
+    pub fn set_spare(&mut self, name: &str, value: &str) {
+        self.set(name, value);
+        self.spare.push(name.to_owned());
+    }
+
+    pub(super) fn is_spare(&self, name: &str) -> bool {
+        self.spare.iter().any(|spare| spare == name)
     }
 
     pub fn take(&mut self, name: &str) -> Option<String> {
-        self.0.remove(name)
+        self.values.remove(name)
     }
 
     pub fn boolean(&self, name: &str) -> Result<Option<bool>, Problem> {
@@ -115,7 +129,7 @@ impl Options {
         let is_foreign =
             |name: &str| Server::ALL.iter().any(|other| *other != server && other.facts().headers.own.contains(&name));
         let mut headers = Headers::new();
-        for (name, value) in &self.0 {
+        for (name, value) in &self.values {
             if facts.implied.iter().any(|(known, implied)| known == name && value.eq_ignore_ascii_case(implied)) {
                 continue;
             }

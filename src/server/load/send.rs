@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::gateway::header_at_risk;
 use super::options::is_secret_header;
 use super::reply::{Reply, Verdict};
 use super::request::LoadRequest;
@@ -24,16 +25,17 @@ impl Session {
         for (name, value) in headers.iter().filter(|(name, _)| is_secret_header(name)) {
             self.cluster.secrets.add_header(name, value);
         }
+        let at_risk = header_at_risk(&headers, request.options);
         let uses_calls = request.staged && server.facts().loads.staging == StagingProtocol::TransactionCalls;
         if let Some(label) = request.label.filter(|_| uses_calls) {
-            return self.load_in_transaction(label, headers, upload);
+            return self.load_in_transaction(label, headers, at_risk.as_deref(), upload);
         }
         let kept = self.kept_backend.take();
         let (url, since) = match kept {
             Some(kept) if request.input_bytes < SMALL_LOAD_BYTES && kept.1.elapsed() < BACKEND_KEPT_FOR => kept,
             _ => (self.locate_backend(&headers)?, Instant::now()),
         };
-        let (url, response) = self.upload(url, headers, upload)?;
+        let (url, response) = self.upload(url, headers, at_risk.as_deref(), upload)?;
         let reply = Reply::parse(&response, false)?;
         if !matches!(reply.verdict, Verdict::Failed(_)) {
             self.kept_backend = Some((url, since));

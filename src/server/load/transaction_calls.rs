@@ -50,6 +50,7 @@ impl Session {
         &mut self,
         label: &str,
         load_headers: Headers,
+        at_risk: Option<&str>,
         upload: &mut dyn Upload,
     ) -> Result<Reply, ServerError> {
         let named = self.transaction_headers(label);
@@ -76,7 +77,7 @@ impl Session {
             return Ok(begun);
         }
         let url = at_backend("load")?;
-        let (_, response) = self.upload(url, with(&|name| name != "label"), upload)?;
+        let (_, response) = self.upload(url, with(&|name| name != "label"), at_risk, upload)?;
         let queued = Reply::parse(&response, true)?;
         if queued.verdict != Verdict::Staged {
             return Ok(queued);

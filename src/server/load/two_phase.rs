@@ -74,7 +74,7 @@ impl Session {
         // If the label is free, this ends the transaction that the request begins.
         headers.extend([header("label", label), header("strict_mode", "probe")]);
         let backend = self.locate_backend(&Headers::new())?;
-        let (_, response) = self.upload(backend, headers, &mut NeverSent)?;
+        let (_, response) = self.upload(backend, headers, None, &mut NeverSent)?;
         Ok(Reply::parse(&response, false)?.label_holder)
     }
 }

@@ -37,12 +37,13 @@ impl Session {
         &mut self,
         mut url: Url,
         mut headers: Headers,
+        at_risk: Option<&str>,
         upload: &mut dyn Upload,
     ) -> Result<(Url, Response), ServerError> {
         headers.push(expect_continue());
         let headers = self.with_credentials(&headers);
         for _ in 0..HOPS_MAX {
-            self.check_gateway(&url, &headers)?;
+            self.check_gateway(&url, at_risk)?;
             log::debug!("{LogPrefix}PUT {url}");
             let sent = self.http.send("PUT", &url, &headers, Payload::Upload(upload));
             if !sent.as_ref().is_err_and(|failure| failure.kind == ServerErrorKind::Unreachable) {

@@ -13,6 +13,9 @@ use crate::server::url::encode;
 impl Session {
     /// Runs a statement that changes nothing, so that any passing failure may be retried.
     pub(in crate::server) fn query(&mut self, statement: &str) -> Result<Rows, ServerError> {
+        if self.watchdog.is_abandoned() {
+            return Err(ServerErrorKind::Abandoned.says("interrupted"));
+        }
         self.execute_in(&mut self.cluster.access.database.clone(), statement).map_err(|error| {
             match classify(&error.message).filter(|_| error.kind == ServerErrorKind::Unexplained) {
                 Some((kind, _)) if kind.is_passing() || kind == ServerErrorKind::Denied => kind.says(error.message),
