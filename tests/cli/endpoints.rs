@@ -127,3 +127,50 @@ fn the_wrong_product_is_refused() {
 
     assert_no_rows(&scene);
 }
+
+/// A table whose header comes in another order, so that it loads right only if the columns are learned.
+fn with_swapped_header(server: impl Into<standin::Config>) -> crate::support::Scene {
+    let scene = scene(server);
+    scene.write("a.tsv", "v\tid\ntea\t1\n");
+    scene
+}
+
+#[test]
+fn a_passing_error_never_makes_a_load_go_on_without_its_columns() {
+    use standin::{Action, Fault, Point};
+    let without_sql = || standin::Config::starrocks((3, 1, 17));
+    for (config, point) in [
+        (standin::Flavour::Doris.into(), Point::Sql),
+        (standin::Flavour::StarRocks.into(), Point::Sql),
+        (without_sql(), Point::SchemaQuery),
+    ] {
+        let not_ready = Action::Fail("Node catalog is not ready".to_owned());
+        for action in [not_ready, Action::Html(500), Action::Html(503), Action::Html(200), Action::HangUp] {
+            let scene = with_swapped_header(standin::Config::clone(&config));
+            scene.server.inject(Fault::new(point, action).times(5));
+
+            scene.load(&["--auto_retry_times=3", NO_PAUSE, "a.tsv"]).exits(1);
+            assert_no_rows(&scene);
+            scene.load(&["--auto_retry_times=3", NO_PAUSE, "a.tsv"]).exits(0);
+
+            assert_eq!(scene.rows(), ["1,tea"]);
+        }
+    }
+}
+
+#[test]
+fn the_columns_are_learned_in_one_call_or_else_from_the_schema_endpoint() {
+    for scene in standin::Flavour::ALL.map(with_swapped_header) {
+        scene.load(&["a.tsv"]).exits(0);
+        assert_eq!((scene.rows(), scene.server.statements().len()), (vec!["1,tea".to_owned()], 1));
+        assert!(scene.server.requests().iter().all(|request| !request.path.ends_with("_schema")));
+    }
+    // Here SQL over HTTP is for administrators.
+    let scene = with_swapped_header(standin::Config { all_http_auth: true, ..standin::Flavour::Doris.into() });
+    scene.server.set_user("loader", "");
+    for privilege in [standin::Privilege::Load, standin::Privilege::Select] {
+        scene.server.grant("loader", privilege, "d.t");
+    }
+    scene.load(&["-u", "loader", "a.tsv"]).exits(0);
+    assert_eq!(scene.rows(), ["1,tea"]);
+}

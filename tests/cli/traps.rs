@@ -132,7 +132,9 @@ fn thousands_of_long_column_names_fit_in_a_request() {
 
 #[test]
 fn the_value_of_a_header_that_is_no_load_header_is_masked_where_a_server_echoes_it() {
-    for (value, echoed) in [("Zq9xW/k+y", "Zq9xW%2Fk%2By"), ("Bearer Zq9xWk", "token Zq9xWk"), ("Zq9x", "X-Api-Key: Zq9x")] {
+    for (value, echoed) in
+        [("Zq9xW/k+y", "Zq9xW%2Fk%2By"), ("Bearer Zq9xWk", "token Zq9xWk"), ("Zq9x", "X-Api-Key: Zq9x")]
+    {
         for action in [Action::Fail(format!("refused {echoed}")), Action::Reply(400, format!("<p>refused {echoed}"))] {
             let scene = stocked(standin::Flavour::Doris);
             scene.server.inject(Fault::new(Point::LoadHeaders, action).always());
@@ -150,7 +152,8 @@ fn the_gateway_test_runs_once_for_an_address_and_passes_only_on_its_own_refusal(
     let scene = stocked(standin::Flavour::Doris);
     let backend = scene.server.backend_url();
     let load = || scene.load(&["--url", &backend, "-H", "merge_type:APPEND", "--workers=4", SMALL_RANGES, "a.csv"]);
-    let tests = || scene.server.requests().iter().filter(|request| request.header("strict_mode") == Some("probe")).count();
+    let tests =
+        || scene.server.requests().iter().filter(|request| request.header("strict_mode") == Some("probe")).count();
 
     assert_loaded_once(&scene, load());
     assert_eq!(tests(), 1);
@@ -159,4 +162,24 @@ fn the_gateway_test_runs_once_for_an_address_and_passes_only_on_its_own_refusal(
     scene.server.inject(Fault::fail_early(FINAL_FAILURE).after(1));
     scene.load(&["--url", &backend, "-H", "merge_type:APPEND", "a.csv"]).exits(1).says(FINAL_FAILURE);
     assert_eq!((tests(), scene.rows().len()), (2, ROWS));
+}
+
+#[test]
+fn the_rejects_never_offer_the_servers_rendering_of_a_row_as_its_record() {
+    for flavour in [standin::Flavour::Doris, standin::Flavour::StarRocks] {
+        let scene = crate::support::Scene::new(flavour, "id INT NOT NULL, v STRING");
+        scene.write("a.csv", "1,tea\n\\N,brown rice\n3,salt\n");
+        // With only a backend to ask, nothing is known about the columns here.
+        let flags = ["-H", "max_filter_ratio:0.5", "--rejects=bad.jsonl", "a.csv"];
+
+        scene
+            .load(&[&["--url", &scene.server.backend_url()], &flags[..]].concat())
+            .exits(0)
+            .says("records are missing");
+
+        let reject: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(scene.path("bad.jsonl")).unwrap()).unwrap();
+        assert_eq!(reject["record"].as_str().unwrap_or_default(), "", "{reject}");
+        assert_eq!(scene.sorted_rows(), ["1,tea", "3,salt"]);
+    }
 }

@@ -115,7 +115,12 @@ fn cancel_frees_what_a_killed_atomic_load_had_staged() {
         drop(loader);
 
         let before = states(&command(&scene, &["status", "job"]).exits(0));
-        command(&scene, &["cancel", "job"]).exits(0);
+        if flavour == Flavour::Doris2023 {
+            command(&scene, &["cancel", "job"]).exits(1).says("add --table");
+            command(&scene, &["cancel", "job", "--table=t"]).exits(0);
+        } else {
+            command(&scene, &["cancel", "job"]).exits(0);
+        }
 
         assert_eq!(before[..2], ["job_0 PRECOMMITTED", "job_1 PRECOMMITTED"]);
         assert!(scene.server.labels().iter().all(|(_, state)| *state == LabelState::Aborted), "{flavour:?}");

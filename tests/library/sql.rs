@@ -191,3 +191,13 @@ fn a_script_that_starts_with_a_comment_follows_a_lone_double_dash() {
     scene.load(&["sql", "--", "-- one row\nINSERT INTO t VALUES (1, 'a')"]).exits(0);
     assert_eq!(scene.rows(), ["1,a"]);
 }
+
+#[test]
+fn starrocks_explains_a_query() {
+    let scene = scene(Flavour::StarRocks);
+
+    let plan = client(&scene).sql().execute("EXPLAIN SELECT id FROM t").unwrap();
+
+    assert_eq!(plan.columns, ["Explain String"]);
+    assert!(!plan.rows.is_empty());
+}

@@ -182,7 +182,9 @@ fn a_demand_for_a_client_certificate_is_named() {
         let _server = start(site.command_of("openssl").args(arguments).args(["-accept", &address]));
 
         let url = format!("https://{address}");
-        site.load(&["--url", &url, "--auto_retry_times=60", "--auto_retry_interval=1", TRUST, FILE]).exits(1).says(words);
+        site.load(&["--url", &url, "--auto_retry_times=60", "--auto_retry_interval=1", TRUST, FILE])
+            .exits(1)
+            .says(words);
     }
 }
 

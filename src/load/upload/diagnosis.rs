@@ -1,7 +1,10 @@
 //! Showing users the rows that the server refused.
 
+use std::collections::HashSet;
+
+use super::encoded::EncodedRange;
 use crate::format::{Syntax, Wire};
-use crate::load::check::precheck::FAULTS_SHOWN;
+use crate::load::check::precheck::{FAULTS_SHOWN, RecordCounts};
 use crate::load::job::Job;
 use crate::load::settings::Commit;
 use crate::log_prefix::LogPrefix;
@@ -19,11 +22,20 @@ pub fn ratio_advice(job: &Job<'_>) -> &'static str {
     }
 }
 
+/// An entry of the server's error log.
+struct RefusedRow {
+    reason: String,
+    text: String,
+    /// Whether `text` is a record, in the file's own dialect, rather than the server's rendering of one.
+    is_record: bool,
+}
+
 pub struct Diagnosis<'a> {
     pub job: &'a Job<'a>,
     pub session: &'a mut Session,
     pub range: &'a Range,
     pub wire: &'a Wire,
+    pub counted: Option<&'a RecordCounts>,
     pub reply: &'a Reply,
 }
 
@@ -59,31 +71,63 @@ impl Diagnosis<'_> {
         self.keep(&refused)
     }
 
-    /// Reasons, and rows in the file's own dialect.
-    fn refused_rows(&mut self) -> Vec<(String, String)> {
+    fn refused_rows(&mut self) -> Vec<RefusedRow> {
         let Some(url) = &self.reply.error_url else { return Vec::new() };
         self.session.enter(Stage::Settling);
         let fetched = self.session.error_log(url);
-        let mut rows = fetched
+        let entries = fetched
             .inspect_err(|failure| log::warn!("{LogPrefix}cannot fetch {url}: {}", failure.message))
             .unwrap_or_default();
-        if let Syntax::Text(text) = &self.range.dialect.shape.syntax {
-            rows.iter_mut().for_each(|(_, row)| *row = self.wire.as_written(row, text));
+        let never_sent = self.never_sent(entries.iter().map(|(_, row)| row.as_bytes()).collect());
+        let refused = |(reason, row): &(String, String)| {
+            let is_record = !never_sent.contains(row.as_bytes());
+            let text = match &self.range.dialect.shape.syntax {
+                Syntax::Text(text) if is_record => self.wire.as_written(row, text),
+                _ => row.clone(),
+            };
+            RefusedRow { reason: reason.clone(), text, is_record }
+        };
+        entries.iter().map(refused).collect()
+    }
+
+    /// Those of the logged rows that are no record of the request. For most reasons a server logs its own
+    /// rendering of the values, or nothing.
+    fn never_sent<'r>(&self, mut rows: HashSet<&'r [u8]>) -> HashSet<&'r [u8]> {
+        let mut encoded = EncodedRange::new(self.job, self.range, self.wire, self.counted, false);
+        let delimiter = &self.wire.delimiter[..];
+        let is_readable = !self.range.dialect.shape.is_whole() && !delimiter.is_empty();
+        let is_wanted = |rows: &HashSet<&[u8]>| rows.iter().any(|row| !row.is_empty()) && !self.job.stop.is_cancelled();
+        while is_readable && is_wanted(&rows) && !encoded.is_finished && encoded.step().is_ok() {
+            let mut rest = encoded.current();
+            while !rest.is_empty() {
+                let end = rest.windows(delimiter.len()).position(|window| window == delimiter).unwrap_or(rest.len());
+                if end > 0 {
+                    rows.remove(&rest[..end]);
+                }
+                rest = rest.get(end + delimiter.len()..).unwrap_or_default();
+            }
         }
         rows
     }
 
-    fn keep(&self, refused: &[(String, String)]) -> Result<(), Problem> {
+    fn keep(&self, refused: &[RefusedRow]) -> Result<(), Problem> {
         let Some(rejects) = &self.job.rejects else { return Ok(()) };
         let span = self.range.span();
         let file =
             (span.first.source == span.last.source).then(|| self.job.catalog.sources[span.first.source].name.as_str());
         let mut batch = rejects.batch(self.range.number);
-        refused.iter().for_each(|(reason, row)| batch.add(file, None, reason, row.as_bytes()));
-        let unlisted = self.reply.counts.map_or(0, |counts| counts.filtered.saturating_sub(refused.len() as u64));
+        for RefusedRow { reason, text, is_record } in refused {
+            match is_record {
+                true => batch.add(file, None, reason, text.as_bytes()),
+                false if text.is_empty() => batch.add(file, None, reason, b""),
+                false => batch.add(file, None, &format!("{reason}; the server shows the row as: {text}"), b""),
+            }
+        }
+        let records = refused.iter().filter(|row| row.is_record).count() as u64;
+        let unlisted = self.reply.counts.map_or(0, |counts| counts.filtered.saturating_sub(records));
         if unlisted > 0 {
             log::warn!(
-                "{LogPrefix}{}: the server filtered {unlisted} more rows than its log lists; they are missing from {}",
+                "{LogPrefix}{}: the server filtered {unlisted} more rows than its log quotes; their records are missing from {}",
                 self.job.catalog.describe(span),
                 rejects.path.display()
             );
@@ -92,6 +136,6 @@ impl Diagnosis<'_> {
     }
 }
 
-fn describe((reason, row): &(String, String)) -> String {
-    format!("the server refused '{}': {}", excerpt(row.as_bytes(), 80), excerpt(reason.as_bytes(), 240))
+fn describe(RefusedRow { reason, text, .. }: &RefusedRow) -> String {
+    format!("the server refused '{}': {}", excerpt(text.as_bytes(), 80), excerpt(reason.as_bytes(), 240))
 }

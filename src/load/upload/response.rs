@@ -163,6 +163,6 @@ impl Uploader<'_> {
     }
 
     fn diagnosis<'d>(&'d mut self, wire: &'d Wire, reply: &'d Reply) -> Diagnosis<'d> {
-        Diagnosis { job: self.job, session: self.session, range: self.range, wire, reply }
+        Diagnosis { job: self.job, session: self.session, range: self.range, wire, counted: self.counted, reply }
     }
 }

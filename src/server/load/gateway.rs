@@ -24,7 +24,8 @@ const MISSED_ALOUD: [&str; 9] = [
 
 /// A header that a gateway could drop without anything showing it.
 pub fn header_at_risk(headers: &Headers, options: &Options) -> Option<String> {
-    let is_at_risk = |name: &&String| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()) && !options.is_spare(name);
+    let is_at_risk =
+        |name: &&String| name.contains('_') && !MISSED_ALOUD.contains(&name.as_str()) && !options.is_spare(name);
     headers.iter().map(|(name, _)| name).find(is_at_risk).cloned()
 }
 
