@@ -196,7 +196,7 @@ fn a_script_that_starts_with_a_comment_follows_a_lone_double_dash() {
 fn starrocks_explains_a_query() {
     let scene = scene(Flavour::StarRocks);
 
-    let plan = client(&scene).sql().execute("EXPLAIN SELECT id FROM t").unwrap();
+    let plan = crate::setup::client(&scene).sql().execute("EXPLAIN SELECT id FROM t").unwrap();
 
     assert_eq!(plan.columns, ["Explain String"]);
     assert!(!plan.rows.is_empty());

@@ -74,7 +74,8 @@ fn what_would_not_outlast_its_connection_is_refused_before_anything_runs() {
     }
     assert!(scene.server.statements().is_empty());
 
-    command(&scene, &["sql", "SET GLOBAL time_zone = 'UTC'; SET vault AS DEFAULT STORAGE VAULT"]).exits(0);
+    command(&scene, &["sql", "SET GLOBAL time_zone = 'UTC'"]).exits(0);
+    crate::setup::client(&scene).sql().check("SET vault AS DEFAULT STORAGE VAULT").unwrap();
 }
 
 #[test]

@@ -183,12 +183,12 @@ fn a_forgotten_staged_range_is_in_doubt_on_its_own_and_can_be_answered_at_once()
 fn a_database_whose_name_is_not_ascii_is_committed_to_and_rolled_back_in() {
     for flavour in Flavour::ALL {
         let scene = scene_of(flavour, DUPLICATE);
-        scene.server.create_table("`销售`.t", DUPLICATE);
+        scene.server.create_table("销售.t", DUPLICATE);
         scene.server.inject(refuse(9));
         scene.run(&["--atomic", "--db=销售"]).exits(1);
         assert_nothing_is_staged(&scene);
         scene.run(&["--atomic", "--db=销售"]).exits(0);
-        assert_eq!(scene.server.rows("`销售`.t"), rows());
+        assert_eq!(scene.server.rows("销售.t"), rows());
     }
 }
 
