@@ -165,3 +165,31 @@ pub fn count_byte(data: &[u8], wanted: u8) -> u64 {
     let count = |stride: &[u8]| stride.iter().fold(0_u8, |sum, &byte| sum + u8::from(byte == wanted));
     data.chunks(224).map(|stride| u64::from(count(stride))).sum()
 }
+
+/// The top bit of each byte that is above its limit. Limits are below 128.
+///
+/// Adding `127 - limit` carries into the top bit exactly then: with the limit 9, `9 + 118` is `0x7f` and
+/// `10 + 118` is `0x80`. A byte that overflows has its top bit set already, and can flag only later ones falsely.
+#[inline(always)]
+pub fn exceeding(word: u64, limits: [u8; 8]) -> u64 {
+    (word.wrapping_add(ONES * 127 - u64::from_le_bytes(limits)) | word) & (ONES << 7)
+}
+
+/// The top bit of each byte that is no digit. XOR with `0` turns the digits, and only them, into 0 to 9.
+#[inline(always)]
+pub fn non_digits(word: u64) -> u64 {
+    exceeding(word ^ (ONES * u64::from(b'0')), [9; 8])
+}
+
+/// How many digits `data` starts with.
+#[inline(always)]
+pub fn count_digits(data: &[u8]) -> usize {
+    let (words, tail) = data.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let others = non_digits(u64::from_le_bytes(*word));
+        if others != 0 {
+            return 8 * index + others.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().take_while(|byte| byte.is_ascii_digit()).count()
+}

@@ -39,6 +39,7 @@ mod random;
 mod schema;
 mod server;
 mod sync;
+mod value;
 
 pub use client::{Client, Sql};
 pub use load::{

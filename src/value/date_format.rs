@@ -1,0 +1,119 @@
+//! How a column's dates are read: by a stated format, or in the order that the file has shown.
+
+use jiff::civil::date;
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::date::{DayOrder, Written, zone_named};
+use super::error::ValueError;
+use super::number::{Marks, Number};
+
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DateFormat {
+    Strftime(String),
+    UnixSeconds,
+    UnixMillis,
+    /// Days since the end of 1899, with the time as a fraction.
+    Excel,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DateReading {
+    /// The first that fits counts.
+    pub formats: Vec<DateFormat>,
+    pub order: Option<DayOrder>,
+}
+
+impl DateFormat {
+    /// `None` unless it can give a whole date.
+    pub fn named(name: &str) -> Option<DateFormat> {
+        Some(match name {
+            "unix" => DateFormat::UnixSeconds,
+            "unix-ms" => DateFormat::UnixMillis,
+            "excel" => DateFormat::Excel,
+            pattern => {
+                let sample = TimeZone::UTC.to_zoned_datetime(date(2003, 11, 25).at(0, 0, 0, 0)).ok()?;
+                let text = jiff::fmt::strtime::format(pattern, &sample).ok()?;
+                let format = DateFormat::Strftime(pattern.to_owned());
+                format.read(text.as_bytes(), Marks::Plain).filter(|read| read.clock.date() == sample.date())?;
+                format
+            }
+        })
+    }
+
+    /// Whether it would read `2024-01-02` as the first of February.
+    fn swaps_month_and_day(&self) -> bool {
+        let DateFormat::Strftime(pattern) = self else { return false };
+        let place = |letter: char| pattern.find(letter).unwrap_or(usize::MAX);
+        place('Y') < place('d') && place('d') < place('m')
+    }
+
+    fn read(&self, text: &[u8], marks: Marks) -> Option<Written> {
+        // As a whole number of billionths.
+        let count = |may_round: bool| {
+            let mut plain = Vec::new();
+            Number::read(text, marks, 9).ok()?.write_fixed(15, 9, may_round, &mut plain).ok()?;
+            let plain = str::from_utf8(&plain).ok()?;
+            let (whole, fraction) = plain.split_once('.').unwrap_or((plain, ""));
+            format!("{whole}{fraction:0<9}").parse::<i128>().ok()
+        };
+        let instant = |nanos: i128| Timestamp::from_nanosecond(nanos).ok().map(Written::at_instant);
+        match self {
+            DateFormat::Strftime(pattern) => read_by_pattern(pattern, text),
+            DateFormat::UnixSeconds => instant(count(false)?),
+            DateFormat::UnixMillis => instant(count(false).filter(|count| count % 1000 == 0)? / 1000),
+            DateFormat::Excel => {
+                // A fraction of a day is never exact, and a spreadsheet shows no more than milliseconds.
+                let millis = (count(true)? * 86_400_000 + NANOS_PER_SECOND / 2) / NANOS_PER_SECOND;
+                let is_near_second = matches!(millis % 1000, 0..=1 | 999..);
+                let millis = if is_near_second { (millis + 500) / 1000 * 1000 } else { millis };
+                // Day 60 is a 29 February 1900 that never was, so earlier numbers differ between programs.
+                let since =
+                    SignedDuration::from_millis(i64::try_from(millis).ok().filter(|&ms| ms >= 61 * 86_400_000)?);
+                date(1899, 12, 30).at(0, 0, 0, 0).checked_add(since).ok().map(Written::at)
+            }
+        }
+    }
+}
+
+/// A time may follow a pattern that has only a date.
+fn read_by_pattern(pattern: &str, text: &[u8]) -> Option<Written> {
+    let (parts, length) = BrokenDownTime::parse_prefix(pattern, text).ok()?;
+    let rest = &text[length..];
+    if let Some(instant) = parts.timestamp() {
+        return rest.is_empty().then(|| Written::at_instant(instant));
+    }
+    // `%Y` also takes the 24 of `1/2/24`, as the year 24.
+    let has_whole_year =
+        |year: i16| year >= 1000 || text.windows(4).any(|four| four == format!("{year:04}").as_bytes());
+    let date = parts.to_date().ok().filter(|date| has_whole_year(date.year()))?;
+    if parts.hour().is_none() {
+        return Written::on(date, rest).ok().filter(|_| !rest.first().is_some_and(u8::is_ascii_digit));
+    }
+    let zone = match (parts.offset(), parts.iana_time_zone()) {
+        (Some(offset), _) => Some(TimeZone::fixed(offset)),
+        (None, Some(name)) => Some(zone_named(name)?),
+        (None, None) => None,
+    };
+    Some(Written { zone, ..Written::at(parts.to_datetime().ok()?) }).filter(|_| rest.is_empty())
+}
+
+impl DateReading {
+    /// Whether a date that starts with its year still means what it does everywhere.
+    pub fn keeps_year_first(&self) -> bool {
+        !self.formats.iter().any(DateFormat::swaps_month_and_day)
+    }
+
+    /// One format may be stated for a file in which other columns need none.
+    pub(super) fn read(&self, text: &[u8], marks: Marks) -> Result<Written, ValueError> {
+        if self.formats.is_empty() {
+            return Written::parse(text, self.order);
+        }
+        let stated = self.formats.iter().find_map(|format| format.read(text, marks));
+        let unstated = || Written::parse(text, None).ok().filter(|_| self.keeps_year_first());
+        stated.or_else(unstated).ok_or(ValueError::NotInDateFormat)
+    }
+}

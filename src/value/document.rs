@@ -1,0 +1,34 @@
+//! Values for JSON columns. The servers keep a document's numbers in 64 bits.
+
+use super::error::ValueError;
+use super::json;
+use super::number::Number;
+
+/// It takes this many digits to tell any two 64-bit floats apart.
+const DOUBLE_DIGITS: usize = 17;
+
+/// Checks that `text` is one JSON value, and says whether the server will round a number in it.
+pub fn check(text: &[u8], may_round: bool) -> Result<bool, ValueError> {
+    let (mut error, mut is_rounded) = (None, false);
+    let rest = json::walk(text, &mut |scalar| match scalar[0] {
+        b'"' if json::has_risky_escape(scalar) && json::unescape(scalar).is_none() => {
+            error = Some(ValueError::Malformed("valid Unicode text"));
+        }
+        b'-' | b'0'..=b'9' if scalar.len() > DOUBLE_DIGITS || scalar.iter().any(|byte| byte | 0x20 == b'e') => {
+            let written = str::from_utf8(scalar).unwrap_or_default();
+            let count = Number::plain(scalar).map_or(0, |number| number.significant_digits());
+            let double = written.parse::<f64>().unwrap_or(f64::INFINITY);
+            if !double.is_finite() || (double == 0.0 && count > 0) {
+                error = Some(ValueError::OutOfRange);
+            }
+            is_rounded |= written.parse::<i64>().is_err() && written.parse::<u64>().is_err() && count > DOUBLE_DIGITS;
+        }
+        _ => {}
+    });
+    match (rest, error) {
+        (Some([]), None) if is_rounded && !may_round => Err(ValueError::Unsendable("a JSON number of over 17 digits")),
+        (Some([]), None) => Ok(is_rounded),
+        (Some([]), Some(error)) => Err(error),
+        _ => Err(ValueError::Malformed("JSON")),
+    }
+}

@@ -1,0 +1,86 @@
+//! Why a value cannot be stored as it is.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ValueError {
+    Null,
+    /// It is not spelled like a value of the type, which this names.
+    Malformed(&'static str),
+    /// A word such as `NA`, which may mean NULL.
+    Placeholder(&'static str),
+    OutOfRange,
+    /// It has more digits after the point than the column keeps.
+    TooFine,
+    UnknownScale,
+    TimeOfDay,
+    TooLong {
+        bytes: usize,
+    },
+    /// A mark in a number may be a decimal mark or a thousands mark.
+    UnclearMark,
+    /// Its marks are not those that the file's other numbers have.
+    OtherMarks,
+    UnclearDayOrder,
+    TwoDigitYear,
+    NumberForDate,
+    NotInDateFormat,
+    NoZone,
+    UnclearBinary,
+    /// There is no spelling of it that this server stores exactly.
+    Unsendable(&'static str),
+    RepeatedKey,
+    UnknownMember(String),
+}
+
+impl ValueError {
+    /// The one likeliest way out.
+    pub fn remedy(&self) -> String {
+        use ValueError::*;
+        match self {
+            Placeholder(word) => return format!("if it means NULL, pass --null {word}"),
+            Null => "give it a value",
+            Malformed(_) | RepeatedKey | UnknownMember(_) => "mend it, or convert it with -H columns:",
+            OutOfRange | TooLong { .. } => "widen the column, or mend the value",
+            TooFine | TimeOfDay => "pass --round to accept the loss, or widen the column",
+            UnknownScale => "pass --round to accept that, or use a login that can run SHOW CREATE TABLE",
+            UnclearMark => "state the decimal mark with --decimal , or --decimal .",
+            OtherMarks => "mend it, or state the decimal mark with --decimal , or --decimal .",
+            UnclearDayOrder => "pass --date-format %d/%m/%Y or --date-format %m/%d/%Y, with the file's own marks",
+            TwoDigitYear => "state the order with --date-format, such as %d.%m.%y or %m/%d/%y",
+            NumberForDate => "pass --date-format unix, unix-ms or excel",
+            NotInDateFormat => "mend it, or give this column its own --date-format COLUMN=FORMAT",
+            NoZone => "name the zone to convert it to with --timezone",
+            UnclearBinary => r"write hex with \x before it, or pass --dialect plain for the server's own form",
+            Unsendable(_) => "load it into a column of text",
+        }
+        .to_owned()
+    }
+}
+
+impl fmt::Display for ValueError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use ValueError::*;
+        match self {
+            Null => f.write_str("the column is NOT NULL"),
+            Malformed(what) => write!(f, "it is no {what}"),
+            Placeholder(_) => f.write_str("it is a word"),
+            OutOfRange => f.write_str("it is out of range"),
+            TooFine => f.write_str("it has more digits after the point than the column keeps"),
+            UnknownScale => f.write_str("the server does not tell how many digits of a second it keeps, and may round"),
+            TimeOfDay => f.write_str("its time of day would be lost"),
+            TooLong { bytes } => write!(f, "it takes {bytes} bytes"),
+            UnclearMark => f.write_str("its mark may be a decimal mark or a thousands mark"),
+            OtherMarks => f.write_str("its decimal mark is not the one that the file is read with"),
+            UnclearDayOrder => f.write_str("the first records do not show whether the day or the month comes first"),
+            TwoDigitYear => f.write_str("without a four-digit year, its order and century are unclear"),
+            NumberForDate => f.write_str("a bare number may count seconds or days"),
+            NotInDateFormat => f.write_str("it is no date in the format that the column is read with"),
+            NoZone => f.write_str("it has a zone, and the cluster's own is not known"),
+            UnclearBinary => f.write_str("it may be hex or base64"),
+            Unsendable(what) => write!(f, "this server cannot be sent {what} exactly"),
+            RepeatedKey => f.write_str("it holds a key twice"),
+            UnknownMember(name) => write!(f, "the column has no member '{name}'"),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! A value against its column. The servers' casts round, clamp and drop in silence, each version in its
+//! own way, so every value is read here and sent in a spelling that all of them store exactly.
+//!
+//! [`Rule::spell`] is the slow definition. [`Quick`] passes only values that it would leave as they are.
+
+mod binary;
+mod date;
+mod date_format;
+mod document;
+mod error;
+pub mod json;
+mod literal;
+mod nested;
+mod number;
+mod quick;
+mod rule;
+mod scalar;
+#[cfg(test)]
+mod tests;
+
+pub use binary::BinarySource;
+pub use date::{DayOrder, order_shown_by, zone_named};
+pub use date_format::{DateFormat, DateReading};
+pub use error::ValueError;
+pub use number::{Marks, Shown, marks_shown_by};
+pub use quick::{Quick, Sieve};
+pub use rule::{Carrier, Form, Input, Rule, Spelled};
+pub use scalar::{Reading, is_null_word};

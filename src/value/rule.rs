@@ -1,0 +1,142 @@
+//! What one column takes: the definition that every format's values go through.
+
+use std::borrow::Cow;
+
+use super::error::ValueError;
+use super::number::Marks;
+use super::quick::Quick;
+use super::scalar::{self, Reading, is_null_word};
+use super::{binary, document, json, nested};
+use crate::bits::append;
+use crate::schema::{Column, ColumnType};
+
+/// A value as its format gives it.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    Null,
+    Text(&'a [u8]),
+    /// One well-formed JSON value, as it is written.
+    Json(&'a [u8]),
+    /// Binary data, in no encoding.
+    Bytes(&'a [u8]),
+}
+
+/// The kind of record that a value is to travel in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carrier {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Nothing was written.
+    Null,
+    /// A field of delimited text, or the content of a JSON string.
+    Text,
+    /// A JSON value, which only a JSON record can carry.
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spelled {
+    pub form: Form,
+    pub is_rounded: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub column: Column,
+    pub refuses_null: bool,
+    pub reading: Reading,
+    pub quick: Quick,
+}
+
+impl Rule {
+    pub fn new(column: Column, refuses_null: bool, reading: Reading) -> Rule {
+        Rule { quick: Quick::new(&column.kind, &reading), column, refuses_null, reading }
+    }
+
+    /// Appends the spelling that every version of the server stores exactly. After an error, `output` may hold part of it.
+    pub fn spell(&self, input: Input<'_>, carrier: Carrier, output: &mut Vec<u8>) -> Result<Spelled, ValueError> {
+        let (kind, reading) = (&self.column.kind, &self.reading);
+        let (text, marks) = match input {
+            Input::Null | Input::Json(b"null") => return self.null(),
+            Input::Text(text) | Input::Bytes(text) => (Cow::Borrowed(text), reading.marks),
+            Input::Json(string @ [b'"', ..]) => {
+                (json::unescape(string).ok_or(ValueError::Malformed("valid Unicode text"))?, reading.marks)
+            }
+            // A JSON number has a decimal point, whatever the strings beside it have.
+            Input::Json(other) => (Cow::Borrowed(other), Marks::Plain),
+        };
+        let is_raw = matches!(input, Input::Bytes(_) | Input::Json(_)) || reading.binary == binary::BinarySource::Raw;
+        let start = output.len();
+        let (mut form, mut is_rounded) = (Form::Text, false);
+        match (kind, input) {
+            (ColumnType::Binary { bytes_max }, _) if is_raw || !is_null_word(&text) => {
+                let bytes = if is_raw {
+                    Cow::Borrowed(&*text)
+                } else {
+                    binary::decode(&text, reading.binary, reading.facts.binary_form)?
+                };
+                scalar::check_length(bytes.len(), *bytes_max)?;
+                match carrier {
+                    Carrier::Text => binary::encode(&bytes, reading.facts.binary_form, output)?,
+                    // In JSON the server takes a string's own bytes.
+                    Carrier::Json if str::from_utf8(&bytes).is_ok() => append(output, &bytes),
+                    Carrier::Json => return Err(ValueError::Unsendable("binary data beside a value that needs JSON")),
+                }
+            }
+            (_, Input::Bytes(bytes)) if str::from_utf8(bytes).is_err() => return Err(ValueError::Malformed("text")),
+            (ColumnType::Text { .. }, _) => is_rounded = scalar::spell(kind, &text, reading, marks, output)?,
+            (ColumnType::Json | ColumnType::Variant, Input::Json(document)) if !text.is_empty() => {
+                (form, is_rounded) = self.document(document, carrier, output)?;
+            }
+            _ if is_null_word(&text) => return self.null(),
+            (ColumnType::Variant, _) if json::skip_value(text.trim_ascii()) != Some(&[]) => append(output, &text),
+            (ColumnType::Json | ColumnType::Variant, _) => {
+                (form, is_rounded) = self.document(text.trim_ascii(), carrier, output)?
+            }
+            (ColumnType::Unknown, Input::Json(value)) => {
+                append(output, value);
+                form = Form::Json;
+            }
+            (ColumnType::Unknown, _) => append(output, &text),
+            _ if kind.is_nested() => {
+                is_rounded = nested::spell(kind, &text, reading, output)?;
+                form = if reading.facts.casts_from_text { Form::Text } else { Form::Json };
+            }
+            _ => {
+                is_rounded = scalar::spell(kind, &text, reading, marks, output)?;
+                if carrier == Carrier::Json && nested::is_safe_bare(kind, &output[start..]) {
+                    form = Form::Json;
+                }
+            }
+        }
+        Ok(Spelled { form, is_rounded })
+    }
+
+    fn null(&self) -> Result<Spelled, ValueError> {
+        if self.refuses_null { Err(ValueError::Null) } else { Ok(Spelled { form: Form::Null, is_rounded: false }) }
+    }
+
+    fn document(&self, document: &[u8], carrier: Carrier, output: &mut Vec<u8>) -> Result<(Form, bool), ValueError> {
+        let is_rounded = document::check(document, self.reading.may_round)?;
+        append(output, document);
+        let is_text = match (self.reading.facts.casts_from_text, carrier, document[0]) {
+            // An object or array reaches the cast as its own text, so it needs no quotes around it.
+            (true, Carrier::Json, first) => !matches!(first, b'{' | b'['),
+            (true, Carrier::Text, _) => true,
+            // From delimited text StarRocks stores any other value as a string.
+            (false, Carrier::Text, first) => matches!(first, b'{' | b'[' | b'"'),
+            (false, Carrier::Json, _) => false,
+        };
+        Ok((if is_text { Form::Text } else { Form::Json }, is_rounded))
+    }
+
+    /// Whether a JSON value that is no string, and whose spelling `quick` has passed, may stay without quotes.
+    #[inline]
+    pub fn is_safe_bare(&self, value: &[u8]) -> bool {
+        nested::is_safe_bare(&self.column.kind, value)
+    }
+}
