@@ -17,7 +17,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 STATIC_FLAGS = -C target-feature=+crt-static
 
 .PHONY: help demo test lint static dist install bench soak fuzz debug native
-.PHONY: test-published test-stacks test-cluster test-cluster-check test-dist test-source test-portable
+.PHONY: test-exports test-published test-stacks test-cluster test-cluster-check test-dist test-source test-portable
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-20s%s\n", $$1, $$2 }'
@@ -64,6 +64,9 @@ fuzz: ## Run each property test on CASES inputs
 
 test-published: ## Load files whose values others published; needs PUBLIC_CASES and ieee-data
 	cargo test --locked --test formats -- --ignored
+
+test-exports: debug ## Load what databases and data frames export; needs PostgreSQL, MariaDB, R and PyPI
+	bash tests/exports/run.sh $(if $(ONLY),-k $(ONLY))
 
 test-stacks: ## Load through nginx, libevent, proxies and IPv6; needs nginx, openssl and libevent
 	cargo test --locked --test stacks -- --include-ignored

@@ -1,0 +1,107 @@
+"""Loading an export into each flavour of the stand-in, and comparing what it stores with the source."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tables import SEED, ZONE, Table
+
+FLAVOURS = ["doris", "doris-2023", "doris-cloud", "starrocks"]
+# Only a hang takes this long.
+SECONDS_MAX = 300
+DIFFERENCES_SHOWN = 5
+
+
+def create_statement(table: Table, flavour: str) -> str:
+    columns = ", ".join(f"`{column.name}` {column.type}" for column in table.columns)
+    if flavour == "starrocks":
+        columns = columns.replace("DATETIME(6)", "DATETIME")
+    layout = 'DUPLICATE KEY (id) DISTRIBUTED BY HASH (id) BUCKETS 1 PROPERTIES ("replication_num" = "1")'
+    return f"CREATE TABLE d.t ({columns}) {layout}"
+
+
+@contextmanager
+def standin(table: Table, flavour: str) -> Iterator[str]:
+    """The address of a frontend that has `table` as d.t, empty."""
+    statements = ["--sql", "CREATE DATABASE d", "--sql", create_statement(table, flavour)]
+    command = [os.environ["STANDIN"], "--flavour", flavour, *statements]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            line = server.stdout.readline() if server.stdout else ""
+            assert line.startswith("frontend="), "the stand-in did not start"
+            yield line.strip().removeprefix("frontend=")
+        finally:
+            server.kill()
+
+
+def stored_rows(url: str, flavour: str) -> list[list[str | None]]:
+    """Each cell as text. The loader has no part in this, so that it cannot hide its own mistakes."""
+    is_starrocks = flavour == "starrocks"
+    path = "/api/v1/catalogs/default_catalog/databases/d/sql" if is_starrocks else "/api/query/default_cluster/d"
+    body = json.dumps({"query" if is_starrocks else "stmt": "SELECT * FROM d.t"}).encode()
+    headers = {"Authorization": "Basic cm9vdDo=", "Content-Type": "application/json"}
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(urllib.request.Request(url + path, body, headers), timeout=SECONDS_MAX) as response:
+        replies = [json.loads(line, parse_float=str, parse_int=str) for line in response if line.strip()]
+    rows = [reply["data"] for reply in replies if "data" in reply] if is_starrocks else replies[0]["data"]["data"]
+    return [[json.dumps(cell) if isinstance(cell, bool) else cell for cell in row] for row in rows]
+
+
+def unstorable_ids(table: Table, flavour: str) -> set[int]:
+    cells = ((id, column, value) for column in table.columns for id, value in enumerate(column.values))
+    return {id for id, column, value in cells if value is not None and column.is_unstorable(flavour, value)}
+
+
+def differences(table: Table, stored: list[list[str | None]]) -> Iterator[str]:
+    for row in stored:
+        id = int(row[0] or "")
+        for column, cell in zip(table.columns, row, strict=True):
+            source: Any = column.values[id]
+            expected = None if source is None else column.stored_as(source)
+            found = None if cell is None else column.parse(cell)
+            # A JSON null must not pass for NULL.
+            if found != expected or (cell is None) != (source is None):
+                yield f"row {id}, {column.name}: {source!r:.200} is stored as {cell!r:.200}"
+
+
+class ExportTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def file(self, name: str, content: bytes) -> Path:
+        path = self.directory / name
+        path.write_bytes(content)
+        return path
+
+    def assert_arrives(self, table: Table, export: Path, *flags: str, flavours: Sequence[str] = FLAVOURS) -> None:
+        """On each flavour, in one range and in many, the export loads and every value equals the source's."""
+        for flavour in flavours:
+            for range_size in ["1G", "8K"]:
+                with self.subTest(export=export.name, flags=flags, flavour=flavour, range_size=range_size, seed=SEED):
+                    self.assert_arrives_on(flavour, table, [*flags, "--max-byte-per-task", range_size, str(export)])
+
+    def assert_arrives_on(self, flavour: str, table: Table, arguments: list[str]) -> None:
+        unstorable = unstorable_ids(table, flavour)
+        with standin(table, flavour) as url, tempfile.TemporaryDirectory() as state:
+            command = [os.environ["LOADER"], "--url", url, "--table", "d.t", "--state-dir", state]
+            if unstorable:
+                command += ["--rejects", f"{state}/rejects", "-H", "max_filter_ratio:1"]
+            command += ["--timezone", ZONE.key, *arguments]
+            load = subprocess.run(command, env={}, capture_output=True, text=True, timeout=SECONDS_MAX)
+            self.assertEqual(load.returncode, 0, load.stderr[-1500:])
+            stored = stored_rows(url, flavour)
+
+        ids = sorted(int(row[0] or "") for row in stored)
+        refused = unstorable - set(ids)
+        self.assertEqual(ids, [id for id in table.columns[0].values if id not in refused], load.stderr[-1500:])
+        result = json.loads(load.stdout)
+        self.assertEqual((result["LoadedRows"], result["FilteredRows"]), (len(ids), len(refused)))
+        if wrong := list(differences(table, stored)):
+            self.fail(f"{len(wrong)} values differ:\n" + "\n".join(wrong[:DIFFERENCES_SHOWN]))
