@@ -1,10 +1,11 @@
 //! The contenders in a scenario, and the command line of each.
 
 use std::ffi::OsString;
-use std::ops::RangeInclusive;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::data::Input;
+use crate::duckdb;
 use crate::receiver::Receiver;
 use crate::schema::DATABASE;
 use crate::table::Target;
@@ -20,6 +21,8 @@ pub enum Tool {
     Go,
     Curl,
     Cat,
+    /// Reads `lineitem` into typed columns.
+    DuckDb,
 }
 
 /// What must reach the receiver for a run to count.
@@ -32,13 +35,20 @@ pub enum Body {
 }
 
 impl Body {
-    /// Plausible sizes, as a fraction of the input's text.
-    pub fn fraction(self) -> RangeInclusive<f64> {
-        match self {
+    /// Fails unless the size is plausible for the input's text.
+    pub fn check(self, committed_bytes: u64, input: &Input) -> io::Result<()> {
+        let fractions = match self {
             Body::Verbatim => 0.99..=1.01,
             Body::Reencoded => 0.9..=1.25,
             Body::Compressed => 0.35..=0.65,
             Body::Nothing => 0.0..=0.0,
+        };
+        match fractions.contains(&(committed_bytes as f64 / input.text_bytes as f64)) {
+            true => Ok(()),
+            false => Err(io::Error::other(format!(
+                "{committed_bytes} bytes were committed for an input of {}",
+                input.text_bytes
+            ))),
         }
     }
 }
@@ -57,9 +67,10 @@ pub struct Client {
     pub body: Body,
     pub earlier: Option<Earlier>,
     pub target: Option<Target>,
+    pub exit_code: i32,
     flags: Vec<String>,
-    /// A command that is given the input's path, and whose output is piped to the tool.
-    feeder: Option<&'static str>,
+    /// A command whose output is piped to the tool. The input's files are its last arguments.
+    feeder: &'static [&'static str],
     ledger_on_disk: bool,
     writes_rejects: bool,
 }
@@ -71,6 +82,7 @@ impl Client {
             Tool::Go => ("Go tool", Body::Verbatim),
             Tool::Curl => ("curl", Body::Verbatim),
             Tool::Cat => ("cat", Body::Nothing),
+            Tool::DuckDb => ("DuckDB", Body::Nothing),
         };
         Client {
             name,
@@ -79,8 +91,9 @@ impl Client {
             body,
             earlier: None,
             target: None,
+            exit_code: 0,
             flags: Vec::new(),
-            feeder: None,
+            feeder: &[],
             ledger_on_disk: true,
             writes_rejects: false,
         }
@@ -103,8 +116,12 @@ impl Client {
         self.flag("--compress").sending(Body::Compressed)
     }
 
-    pub fn fed_by(mut self, feeder: &'static str) -> Client {
-        self.feeder = Some(feeder);
+    pub fn refusing(self) -> Client {
+        Client { exit_code: 1, body: Body::Nothing, ..self }
+    }
+
+    pub fn fed_by(mut self, feeder: &'static [&'static str]) -> Client {
+        self.feeder = feeder;
         self
     }
 
@@ -135,10 +152,12 @@ impl Client {
             Tool::Go => programs.peer.as_deref(),
             Tool::Curl => Some(Path::new("curl")),
             Tool::Cat => Some(Path::new("cat")),
+            Tool::DuckDb => Some(Path::new("python3")),
         }
     }
 
-    pub fn command(&self, program: &Path, receiver: &Receiver, scratch: &Path, resume: bool) -> Vec<OsString> {
+    /// `rerun` is the flag that tells the loader what to do about its ledger.
+    pub fn command(&self, program: &Path, receiver: &Receiver, scratch: &Path, rerun: &str) -> Vec<OsString> {
         let Input { table, headers, .. } = self.input;
         let header_flags = headers.iter().flat_map(|header| ["-H", header]);
         let frontend = receiver.frontend_url();
@@ -146,8 +165,10 @@ impl Client {
 
         let mut line = Line::default();
         let mut source = self.input.path.as_path();
-        if let Some(feeder) = self.feeder {
-            let script = format!(r#"{feeder} "$0" | "$@""#);
+        if !self.feeder.is_empty() {
+            let words: Vec<String> =
+                self.feeder.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
+            let script = format!(r#"{} "$0"{} | "$@""#, words.join(" "), if source.is_dir() { "/*" } else { "" });
             line.add(["bash", "-o", "pipefail", "-c", &script]).add([source]);
             source = Path::new("-");
         }
@@ -159,7 +180,7 @@ impl Client {
                     false => PathBuf::from("/dev/null/none"),
                 };
                 line.add(destination).add(["--quiet", "--state-dir"]).add([state]);
-                line.add([if resume { "--resume" } else { "--restart" }]);
+                line.add([rerun]);
                 if self.writes_rejects {
                     line.add(["--rejects"]).add([scratch.join("rejects")]);
                 }
@@ -178,6 +199,9 @@ impl Client {
                 .add([format!("{}/api/{DATABASE}/{table}/_stream_load", receiver.backend_url())])
                 .add(["--upload-file"]),
             Tool::Cat => &mut line,
+            Tool::DuckDb => {
+                line.add(["-c", duckdb::SCRIPT, &format!("SELECT count(COLUMNS(*)) FROM {}", duckdb::read_lineitem())])
+            }
         }
         .add([source]);
         line.0

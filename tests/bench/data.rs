@@ -1,6 +1,5 @@
 //! Generates the inputs, each once, from TPC-H `lineitem` or from a fixed seed.
 
-use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +8,8 @@ use std::process::Command;
 use flate2::{Compression, write::GzEncoder};
 use tempfile::TempDir;
 
-use crate::schema::{self, WIDE_COLUMNS};
+use crate::records::{self, Layout};
+use crate::{duckdb, schema};
 
 pub const MB: u64 = 1_000_000;
 
@@ -25,29 +25,20 @@ pub struct Input {
     pub text_bytes: u64,
 }
 
-/// The ways in which rows of the `orders` table are written.
-#[derive(Clone, Copy, Debug)]
-pub enum Layout {
-    /// Three quoted fields a row, which hold commas and now and then a doubled quote.
-    QuotedCsv,
-    JsonLines,
-    JsonArray,
-    /// Unquoted, with one row in a thousand short of fields.
-    BadRows,
-    /// Unquoted Chinese text, as are the next two.
-    Utf8,
-    Gbk,
-    Utf16,
-}
-
 pub struct Data {
     directory: PathBuf,
+    /// What every size is divided by.
+    shrink: u64,
 }
 
 impl Data {
-    pub fn open(directory: PathBuf) -> io::Result<Data> {
+    pub fn open(directory: PathBuf, shrink: u64) -> io::Result<Data> {
         fs::create_dir_all(&directory)?;
-        Ok(Data { directory })
+        Ok(Data { directory, shrink })
+    }
+
+    pub fn scaled(&self, full_size: u64) -> u64 {
+        (full_size / self.shrink).max(1)
     }
 
     /// A temporary directory on the data's disk: the system's may be in memory, where a sync is free.
@@ -55,50 +46,73 @@ impl Data {
         TempDir::with_prefix_in("scratch-", &self.directory)
     }
 
-    /// TPC-H `lineitem` at scale 2: 1.5 GB.
+    /// TPC-H `lineitem` at scale 1: 6 million rows in 760 MB.
     pub fn lineitem(&self) -> io::Result<Input> {
-        let path = self.once("lineitem.tbl", |path| {
-            let status = Command::new("tpchgen-cli")
-                .args(["--scale-factor=2", "--tables=lineitem", "--stdout"])
-                .stdout(File::create(path)?)
-                .status()
-                .map_err(|error| io::Error::other(format!("tpchgen-cli: {error}; pip install tpchgen-cli")))?;
-            let failure = || io::Error::other(format!("tpchgen-cli: {status}"));
-            status.success().then_some(()).ok_or_else(failure)
-        })?;
-        lineitem_input(path)
+        let scale = format!("--scale-factor={}", 1.0 / self.shrink as f64);
+        lineitem_input(self.once("lineitem.tbl", |path| {
+            let mut generate = Command::new("tpchgen-cli");
+            run_tool(generate.args([&scale, "--tables=lineitem", "--stdout"]).stdout(File::create(path)?))
+        })?)
     }
 
     /// The first rows of `lineitem`.
-    pub fn lineitem_head(&self, rows: usize) -> io::Result<Input> {
-        let mut lines = self.lineitem_reader()?.lines().take(rows);
+    pub fn lineitem_head(&self, rows: u64) -> io::Result<Input> {
+        let mut lines = self.lineitem_reader()?.lines().take(rows as usize);
         lineitem_input(self.once(&format!("lineitem-{rows}.tbl"), |path| {
             write_file(path, |out| lines.try_for_each(|line| writeln!(out, "{}", line?)))
         })?)
     }
 
+    /// One row whose only fault is a text too long for its column. `_schema` gives no lengths.
+    pub fn lineitem_with_bad_value(&self) -> io::Result<Input> {
+        let row = fs::read_to_string(self.lineitem_head(1)?.path)?.replace("|N|O|", "|NN|O|");
+        lineitem_input(self.once("lineitem-bad.tbl", |path| fs::write(path, row))?)
+    }
+
     pub fn lineitem_gzip(&self) -> io::Result<Input> {
-        let plain = self.lineitem_head(4_000_000)?;
-        let path = self.once("lineitem-4000000.tbl.gz", |path| {
-            let mut encoder = GzEncoder::new(File::create(path)?, Compression::default());
-            io::copy(&mut File::open(&plain.path)?, &mut encoder)?;
-            encoder.try_finish()
+        let plain = self.lineitem_head(self.scaled(2_000_000))?;
+        let path = self.once("lineitem.tbl.gz", |path| write_gzip(path, &fs::read(&plain.path)?))?;
+        Ok(Input { path, ..plain })
+    }
+
+    /// A directory of 24 gzip files.
+    pub fn lineitem_gzips(&self) -> io::Result<Input> {
+        let (plain, mut reader) = (self.lineitem()?, self.lineitem_reader()?);
+        let path = self.once("lineitem-gzips", |directory| {
+            fs::create_dir(directory)?;
+            (0..24).try_for_each(|n| {
+                let mut piece = Vec::new();
+                reader.by_ref().take(plain.text_bytes / 24).read_to_end(&mut piece)?;
+                reader.read_until(b'\n', &mut piece)?;
+                write_gzip(&directory.join(format!("part-{n:02}.tbl.gz")), &piece)
+            })
         })?;
         Ok(Input { path, ..plain })
     }
 
-    /// A directory of files of about 4 kB each.
-    pub fn lineitem_pieces(&self, count: u64) -> io::Result<Input> {
+    /// A directory of `count` files.
+    pub fn lineitem_pieces(&self, count: u64, rows_each: usize) -> io::Result<Input> {
         let mut lines = self.lineitem_reader()?.lines();
-        lineitem_input(self.once(&format!("lineitem-{count}-pieces"), |directory| {
+        lineitem_input(self.once(&format!("lineitem-{count}-pieces-of-{rows_each}"), |directory| {
             fs::create_dir(directory)?;
             (0..count).try_for_each(|n| {
-                write_file(&directory.join(format!("part-{n:05}.tbl")), |out| {
-                    let mut piece = lines.by_ref().take(32);
-                    piece.try_for_each(|line| writeln!(out, "{}", line?))
+                write_file(&directory.join(format!("part-{n:06}.tbl")), |out| {
+                    lines.by_ref().take(rows_each).try_for_each(|line| writeln!(out, "{}", line?))
                 })
             })
         })?)
+    }
+
+    /// Rows of `lineitem` as DuckDB writes them to Parquet.
+    pub fn parquet(&self, text: Input, rows_per_group: u64) -> io::Result<Input> {
+        let name =
+            format!("{}-groups-of-{rows_per_group}.parquet", text.path.file_stem().unwrap_or_default().display());
+        let path = self.once(&name, |path| {
+            let (from, to) = (duckdb::read_lineitem(), path.to_string_lossy().replace('\'', "''"));
+            let copy = format!("COPY (FROM {from}) TO '{to}' (FORMAT parquet, ROW_GROUP_SIZE {rows_per_group})");
+            run_tool(Command::new("python3").args(["-c", duckdb::SCRIPT, &copy]).arg(&text.path))
+        })?;
+        Ok(Input { path, headers: &[], ..text })
     }
 
     /// Ten times `lineitem`, in one file that goes when `scratch` does.
@@ -113,27 +127,28 @@ impl Data {
         lineitem_input(path)
     }
 
-    pub fn orders(&self, layout: Layout, text_bytes: u64) -> io::Result<Input> {
-        let (name, headers): (_, &[&str]) = match layout {
-            Layout::QuotedCsv => ("quoted.csv", &["column_separator:,", "enclose:\""]),
-            Layout::JsonLines => ("lines.jsonl", &["format:json", "read_json_by_line:true"]),
-            Layout::JsonArray => ("array.json", &["format:json", "strip_outer_array:true"]),
-            Layout::BadRows => ("bad.txt", &["column_separator:|", "max_filter_ratio:0.1"]),
-            Layout::Utf8 => ("utf8.txt", PIPES),
-            Layout::Gbk => ("gbk.txt", PIPES),
-            Layout::Utf16 => ("utf16.txt", PIPES),
+    /// Seeded records, of `full_size` bytes as UTF-8.
+    pub fn records(&self, layout: Layout, full_size: u64) -> io::Result<Input> {
+        const JSON_LINES: &[&str] = &["format:json", "read_json_by_line:true"];
+        let (table, headers): (_, &[&str]) = match layout {
+            Layout::QuotedCsv => (schema::ORDERS, &["column_separator:,", "enclose:\""]),
+            Layout::JsonLines | Layout::RespelledJson => (schema::ORDERS, JSON_LINES),
+            Layout::JsonArray => (schema::ORDERS, &["format:json", "strip_outer_array:true"]),
+            Layout::NestedJson => (schema::EVENTS, JSON_LINES),
+            Layout::Hits => (schema::HITS, PIPES),
+            Layout::Wide => (schema::WIDE, PIPES),
+            _ => (schema::ORDERS, PIPES),
         };
-        let path = self.once(&format!("orders-{}mb-{name}", text_bytes / MB), |path| {
-            write_file(path, |out| write_orders(out, layout, text_bytes))
+        let text_bytes = self.scaled(full_size);
+        let path = self.once(&format!("{layout:?}-{}mb", full_size / MB), |path| {
+            write_file(path, |out| records::write(out, layout, text_bytes))
         })?;
-        Ok(Input { path, table: schema::ORDERS, headers, text_bytes })
-    }
-
-    pub fn wide(&self, text_bytes: u64) -> io::Result<Input> {
-        let path = self.once(&format!("wide-{}mb.txt", text_bytes / MB), |path| {
-            write_file(path, |out| write_wide(out, text_bytes))
-        })?;
-        Ok(Input { path, table: schema::WIDE, headers: PIPES, text_bytes })
+        Ok(Input {
+            text_bytes: if layout.is_utf8() { path.metadata()?.len() } else { text_bytes },
+            path,
+            table,
+            headers,
+        })
     }
 
     fn lineitem_reader(&self) -> io::Result<BufReader<File>> {
@@ -142,7 +157,8 @@ impl Data {
 
     /// Generates under another name, so that an interrupted run leaves no short input behind.
     fn once(&self, name: &str, generate: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<PathBuf> {
-        let path = self.directory.join(name);
+        let path =
+            self.directory.join(if self.shrink == 1 { name.to_owned() } else { format!("{}th-{name}", self.shrink) });
         if !path.exists() {
             eprintln!("generating {}", path.display());
             let scratch = self.scratch()?;
@@ -206,126 +222,17 @@ fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Resul
     out.flush()
 }
 
-fn write_orders(out: &mut impl Write, layout: Layout, text_bytes: u64) -> io::Result<()> {
-    let (opening, closing): (&[u8], &[u8]) = match layout {
-        Layout::JsonArray => (b"[", b"\n]\n"),
-        Layout::Utf16 => (b"\xff\xfe", b""),
-        _ => (b"", b""),
-    };
-    out.write_all(opening)?;
-    let mut random = Random::new();
-    let (mut id, mut written) = (0, 0);
-    while written < text_bytes {
-        id += 1;
-        let row = order(layout, id, &mut random);
-        written += row.len() as u64;
-        match layout {
-            Layout::Gbk => out.write_all(&encoding_rs::GBK.encode(&row).0)?,
-            Layout::Utf16 => row.encode_utf16().try_for_each(|unit| out.write_all(&unit.to_le_bytes()))?,
-            _ => out.write_all(row.as_bytes())?,
-        }
-    }
-    out.write_all(closing)
+fn write_gzip(path: &Path, text: &[u8]) -> io::Result<()> {
+    let mut encoder = GzEncoder::new(File::create(path)?, Compression::default());
+    encoder.write_all(text).and_then(|()| encoder.try_finish())
 }
 
-const ENGLISH: &[&str] = &[
-    "tea",
-    "rice",
-    "north",
-    "harbour",
-    "express",
-    "parcel",
-    "lane",
-    "morning",
-    "fragile",
-    "green",
-    "market",
-    "deliver",
-    "before",
-    "station",
-    "oak",
-    "warehouse",
-];
-
-const CHINESE: &[&str] = &[
-    "绿茶",
-    "大米",
-    "北京",
-    "上海市",
-    "快递",
-    "包裹",
-    "中山路",
-    "上午",
-    "易碎品",
-    "仓库",
-    "市场",
-    "送货",
-    "A12",
-    "车站",
-    "请签收",
-    "No.7",
-];
-
-fn order(layout: Layout, id: u64, random: &mut Random) -> String {
-    let words = match layout {
-        Layout::Utf8 | Layout::Gbk | Layout::Utf16 => CHINESE,
-        _ => ENGLISH,
-    };
-    let note_words = 3 + random.below(8);
-    let [customer, street, city, note] = [2, 2, 1, note_words].map(|n| random.phrase(words, n));
-    let amount = format!("{}.{:02}", random.below(100_000), random.below(100));
-    let (month, day) = (1 + random.below(12), 1 + random.below(28));
-    let placed = format!("{}-{month:02}-{day:02}", 2015 + random.below(10));
-    let json = || {
-        format!(
-            "{{\"id\":{id},\"customer\":\"{customer}\",\"address\":\"{street}, {city}\",\
-             \"amount\":{amount},\"placed\":\"{placed}\",\"note\":\"{note}\"}}"
-        )
-    };
-    match layout {
-        Layout::QuotedCsv => {
-            let remark = if id.is_multiple_of(10) { " \"\"rush\"\"" } else { "" };
-            format!("{id},\"{customer}\",\"{street}, {city}\",{amount},{placed},\"{note}{remark}\"\n")
+fn run_tool(command: &mut Command) -> io::Result<()> {
+    let status = command.status().map(|status| (status.success(), status.to_string()));
+    match status.unwrap_or_else(|error| (false, error.to_string())) {
+        (true, _) => Ok(()),
+        (false, why) => {
+            Err(io::Error::other(format!("{}: {why}; pip install tpchgen-cli duckdb", command.get_program().display())))
         }
-        Layout::JsonLines => json() + "\n",
-        Layout::JsonArray => format!("{}\n{}", if id == 1 { "" } else { "," }, json()),
-        Layout::BadRows if id.is_multiple_of(1000) => format!("{id}|{customer}\n"),
-        _ => format!("{id}|{customer}|{street} {city}|{amount}|{placed}|{note}\n"),
-    }
-}
-
-fn write_wide(out: &mut impl Write, text_bytes: u64) -> io::Result<()> {
-    let mut random = Random::new();
-    let mut written = 0;
-    while written < text_bytes {
-        let mut row = String::new();
-        for column in 1..=WIDE_COLUMNS {
-            let end = if column == WIDE_COLUMNS { '\n' } else { '|' };
-            write!(row, "{}{end}", random.below(100_000)).map_err(io::Error::other)?;
-        }
-        out.write_all(row.as_bytes())?;
-        written += row.len() as u64;
-    }
-    Ok(())
-}
-
-/// Xorshift, so that every machine gets the same inputs.
-struct Random(u64);
-
-impl Random {
-    fn new() -> Random {
-        Random(0x9e37_79b9_7f4a_7c15)
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 32) as usize % bound
-    }
-
-    fn phrase(&mut self, words: &[&str], length: usize) -> String {
-        let picked: Vec<&str> = (0..length).map(|_| words[self.below(words.len())]).collect();
-        picked.join(" ")
     }
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use streamloader::{Client, Config, Format};
 
 use crate::data::Data;
-use crate::receiver::{Mode, Receiver};
+use crate::receiver::{Counts, Mode, Receiver};
 use crate::table::{Row, Sample};
 use crate::{process, schema};
 
@@ -101,10 +101,11 @@ fn order(id: u64) -> Order {
     Order { id, customer: "North Tea Traders", address: "12 Harbour Road, Unit 7", amount, placed: "2026-03-14", note }
 }
 
-fn rows(_: &Data, runs: usize) -> io::Result<Vec<Row>> {
-    let rows = |url: &str| Ok(client(url, schema::ORDERS)?.load_rows((0..ROWS).map(order)).map(drop)?);
+fn rows(data: &Data, runs: usize) -> io::Result<Vec<Row>> {
+    let count = data.scaled(ROWS);
+    let rows = |url: &str| Ok(client(url, schema::ORDERS)?.load_rows((0..count).map(order)).map(drop)?);
     let shortest_row = serde_json::to_vec(&order(1))?.len() as u64;
-    compare("library-rows", &[("load_rows, 3 million structs", &rows)], ROWS * shortest_row, runs)
+    compare("library-rows", &[("load_rows, 3 million structs", &rows)], count * shortest_row, runs)
 }
 
 /// Runs the cases in turn, each of which has to commit about `bytes` or more.
@@ -113,12 +114,7 @@ fn compare(scenario: &str, cases: &[Case<'_>], bytes: u64, runs: usize) -> io::R
         let (_, calls) = cases.iter().find(|(name, _)| *name == wanted).expect("named by this program");
         return calls(&url).map(|()| Vec::new()).map_err(io::Error::other);
     }
-    let row = |&(client, _): &Case<'_>| Row {
-        client,
-        is_subject: client == cases[0].0,
-        target: None,
-        outcome: Ok(Vec::new()),
-    };
+    let row = |&(client, _): &Case<'_>| Row { is_subject: client == cases[0].0, ..Row::of(client, Vec::new()) };
     let mut rows: Vec<Row> = cases.iter().map(row).collect();
     for _ in 0..runs {
         for row in &mut rows {
@@ -143,6 +139,5 @@ fn run_once(scenario: &str, case: &str, bytes: u64) -> io::Result<Sample> {
         let (status, committed, said) = (finished.status, counts.committed_bytes, finished.stderr);
         return Err(io::Error::other(format!("{status}, with {committed} of {bytes} bytes committed: {said}")));
     }
-    let (sent_bytes, requests, connections) = (counts.committed_bytes, counts.requests, counts.connections);
-    Ok(Sample { usage: finished.usage, sent_bytes, requests, connections })
+    Ok(Sample::between(finished.usage, Counts::default(), counts))
 }

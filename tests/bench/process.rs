@@ -36,16 +36,6 @@ pub fn measure(command: &[OsString]) -> io::Result<Finished> {
     Ok(Finished { status: ExitStatus::from_raw(status), usage: Usage { wall, cpu, peak_rss_bytes }, stderr })
 }
 
-/// The hard limit on a command's open files.
-pub fn open_files_max() -> io::Result<u64> {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: the pointer is to a live local.
-    match unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) } {
-        0 => Ok(limit.rlim_max),
-        _ => Err(io::Error::last_os_error()),
-    }
-}
-
 /// Does the launcher's job if this process was started as one.
 pub fn serve_as_launcher() -> Option<io::Result<()>> {
     match env::args_os().collect::<Vec<_>>().as_slice() {

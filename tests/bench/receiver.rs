@@ -1,10 +1,10 @@
 //! A Doris frontend and backend on loopback that read each load and drop it.
 //!
 //! It shares the machine with the client being timed, so it never looks inside a body, and its
-//! replies carry no row counts.
+//! replies carry no row counts. It describes its tables in full, so the loader checks every value.
 
 use std::collections::HashSet;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -154,18 +154,20 @@ impl Cluster {
             if request.expects_continue && (request.chunked || request.content_length > 0) {
                 socket.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
             }
-            let bytes = self.drop_body(&mut reader, &request)?;
-            let reply = match role {
-                Role::Frontend => self.answer_as_frontend(&request),
-                Role::Backend if is_load => Some(self.commit(&request.label, bytes)),
-                Role::Backend => answer_as_backend(&request),
-            };
-            let (status, body) = match reply {
-                Some(reply) => ("200 OK", reply.to_string()),
-                None => ("404 Not Found", "Not Found".to_owned()),
+            let (status, body) = match role {
+                Role::Frontend => {
+                    let mut body = Vec::new();
+                    reader.by_ref().take(request.content_length).read_to_end(&mut body)?;
+                    self.answer_as_frontend(&request, body)?
+                }
+                Role::Backend => match (self.drop_body(&mut reader, &request)?, request.path()) {
+                    (bytes, _) if is_load => (200, self.commit(&request.label, bytes).to_string()),
+                    (_, "/api/health") => (200, json!({"status": "OK", "msg": "OK"}).to_string()),
+                    _ => (404, "Not Found".to_owned()),
+                },
             };
             let length = body.len();
-            let reply = format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\n\r\n{body}");
+            let reply = format!("HTTP/1.1 {status} \r\nContent-Length: {length}\r\n\r\n{body}");
             socket.write_all(reply.as_bytes())?;
         }
     }
@@ -203,7 +205,7 @@ impl Cluster {
         let total = state.counts.committed_bytes + bytes;
         if state.committed_bytes_max.is_some_and(|max| total > max) {
             reply["Status"] = "Fail".into();
-            reply["Message"] = "[INVALID_ARGUMENT]refused by the benchmark's receiver".into();
+            reply["Message"] = "data size exceeds quota".into();
         } else if !label.is_empty() && !state.committed_labels.insert(label.to_owned()) {
             reply["Status"] = "Label Already Exists".into();
             reply["ExistingJobStatus"] = "FINISHED".into();
@@ -215,23 +217,13 @@ impl Cluster {
         reply
     }
 
-    fn answer_as_frontend(&self, request: &Request) -> Option<Value> {
-        let data = match request.path().split('/').collect::<Vec<_>>()[..] {
-            ["", "api", "health"] => json!({"total_backend_num": 1, "online_backend_num": 1}),
-            ["", "api", _, table, "_schema"] => schema::describe(table)?,
-            ["", "api", _, "get_load_state"] => {
-                let (_, label) = request.target.split_once("label=")?;
-                let committed = self.state().committed_labels.contains(label);
-                json!(if committed { "VISIBLE" } else { "UNKNOWN" })
-            }
-            _ => return None,
+    fn answer_as_frontend(&self, request: &Request, body: Vec<u8>) -> io::Result<(u16, String)> {
+        let Some((_, label)) = request.target.split_once("/get_load_state?label=") else {
+            return schema::ask(&request.target, body);
         };
-        Some(json!({"msg": "success", "code": 0, "data": data, "count": 0}))
+        let state = if self.state().committed_labels.contains(label) { "VISIBLE" } else { "UNKNOWN" };
+        Ok((200, json!({"msg": "success", "code": 0, "data": state, "count": 0}).to_string()))
     }
-}
-
-fn answer_as_backend(request: &Request) -> Option<Value> {
-    (request.path() == "/api/health").then(|| json!({"status": "OK", "msg": "OK"}))
 }
 
 #[derive(Default)]

@@ -5,54 +5,64 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::client::Tool::{Cat, Curl, Go, Loader};
+use crate::client::Tool::{Cat, Curl, DuckDb, Go, Loader};
 use crate::client::{Body, Client, Earlier};
-use crate::data::{Data, Input, Layout, MB};
-use crate::process;
+use crate::data::{Data, Input, MB};
+use crate::duckdb;
 use crate::receiver::Mode;
+use crate::records::Layout;
 use crate::schema;
-use crate::table::Target::{MemoryMib, Speed, Time};
+use crate::table::Target::{Memory, MemoryMib, Speed, Time};
 
 type Build = fn(&Data) -> io::Result<Scenario>;
 
 pub const ALL: &[(&str, Build)] = &[
-    ("text", text),
-    ("compress", compress),
+    ("checks", checks),
+    ("text-checked", text_checked),
+    ("text-unchecked", text_unchecked),
+    ("dry-run-small", |data| dry_run(&data.lineitem_head(SMALL_ROWS)?, None)),
+    ("dry-run-large", |data| dry_run(&data.lineitem()?, Some(4.0))),
+    ("rewrite-nulls", |data| rewritten(data, Layout::Nulls, &["--null=NA"], Layout::Plain)),
+    ("rewrite-escapes", |data| rewritten(data, Layout::Escapes, &["--dialect=postgres"], Layout::Plain)),
+    ("rewrite-keys", |data| rewritten(data, Layout::RespelledJson, &[], Layout::JsonLines)),
     ("quoted-csv", quoted_csv),
     ("json-lines", json_lines),
     ("json-array", json_array),
-    ("ordered", ordered),
+    ("parquet-whole", parquet),
+    ("parquet-memory", parquet_memory),
+    ("parquet-one-group", parquet_in_one_group),
+    ("compress", compress),
     ("slow-link", slow_link),
-    ("gzip", gzip),
+    ("ordered", ordered),
+    ("gzip-one", gzip),
+    ("gzip-many", many_gzips),
     ("pipe", pipe),
     ("many-files", many_files),
     ("ten-rows", ten_rows),
-    ("cold", cold),
+    ("bad-rows-ratio", |data| bad_rows(data, false)),
+    ("bad-rows-rejects", |data| bad_rows(data, true)),
+    ("shape-hits", |data| beside_others(data, Layout::Hits)),
+    ("shape-chinese", |data| beside_others(data, Layout::Utf8)),
+    ("shape-nested", |data| beside_others(data, Layout::NestedJson)),
+    ("shape-wide", |data| beside_others(data, Layout::Wide)),
+    ("gbk", |data| encoded(data, Layout::Gbk, "gbk")),
+    ("utf16", |data| encoded(data, Layout::Utf16, "utf-16le")),
+    ("resume-finished", |data| resume(&data.lineitem()?, Earlier::Finished)),
+    ("resume-failed", |data| resume(&data.lineitem()?, Earlier::FailedNearEnd)),
     ("ledger", ledger),
-    ("dry-run-small", |data| dry_run(&data.lineitem_head(SMALL_ROWS)?)),
-    ("dry-run-large", |data| dry_run(&data.lineitem()?)),
-    ("gbk-small", |data| encoded(data, Layout::Gbk, "gbk", SMALL)),
-    ("gbk-large", |data| encoded(data, Layout::Gbk, "gbk", LARGE)),
-    ("utf16-small", |data| encoded(data, Layout::Utf16, "utf-16le", SMALL)),
-    ("utf16-large", |data| encoded(data, Layout::Utf16, "utf-16le", LARGE)),
-    ("rejects-small", |data| rejects(data, SMALL)),
-    ("rejects-large", |data| rejects(data, LARGE)),
-    ("resume-finished-small", |data| resume(&data.lineitem_head(SMALL_ROWS)?, Earlier::Finished)),
-    ("resume-finished-large", |data| resume(&data.lineitem()?, Earlier::Finished)),
-    ("resume-failed-small", |data| resume(&data.lineitem_head(SMALL_ROWS)?, Earlier::FailedNearEnd)),
-    ("resume-failed-large", |data| resume(&data.lineitem()?, Earlier::FailedNearEnd)),
-    ("wide-small", |data| wide(data, SMALL)),
-    ("wide-large", |data| wide(data, LARGE)),
-    ("15gb", tenfold),
+    ("cold", cold),
+    ("tenfold", tenfold),
 ];
 
-/// Scenarios that run only when named.
-pub const OPT_IN: &[&str] = &["15gb"];
+/// Scenarios that run only when named in full, since they take minutes or much disk.
+pub const OPT_IN: &[&str] = &["tenfold", "follow-flushes"];
 
-const SMALL: u64 = 5 * MB;
+/// The size of most generated inputs.
 const LARGE: u64 = 300 * MB;
-/// About as many rows of `lineitem` as fit in `SMALL`.
-const SMALL_ROWS: usize = 40_000;
+/// About 5 MB of `lineitem`.
+const SMALL_ROWS: u64 = 40_000;
+/// What DuckDB writes by default.
+const ROWS_PER_GROUP: u64 = 122_880;
 
 const SLOW_COMMITS: Mode =
     Mode { stream_bytes_per_second: None, total_bytes_per_second: None, commit_delay: Duration::from_millis(50) };
@@ -82,13 +92,66 @@ impl Scenario {
     }
 }
 
-fn text(data: &Data) -> io::Result<Scenario> {
+/// Shows that the other scenarios time a loader that knows its table in full.
+fn checks(data: &Data) -> io::Result<Scenario> {
+    let input = data.lineitem_with_bad_value()?;
+    Ok(Scenario::of([Client::new(Loader, &input).refusing().named("streamloader, refusing a long text")]))
+}
+
+fn text_checked(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem()?;
     Ok(Scenario::of([
         Client::new(Loader, &input).target(MemoryMib(64.0)),
-        Client::new(Go, &input).target(Speed(5.0)),
-        Client::new(Curl, &input).target(Speed(1.25)),
+        Client::new(Go, &input).target(Speed(2.5)),
+        Client::new(Curl, &input),
     ]))
+}
+
+fn text_unchecked(data: &Data) -> io::Result<Scenario> {
+    let input = data.lineitem()?;
+    Ok(Scenario::of([
+        Client::new(Loader, &input).flag("-Hstrict_mode:false").target(MemoryMib(64.0)),
+        Client::new(Go, &input).target(Speed(5.0)),
+        Client::new(Curl, &input).target(Speed(1.4)),
+    ]))
+}
+
+/// Every record needs a change, beside a file of the same format in which none does.
+fn rewritten(data: &Data, layout: Layout, flags: &[&str], clean: Layout) -> io::Result<Scenario> {
+    let subject = Client::new(Loader, &data.records(layout, LARGE)?).sending(Body::Reencoded);
+    Ok(Scenario::of([
+        flags.iter().fold(subject, |client, flag| client.flag(flag)),
+        Client::new(Loader, &data.records(clean, LARGE)?).named("streamloader, clean file").target(Time(2.0)),
+    ]))
+}
+
+fn parquet(data: &Data) -> io::Result<Scenario> {
+    let input = data.parquet(data.lineitem()?, ROWS_PER_GROUP)?;
+    let by_duckdb = Client::new(Curl, &input).fed_by(&["python3", "-c", duckdb::SCRIPT, duckdb::PARQUET_TO_TEXT]);
+    Ok(Scenario::of([
+        Client::new(Loader, &input).sending(Body::Reencoded).target(MemoryMib(256.0)),
+        by_duckdb.sending(Body::Reencoded).named("DuckDB into curl").target(Speed(2.0)),
+    ]))
+}
+
+fn parquet_memory(data: &Data) -> io::Result<Scenario> {
+    // Small groups, so that even the tenth has one for every worker.
+    let [whole, tenth] =
+        [data.lineitem()?, data.lineitem_head(data.scaled(600_000))?].map(|text| data.parquet(text, 30_720));
+    Ok(Scenario::of([
+        Client::new(Loader, &whole?).sending(Body::Reencoded),
+        Client::new(Loader, &tenth?).sending(Body::Reencoded).named("streamloader, a tenth").target(Memory(1.25)),
+    ]))
+}
+
+/// One upload at a time would take 7.6 s at this pace.
+fn parquet_in_one_group(data: &Data) -> io::Result<Scenario> {
+    let (one, many) = (data.parquet(data.lineitem()?, 10_000_000)?, data.parquet(data.lineitem()?, ROWS_PER_GROUP)?);
+    let clients = [
+        Client::new(Loader, &one).sending(Body::Reencoded),
+        Client::new(Loader, &many).sending(Body::Reencoded).named("streamloader, 49 row groups").target(Time(1.5)),
+    ];
+    Ok(Scenario::of(clients).against(CLUSTER))
 }
 
 fn compress(data: &Data) -> io::Result<Scenario> {
@@ -100,27 +163,23 @@ fn compress(data: &Data) -> io::Result<Scenario> {
 }
 
 fn quoted_csv(data: &Data) -> io::Result<Scenario> {
-    let input = data.orders(Layout::QuotedCsv, 700 * MB)?;
+    let input = data.records(Layout::QuotedCsv, LARGE)?;
     Ok(Scenario::of([
         Client::new(Loader, &input).sending(Body::Reencoded),
-        Client::new(Go, &input).target(Speed(2.0)),
-        Client::new(Curl, &input).target(Speed(0.5)),
+        Client::new(Go, &input).target(Speed(1.5)),
+        Client::new(Curl, &input),
     ]))
 }
 
 fn json_lines(data: &Data) -> io::Result<Scenario> {
-    let input = data.orders(Layout::JsonLines, 450 * MB)?;
-    let clients = [
-        Client::new(Loader, &input),
-        Client::new(Go, &input).target(Speed(6.0)),
-        Client::new(Curl, &input).target(Speed(6.0)),
-    ];
+    let input = data.records(Layout::JsonLines, LARGE)?;
+    let clients = [Client::new(Loader, &input), Client::new(Go, &input).target(Speed(5.0))];
     Ok(Scenario::of(clients).against(CLUSTER))
 }
 
 fn json_array(data: &Data) -> io::Result<Scenario> {
-    let array = data.orders(Layout::JsonArray, 450 * MB)?;
-    let lines = data.orders(Layout::JsonLines, 450 * MB)?;
+    let array = data.records(Layout::JsonArray, LARGE)?;
+    let lines = data.records(Layout::JsonLines, LARGE)?;
     let clients = [
         Client::new(Loader, &array).sending(Body::Reencoded),
         Client::new(Loader, &lines).named("streamloader, JSON lines").target(Time(1.3)),
@@ -140,11 +199,7 @@ fn ordered(data: &Data) -> io::Result<Scenario> {
 
 fn slow_link(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem()?;
-    let clients = [
-        Client::new(Loader, &input).compressing(),
-        Client::new(Go, &input).compressing(),
-        Client::new(Curl, &input).target(Speed(1.7)),
-    ];
+    let clients = [Client::new(Loader, &input).compressing(), Client::new(Go, &input).compressing().target(Speed(1.0))];
     Ok(Scenario::of(clients).against(Mode { total_bytes_per_second: Some(125 * MB), ..Mode::default() }))
 }
 
@@ -152,33 +207,37 @@ fn gzip(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem_gzip()?;
     Ok(Scenario::of([
         Client::new(Loader, &input),
-        Client::new(Curl, &input).fed_by("gzip -dc").named("gzip into curl").target(Speed(1.5)),
+        Client::new(Curl, &input).fed_by(&["gzip", "-dc"]).named("gzip into curl").target(Speed(1.5)),
+    ]))
+}
+
+fn many_gzips(data: &Data) -> io::Result<Scenario> {
+    let input = data.lineitem_gzips()?;
+    Ok(Scenario::of([
+        // The default of `--max-memory`.
+        Client::new(Loader, &input).target(MemoryMib(512.0)),
+        Client::new(Curl, &input).fed_by(&["gzip", "-dc"]).named("gzip into curl").target(Speed(4.0)),
     ]))
 }
 
 fn pipe(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem()?;
     Ok(Scenario::of([
-        Client::new(Loader, &input).fed_by("cat").named("cat into streamloader"),
-        Client::new(Curl, &input).fed_by("cat").named("cat into curl").target(Speed(1.0)),
+        Client::new(Loader, &input).fed_by(&["cat"]).named("cat into streamloader"),
+        Client::new(Curl, &input).fed_by(&["cat"]).named("cat into curl").target(Speed(1.0)),
     ]))
 }
 
 fn many_files(data: &Data) -> io::Result<Scenario> {
-    const FILES: u64 = 20_000;
-    // The Go tool opens every file at once, and needs some descriptors besides.
-    let files = FILES.min(process::open_files_max()?.saturating_sub(100));
-    if files < FILES {
-        eprintln!("many-files: {files} files, not {FILES}, to stay under `ulimit -Hn`");
-    }
-    let input = data.lineitem_pieces(files)?;
+    // Of 4 kB each. The Go tool opens them all at once, so `ulimit -Hn` has to allow that.
+    let input = data.lineitem_pieces(data.scaled(4000), 32)?;
     let clients = [Client::new(Loader, &input), Client::new(Go, &input).target(Speed(2.0))];
     Ok(Scenario::of(clients).against(SLOW_COMMITS))
 }
 
 fn ten_rows(data: &Data) -> io::Result<Scenario> {
     let input = data.lineitem_head(10)?;
-    let clients = [Client::new(Loader, &input), Client::new(Go, &input), Client::new(Curl, &input).target(Time(2.0))];
+    let clients = [Client::new(Loader, &input), Client::new(Go, &input), Client::new(Curl, &input).target(Speed(1.0))];
     Ok(Scenario { runs_factor: 20, ..Scenario::of(clients) })
 }
 
@@ -198,42 +257,44 @@ fn ledger(data: &Data) -> io::Result<Scenario> {
     Ok(Scenario { runs_factor: 3, ..Scenario::of(clients) })
 }
 
-fn dry_run(input: &Input) -> io::Result<Scenario> {
-    Ok(Scenario::of([
-        Client::new(Loader, input).flag("--dry-run").sending(Body::Nothing),
-        Client::new(Loader, input).named("streamloader, loading"),
-    ]))
+/// DuckDB's start would be most of its time on a small input.
+fn dry_run(input: &Input, times_duckdb: Option<f64>) -> io::Result<Scenario> {
+    let other = match times_duckdb {
+        Some(times) => Client::new(DuckDb, input).target(Speed(times)),
+        None => Client::new(Loader, input).named("streamloader, loading"),
+    };
+    Ok(Scenario::of([Client::new(Loader, input).flag("--dry-run").sending(Body::Nothing), other]))
 }
 
-fn encoded(data: &Data, layout: Layout, encoding: &str, bytes: u64) -> io::Result<Scenario> {
-    let input = data.orders(layout, bytes)?;
-    let utf8 = data.orders(Layout::Utf8, bytes)?;
+fn encoded(data: &Data, layout: Layout, encoding: &str) -> io::Result<Scenario> {
+    let (input, utf8) = (data.records(layout, LARGE)?, data.records(Layout::Utf8, LARGE)?);
     Ok(Scenario::of([
         Client::new(Loader, &input).flag(&format!("--encoding={encoding}")).sending(Body::Reencoded),
         Client::new(Loader, &utf8).named("streamloader, UTF-8"),
     ]))
 }
 
-fn rejects(data: &Data, bytes: u64) -> io::Result<Scenario> {
-    let input = data.orders(Layout::BadRows, bytes)?;
+fn bad_rows(data: &Data, writes_rejects: bool) -> io::Result<Scenario> {
+    let subject = Client::new(Loader, &data.records(Layout::BadRows, LARGE)?).flag("-Hmax_filter_ratio:0.1");
     Ok(Scenario::of([
-        Client::new(Loader, &input).with_rejects_file(),
-        Client::new(Loader, &input).named("streamloader, no `--rejects`"),
+        // A ratio alone does not let a bad value be left out.
+        if writes_rejects { subject.with_rejects_file() } else { subject.flag("-Hstrict_mode:true") },
+        Client::new(Loader, &data.records(Layout::Plain, LARGE)?).named("streamloader, clean file").target(Speed(0.7)),
     ]))
 }
 
 fn resume(input: &Input, earlier: Earlier) -> io::Result<Scenario> {
     // Left alone, a small input is one range, and cannot fail part of the way.
-    let range_size = format!("--max_byte_per_task={}", input.text_bytes / 20);
+    let range_size = format!("--max-byte-per-task={}", input.text_bytes / 20);
     Ok(Scenario::of([
         Client::new(Loader, input).flag(&range_size).resuming(earlier),
         Client::new(Loader, input).flag(&range_size).named("streamloader, whole load"),
     ]))
 }
 
-fn wide(data: &Data, bytes: u64) -> io::Result<Scenario> {
-    let input = data.wide(bytes)?;
-    Ok(Scenario::of([Loader, Go, Curl].map(|tool| Client::new(tool, &input))))
+fn beside_others(data: &Data, layout: Layout) -> io::Result<Scenario> {
+    let input = data.records(layout, LARGE)?;
+    Ok(Scenario::of([Loader, Go, Curl].map(|tool| Client::new(tool, &input).sending(Body::Reencoded))))
 }
 
 fn tenfold(data: &Data) -> io::Result<Scenario> {
@@ -242,7 +303,7 @@ fn tenfold(data: &Data) -> io::Result<Scenario> {
     let clients = [
         Client::new(Loader, &input).target(MemoryMib(64.0)),
         // Linear, give or take a tenth.
-        Client::new(Loader, &data.lineitem()?).named("streamloader, 1.5 GB").target(Time(11.0)),
+        Client::new(Loader, &data.lineitem()?).named("streamloader, a tenth").target(Time(11.0)),
         Client::new(Curl, &input),
     ];
     Ok(Scenario { _scratch: Some(scratch), ..Scenario::of(clients) })

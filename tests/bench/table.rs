@@ -1,8 +1,9 @@
 //! Prints medians as a Markdown table, with each ratio beside its target.
 
 use crate::process::Usage;
+use crate::receiver::Counts;
 
-const MIB: f64 = (1 << 20) as f64;
+pub const MIB: f64 = (1 << 20) as f64;
 
 /// What the scenario's subject must achieve against the row that carries the target.
 #[derive(Clone, Copy)]
@@ -13,6 +14,15 @@ pub enum Target {
     Time(f64),
     /// Peak RSS under this many MiB; it goes on the subject's own row.
     MemoryMib(f64),
+    /// At most this many times the row's peak RSS.
+    Memory(f64),
+}
+
+/// A row's own target, where that is about neither time nor memory.
+pub struct Finding {
+    pub found: String,
+    pub wanted: String,
+    pub is_met: bool,
 }
 
 pub struct Sample {
@@ -22,16 +32,32 @@ pub struct Sample {
     pub connections: u64,
 }
 
+impl Sample {
+    pub fn between(usage: Usage, before: Counts, after: Counts) -> Sample {
+        Sample {
+            usage,
+            sent_bytes: after.committed_bytes - before.committed_bytes,
+            requests: after.requests - before.requests,
+            connections: after.connections - before.connections,
+        }
+    }
+}
+
 pub struct Row {
     pub client: &'static str,
     /// Whether this is the row that is compared with the others.
     pub is_subject: bool,
     pub target: Option<Target>,
+    pub finding: Option<Finding>,
     /// Every run, or why one failed.
     pub outcome: Result<Vec<Sample>, String>,
 }
 
 impl Row {
+    pub fn of(client: &'static str, samples: Vec<Sample>) -> Row {
+        Row { client, is_subject: true, target: None, finding: None, outcome: Ok(samples) }
+    }
+
     fn median(&self, figure: fn(&Sample) -> f64) -> Option<f64> {
         let mut figures: Vec<f64> = self.outcome.as_ref().ok()?.iter().map(figure).collect();
         figures.sort_by(f64::total_cmp);
@@ -63,12 +89,19 @@ impl Row {
 
     /// How the subject did against this row, and whether that meets the target if there is one.
     fn compare(&self, subject: &Row) -> Option<(String, Option<bool>)> {
+        if let Some(finding) = &self.finding {
+            return Some((finding.found.clone(), Some(finding.is_met)));
+        }
         let speed = self.wall_seconds()? / subject.wall_seconds()?;
         let (time, mib) = (speed.recip(), subject.peak_rss_mib()?);
         Some(match self.target {
             Some(Target::Speed(min)) => (format!("{speed:.2}x the speed"), Some(speed >= min)),
             Some(Target::Time(max)) => (format!("{time:.2}x the time"), Some(time <= max)),
             Some(Target::MemoryMib(max)) => (format!("{mib:.1} MiB"), Some(mib < max)),
+            Some(Target::Memory(max)) => {
+                let memory = mib / self.peak_rss_mib()?;
+                (format!("{memory:.2}x the memory"), Some(memory <= max))
+            }
             None if self.is_subject => return None,
             None => (format!("{speed:.2}x the speed"), None),
         })
@@ -90,9 +123,9 @@ pub fn print_rows(scenario: &str, rows: &[Row]) {
         let (ratio, met) = subject.and_then(|subject| row.compare(subject)).unwrap_or_default();
         let target = match row.target {
             Some(Target::Speed(min)) => format!("at least {min}x"),
-            Some(Target::Time(max)) => format!("at most {max}x"),
+            Some(Target::Time(max) | Target::Memory(max)) => format!("at most {max}x"),
             Some(Target::MemoryMib(max)) => format!("under {max} MiB"),
-            None => String::new(),
+            None => row.finding.as_ref().map(|finding| finding.wanted.clone()).unwrap_or_default(),
         };
         let verdict = match (&row.outcome, met) {
             (Err(reason), _) => format!("**FAILED**: {}", reason.replace('|', "\\|").replace('\n', " ")),
