@@ -152,6 +152,27 @@ fn control_characters_from_servers_files_and_arguments_are_escaped() {
     assert_escaped(&["--table", NASTY, "good.csv"]);
     for action in [Action::Fail(NASTY.to_owned()), Action::Reply(400, NASTY.to_owned())] {
         scene.server.inject(Fault::new(Point::LoadHeaders, action));
-        assert_escaped(&["good.csv"]);
+        assert_escaped(&["--auto-retry-times=1", "good.csv"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_value_of_a_foreign_header_appears_nowhere_and_the_resume_command_asks_for_it() {
+    const KEY: &str = "Zqx7 key'Wvk9";
+    let (single, list) = (format!("X-Api-Key: {KEY}"), format!("--header=timezone:UTC?x-api-key:{KEY}?format:csv"));
+    for flags in [&["-H", &single, "-H", "timezone:UTC"][..], &[&list]] {
+        let scene = stocked(Flavour::Doris);
+        let echo = Action::Fail(format!("{FINAL_FAILURE} for {KEY}"));
+        scene.server.inject(Fault::new(Point::LoadHeaders, echo).for_label("_3"));
+
+        let stopped = run(load_logging_all(&scene).args(flags).args(["--workers=1", SMALL_RANGES])).exits(3);
+
+        let result = assert_kept_secret(&scene, stopped).says("with HEADER_X_API_KEY set to the value of").result();
+        let mut resume = scene.command_of("sh");
+        resume.args(["-c", result["ResumeCommand"].as_str().unwrap()]);
+        assert_ne!(run(&mut resume).says("HEADER_X_API_KEY").code, Some(0));
+        assert_kept_secret(&scene, assert_loaded_once(&scene, run(resume.env("HEADER_X_API_KEY", KEY))));
+        assert_eq!(["x-api-key", "timezone"].map(|name| sent_header(&scene, name).unwrap()), [KEY, "UTC"]);
     }
 }

@@ -6,10 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use streamloader::{Config, Rerun};
+use streamloader::{Config, Rerun, without_password};
 
 use super::command::Command;
-use super::command_line::{CommandLine, without_password};
+use super::command_line::CommandLine;
 use super::values::{split_sources, split_urls};
 use crate::cli::error::CommandError;
 use crate::cli::output::logger::Logging;

@@ -3,17 +3,21 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::values::split_urls;
+use streamloader::{is_secret_header, without_password};
+
+use super::values::{Value, split_urls};
 
 pub struct CommandLine {
     pub program: String,
     flags: Vec<String>,
     lacks_password: bool,
+    /// The shell variables that stand for the values of secret headers, each with its header.
+    variables: Vec<(String, String)>,
 }
 
 impl CommandLine {
     pub fn new(program: &str) -> CommandLine {
-        CommandLine { program: program.to_owned(), flags: Vec::new(), lacks_password: false }
+        CommandLine { program: program.to_owned(), flags: Vec::new(), lacks_password: false, variables: Vec::new() }
     }
 
     /// Whether the program was started under the Go tool's name.
@@ -36,6 +40,8 @@ impl CommandLine {
                 self.lacks_password |= bare != urls;
                 quote(bare.join(",").as_ref())
             }
+            "set-header" => self.quote_headers(Value(value.into()).pair(':', "").into_iter().collect(), value),
+            "header" => self.quote_headers(Value(value.into()).headers().unwrap_or_default(), value),
             _ if is_switch && value == "true" => return self.flags.push(spelled),
             _ => quote(value),
         };
@@ -43,9 +49,36 @@ impl CommandLine {
         self.flags.push(format!("{spelled}{}{quoted}", if is_joined { "=" } else { " " }));
     }
 
+    /// `x-api-key:SECRET` becomes `x-api-key:"${HEADER_X_API_KEY:?}"`, which a shell refuses to run until that is set.
+    fn quote_headers(&mut self, headers: Vec<(String, String)>, typed: &OsStr) -> String {
+        let is_secret = |(name, value): &(String, String)| is_secret_header(name) && !value.trim().is_empty();
+        if !headers.iter().any(is_secret) {
+            return quote(typed);
+        }
+        let quote_one = |header: &(String, String)| {
+            let (name, value) = header;
+            if !is_secret(header) {
+                return quote(format!("{name}:{value}").as_ref());
+            }
+            let name = name.trim();
+            let spelled = name.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            let variable = (format!("HEADER_{spelled}"), name.to_owned());
+            let quoted = format!("{}\"${{{}:?}}\"", quote(format!("{name}:").as_ref()), variable.0);
+            if !self.variables.contains(&variable) {
+                self.variables.push(variable);
+            }
+            quoted
+        };
+        headers.iter().map(quote_one).collect::<Vec<_>>().join(r"\?")
+    }
+
     /// What was left out and must be supplied, as a remark in brackets. Empty if nothing was.
     pub fn what_to_put_back(&self) -> String {
-        if self.lacks_password { " (with -p, or STREAMLOADER_PASSWORD set)" } else { "" }.to_owned()
+        let password = self.lacks_password.then(|| "with -p, or STREAMLOADER_PASSWORD set".to_owned());
+        let headers =
+            self.variables.iter().map(|(variable, name)| format!("with {variable} set to the value of {name}"));
+        let remarks: Vec<String> = password.into_iter().chain(headers).collect();
+        if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) }
     }
 
     /// The same command, with `first` before its flags.
@@ -56,14 +89,6 @@ impl CommandLine {
         words.extend(operands.iter().map(|operand| quote(operand)));
         words.join(" ")
     }
-}
-
-/// Keeps the user.
-pub fn without_password(url: &str) -> String {
-    let Some((front, host)) = url.rsplit_once('@') else { return url.to_owned() };
-    let login_start = front.find("://").map_or(0, |at| at + 3);
-    let user_end = front[login_start..].find(':').map_or(front.len(), |at| login_start + at);
-    format!("{}@{host}", &front[..user_end])
 }
 
 fn quote(word: &OsStr) -> String {

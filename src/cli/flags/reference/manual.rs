@@ -53,7 +53,8 @@ const SECTIONS: [Section; 3] = [
             ("Plan", "Only with --dry-run: the Range, Place, Records and Bytes of each request."),
             ("Outcome", "Only on failure: NothingLoaded, PartlyLoaded or Unknown."),
             ("Error", "Only on failure: the message."),
-            ("ResumeCommand", "Only if a resume can finish the load: that command, quoted for a shell, without the password."),
+            ("ResumeCommand", "Only if a resume can finish the load: that command, quoted for a shell, without the password. \
+                The value of a header that is no load header, such as x-api-key, comes from a variable: $HEADER_X_API_KEY."),
         ],
     },
     Section {
