@@ -1,13 +1,14 @@
 //! Starting and stopping a cluster, and setting it up for a test.
 
 use crate::faults::Faults;
-use crate::listener::Listener;
+use crate::listener::{Listener, Protocol};
 use crate::store::{State, TableName};
 use crate::{Config, Flavour, Privilege, Row, sql};
 use std::any::Any;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 use std::{io, panic, thread};
 
 /// A member of the cluster. Frontend 0 is the leader.
@@ -15,6 +16,10 @@ use std::{io, panic, thread};
 pub enum Node {
     Frontend(usize),
     Backend(usize),
+}
+
+impl Node {
+    pub(crate) const LEADER: Node = Node::Frontend(0);
 }
 
 /// A running cluster, which stops when this is dropped. Its methods are those of [`Cluster`].
@@ -28,12 +33,18 @@ impl StandIn {
 
     pub fn try_start(config: Config) -> io::Result<StandIn> {
         let ip: IpAddr = if config.ipv6 { Ipv6Addr::LOCALHOST.into() } else { Ipv4Addr::LOCALHOST.into() };
-        let nodes = (0..=config.followers).map(Node::Frontend).chain((0..config.backends).map(Node::Backend));
-        let port = |node| {
-            if node == Node::Frontend(0) { config.port } else { 0 }
+        let frontends = (0..=config.followers).map(Node::Frontend);
+        let http = frontends.clone().chain((0..config.backends).map(Node::Backend)).map(|node| (node, Protocol::Http));
+        let reserve = |(node, protocol)| {
+            let port = match (node, protocol) {
+                (Node::LEADER, Protocol::Http) => config.port,
+                (Node::LEADER, Protocol::Mysql) => config.mysql_port,
+                _ => 0,
+            };
+            Listener::reserve(node, protocol, SocketAddr::new(ip, port))
         };
         let listeners =
-            nodes.map(|node| Listener::reserve(node, SocketAddr::new(ip, port(node)))).collect::<io::Result<_>>()?;
+            http.chain(frontends.map(|node| (node, Protocol::Mysql))).map(reserve).collect::<io::Result<_>>()?;
         let server = StandIn(Arc::new_cyclic(|itself| Cluster {
             flavour: config.flavour,
             itself: itself.clone(),
@@ -97,7 +108,7 @@ impl Cluster {
 
     /// The leader frontend's URL.
     pub fn url(&self) -> String {
-        self.url_of(Node::Frontend(0))
+        self.url_of(Node::LEADER)
     }
 
     /// The first backend's URL.
@@ -111,6 +122,19 @@ impl Cluster {
 
     pub fn address_of(&self, node: Node) -> SocketAddr {
         self.listener(node).address
+    }
+
+    /// The leader's MySQL port, as `mysql://127.0.0.1:PORT`.
+    pub fn mysql_url(&self) -> String {
+        self.mysql_url_of(Node::LEADER)
+    }
+
+    pub fn mysql_url_of(&self, frontend: Node) -> String {
+        format!("mysql://{}", self.mysql_address_of(frontend))
+    }
+
+    pub fn mysql_address_of(&self, frontend: Node) -> SocketAddr {
+        self.port(frontend, Protocol::Mysql).address
     }
 
     pub fn configure(&self, change: impl FnOnce(&mut Config)) {
@@ -133,7 +157,8 @@ impl Cluster {
     }
 
     /// Runs a statement as an administrator's MySQL client would, on any flavour, and returns its
-    /// rows. `CREATE TABLE` also creates a missing database. Panics on an error.
+    /// rows. `CREATE TABLE` also creates a missing database, and is spared the rules on names, keys,
+    /// distribution and replicas that a client must keep. Panics on an error.
     #[track_caller]
     pub fn sql(&self, statement: &str) -> Vec<Row> {
         match self.try_sql(statement) {
@@ -144,13 +169,21 @@ impl Cluster {
 
     pub fn try_sql(&self, statement: &str) -> Result<Vec<Row>, String> {
         let login = &mut sql::Login::new("root", None);
-        let mut session = sql::Session { state: &mut self.state(), login, is_setup: true };
-        Ok(session.run(statement)?.map_or_else(Vec::new, |result| result.rows))
+        let state = &mut *self.state();
+        let (outcome, overwrite) = sql::Session { cluster: self, state, login, is_setup: true }.run(statement)?;
+        overwrite.map_or(Ok(()), |overwrite| state.replace(overwrite))?;
+        Ok(outcome.rows().unwrap_or_default().rows)
     }
 
     /// Adds a user with no privileges, or changes the password of an existing one such as `root`.
     pub fn set_user(&self, user: &str, password: &str) {
         self.state().users.set_password(user, password);
+    }
+
+    /// As [`Cluster::set_user`], for a user whom the MySQL port asks for the password in clear.
+    pub fn set_ldap_user(&self, user: &str, password: &str) {
+        self.set_user(user, password);
+        self.state().users.set_ldap(user);
     }
 
     /// Grants a privilege on `"db.table"`, on `"db.*"` (database level) or on `"*.*"`.
@@ -165,14 +198,24 @@ impl Cluster {
 impl Cluster {
     /// Makes a node refuse connections and cuts those it has. A backend's open loads are aborted.
     pub fn take_down(&self, node: Node) {
-        self.listener(node).stop();
+        self.ports_of(node).for_each(Listener::stop);
         self.state().abort_loads_on(node);
     }
 
-    /// Brings a node back on the same port.
+    /// Brings a node back on the same ports.
     pub fn bring_up(&self, node: Node) {
         let cluster = self.itself.upgrade().expect("the cluster is borrowed");
-        self.listener(node).start(cluster).expect("the port is reserved");
+        self.ports_of(node).for_each(|port| port.start(cluster.clone()).expect("the port is reserved"));
+    }
+
+    /// Makes the MySQL ports refuse connections, as a firewall might, until [`Cluster::bring_up`].
+    pub fn close_mysql_ports(&self) {
+        self.listeners.iter().filter(|listener| listener.protocol == Protocol::Mysql).for_each(Listener::stop);
+    }
+
+    /// Ends every [`Config::publish_delay`] now.
+    pub fn publish(&self) {
+        self.state().publish(Duration::ZERO);
     }
 
     /// Forgets the loads that are still uploading, as a new leader does; their commits will fail.
@@ -206,12 +249,23 @@ impl Cluster {
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         state.abort_overdue();
+        let delay = state.config.publish_delay;
+        state.publish(delay);
         state
     }
 
+    fn ports_of(&self, node: Node) -> impl Iterator<Item = &Listener> {
+        self.listeners.iter().filter(move |listener| listener.node == node)
+    }
+
+    pub(crate) fn port(&self, node: Node, protocol: Protocol) -> &Listener {
+        let port = self.ports_of(node).find(|listener| listener.protocol == protocol);
+        port.unwrap_or_else(|| panic!("the cluster has no {protocol:?} port on {node:?}"))
+    }
+
+    /// The node's HTTP port.
     pub(crate) fn listener(&self, node: Node) -> &Listener {
-        let listener = self.listeners.iter().find(|listener| listener.node == node);
-        listener.unwrap_or_else(|| panic!("the cluster has no {node:?}"))
+        self.port(node, Protocol::Http)
     }
 
     pub(crate) fn backends(&self) -> impl Iterator<Item = &Listener> {
@@ -220,11 +274,7 @@ impl Cluster {
 
     /// The host and port under which the cluster knows a backend.
     pub(crate) fn advertised(&self, backend: Node) -> (String, u16) {
-        let (address, config) = (self.address_of(backend), &self.state().config);
-        (
-            config.advertised_host.clone().unwrap_or_else(|| address.ip().to_string()),
-            config.advertised_port.unwrap_or(address.port()),
-        )
+        self.state().config.advertised(self.address_of(backend))
     }
 
     pub(crate) fn advertised_authority(&self, backend: Node) -> String {

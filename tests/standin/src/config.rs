@@ -2,6 +2,7 @@
 
 use crate::release::Release;
 use crate::{Flavour, Version};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 const MIB: u64 = 1024 * 1024;
@@ -9,7 +10,7 @@ const MIB: u64 = 1024 * 1024;
 /// The shape of the cluster and its settings.
 ///
 /// [`Cluster::configure`](crate::Cluster::configure) changes the settings of a running cluster.
-/// The first five fields are read only at the start.
+/// The first six fields are read only at the start.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub flavour: Flavour,
@@ -20,6 +21,10 @@ pub struct Config {
     pub ipv6: bool,
     /// The leader's port; 0 picks a free one.
     pub port: u16,
+    /// The leader's MySQL port; 0 picks a free one.
+    pub mysql_port: u16,
+    /// Makes the MySQL ports offer TLS.
+    pub mysql_tls: Option<Tls>,
     /// The release to imitate, wherever its behaviour is known to differ from the flavour's own.
     pub version: Version,
     /// Doris in cloud mode, or StarRocks with shared data.
@@ -39,6 +44,10 @@ pub struct Config {
     pub labels_kept_max: usize,
     /// How long a label stays running after its sender has gone.
     pub rollback_delay: Duration,
+    /// How long after a publish timeout the rows become visible. By default they never do unasked.
+    pub publish_delay: Duration,
+    /// The replicas of a table that a client creates without stating any.
+    pub default_replicas: usize,
     /// Doris's `enable_all_http_auth`.
     pub all_http_auth: bool,
     /// StarRocks's `empty_load_as_error`.
@@ -58,6 +67,13 @@ pub struct Config {
     pub rows_per_opaque_body: u64,
 }
 
+/// A server's certificate, followed by any intermediate ones, and its key.
+#[derive(Clone, Debug)]
+pub struct Tls {
+    pub certificate_pem: String,
+    pub key_pem: String,
+}
+
 impl Config {
     /// One frontend and one backend with the server's defaults, except that labels are never
     /// forgotten unasked, as the servers' cleaners would not run within a test.
@@ -68,6 +84,8 @@ impl Config {
             backends: 1,
             ipv6: false,
             port: 0,
+            mysql_port: 0,
+            mysql_tls: None,
             version: flavour.pick((4, 1, 0), (2, 0, 7), (4, 2, 0)),
             cloud: false,
             advertised_host: None,
@@ -78,6 +96,8 @@ impl Config {
             running_transactions_max: flavour.pick(10_000, 100, 1000),
             labels_kept_max: usize::MAX,
             rollback_delay: Duration::ZERO,
+            publish_delay: Duration::MAX,
+            default_replicas: 3,
             all_http_auth: false,
             empty_load_as_error: true,
             time_zone: "UTC".to_owned(),
@@ -105,6 +125,14 @@ impl Config {
 
     pub(crate) fn release(&self) -> Release {
         Release { flavour: self.flavour, version: self.version }
+    }
+
+    /// The host and port under which the cluster knows the backend at this address.
+    pub(crate) fn advertised(&self, address: SocketAddr) -> (String, u16) {
+        (
+            self.advertised_host.clone().unwrap_or_else(|| address.ip().to_string()),
+            self.advertised_port.unwrap_or(address.port()),
+        )
     }
 
     pub(crate) fn is_cloud_doris(&self) -> bool {

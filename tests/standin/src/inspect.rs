@@ -1,7 +1,7 @@
 //! What a test can ask afterwards.
 
 use crate::store::TableName;
-use crate::{Cluster, LabelState, Node, Row};
+use crate::{Cluster, LabelState, MysqlLogin, Node, Row};
 use std::sync::Arc;
 
 /// A request that a node has seen.
@@ -127,7 +127,12 @@ impl Cluster {
         self.state().transactions.values().map(|transaction| (transaction.label.clone(), transaction.state)).collect()
     }
 
-    /// Every statement received over HTTP, in order.
+    /// Every attempt to log in on a MySQL port, in order.
+    pub fn mysql_logins(&self) -> Vec<MysqlLogin> {
+        self.state().mysql_logins.clone()
+    }
+
+    /// Every statement received on either port, in order.
     pub fn statements(&self) -> Vec<String> {
         self.state().statements.clone()
     }

@@ -1,6 +1,6 @@
-//! One node's port, with a thread for each connection.
+//! One port of a node, with a thread for each connection.
 
-use crate::{Cluster, Node, exchange};
+use crate::{Cluster, Node, exchange, mysql};
 use socket2::{Domain, SockRef, Socket, Type};
 use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -10,8 +10,15 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Protocol {
+    Http,
+    Mysql,
+}
+
 pub(crate) struct Listener {
     pub node: Node,
+    pub protocol: Protocol,
     pub address: SocketAddr,
     /// Bound but not listening, so that a node that is down refuses connections and yet no
     /// other test is given its port.
@@ -22,13 +29,14 @@ pub(crate) struct Listener {
 }
 
 impl Listener {
-    pub fn reserve(node: Node, address: SocketAddr) -> io::Result<Listener> {
+    pub fn reserve(node: Node, protocol: Protocol, address: SocketAddr) -> io::Result<Listener> {
         let reservation = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
         reservation.set_reuse_address(true)?;
         reservation.bind(&address.into())?;
         let address = reservation.local_addr()?.as_socket().expect("an IP socket");
         Ok(Listener {
             node,
+            protocol,
             address,
             _reservation: reservation,
             up: AtomicBool::new(false),
@@ -46,8 +54,8 @@ impl Listener {
         if acceptor.is_none() {
             let socket = TcpListener::bind(self.address)?;
             self.up.store(true, Ordering::SeqCst);
-            let node = self.node;
-            *acceptor = Some(thread::spawn(move || cluster.listener(node).accept(&socket, &cluster)));
+            let (node, protocol) = (self.node, self.protocol);
+            *acceptor = Some(thread::spawn(move || cluster.port(node, protocol).accept(&socket, &cluster)));
         }
         Ok(())
     }
@@ -61,9 +69,9 @@ impl Listener {
             let _ = stream.set_nodelay(true);
             let stream = Arc::new(stream);
             let (watch, cluster, node) = (Arc::downgrade(&stream), cluster.clone(), self.node);
+            let serve = if self.protocol == Protocol::Http { exchange::serve } else { mysql::serve };
             let thread = thread::spawn(move || {
-                let serve = AssertUnwindSafe(|| exchange::serve(&cluster, node, &stream));
-                if let Err(panic) = panic::catch_unwind(serve) {
+                if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| serve(&cluster, node, &stream))) {
                     cluster.first_panic.lock().unwrap().get_or_insert(panic);
                 }
             });

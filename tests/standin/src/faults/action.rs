@@ -30,9 +30,14 @@ pub enum Point {
     SchemaQuery,
     /// `_cancel` is about to take effect.
     Cancel,
-    /// A SQL statement is about to run.
+    /// A MySQL port has a new connection, and has not sent its greeting.
+    MysqlConnect,
+    /// A SQL statement is about to run, on either port.
     Sql,
-    /// The statement has run, and the client has not been told.
+    /// `INSERT OVERWRITE` has committed its rows and its label, and has replaced no partition yet.
+    /// Only [`Action::Fail`] keeps it from doing so.
+    BeforeReplace,
+    /// The statement has run, and the client has not been told. [`Action::Fail`] does not undo it.
     SqlReply,
 }
 
@@ -41,6 +46,7 @@ pub enum Point {
 pub struct Event<'a> {
     pub point: Point,
     pub node: Node,
+    /// Empty on a MySQL port.
     pub path: &'a str,
     /// The label that the client sent, or that its transaction id stands for; else empty.
     pub label: &'a str,
@@ -61,7 +67,7 @@ pub enum Action {
     HangUp,
     /// Answer with an HTML page of this status and close, as a proxy would.
     Html(u16),
-    /// Answer with this status and body, and close.
+    /// Answer with this status and body, and close. A MySQL port sends the bare body.
     Reply(u16, String),
     /// Wait, then proceed.
     Delay(Duration),

@@ -1,6 +1,7 @@
 //! Faults that wait in a queue, and the common ones by name.
 
-use super::{Action, Event, NO_MASTER, Overload, Point};
+use super::{Action, Event, NO_MASTER, Overload, Point, forwarding_error};
+use crate::Flavour;
 use std::time::Duration;
 
 /// An action that waits for the next matching request to reach a point.
@@ -10,13 +11,22 @@ pub struct Fault {
     pub(super) action: Action,
     label_suffix: String,
     operation: Option<String>,
+    statement_part: String,
     pub(super) passes_left: usize,
     pub(super) firings_left: usize,
 }
 
 impl Fault {
     pub fn new(point: Point, action: Action) -> Fault {
-        Fault { point, action, label_suffix: String::new(), operation: None, passes_left: 0, firings_left: 1 }
+        Fault {
+            point,
+            action,
+            label_suffix: String::new(),
+            operation: None,
+            statement_part: String::new(),
+            passes_left: 0,
+            firings_left: 1,
+        }
     }
 
     /// Applies only to labels that end with `suffix`.
@@ -28,6 +38,12 @@ impl Fault {
     /// Applies only to this [`Event::operation`].
     pub fn for_operation(mut self, operation: &str) -> Fault {
         self.operation = Some(operation.to_owned());
+        self
+    }
+
+    /// Applies only to statements that hold this text, in any case.
+    pub fn for_statement(mut self, part: &str) -> Fault {
+        self.statement_part = part.to_uppercase();
         self
     }
 
@@ -115,6 +131,23 @@ impl Fault {
         Fault::new(Point::SchemaQuery, Action::Fail(NO_MASTER.to_owned()))
     }
 
+    pub fn lose_statement(part: &str) -> Fault {
+        Fault::new(Point::Sql, Action::HangUp).for_statement(part)
+    }
+
+    pub fn lose_reply_to_statement(part: &str) -> Fault {
+        Fault::new(Point::SqlReply, Action::HangUp).for_statement(part)
+    }
+
+    pub fn stall_at_statement(part: &str) -> Fault {
+        Fault::new(Point::Sql, Action::Stall).for_statement(part)
+    }
+
+    /// The statement runs on the leader, and the follower that passed it on reports an error.
+    pub fn forwarding_breaks_after_statement(flavour: Flavour, part: &str) -> Fault {
+        Fault::new(Point::SqlReply, Action::Fail(forwarding_error(flavour).to_owned())).for_statement(part)
+    }
+
     pub fn stall_before_continue() -> Fault {
         Fault::new(Point::BeforeContinue, Action::Stall)
     }
@@ -150,6 +183,7 @@ impl Fault {
     pub(super) fn matches(&self, event: &Event) -> bool {
         self.point == event.point
             && event.label.ends_with(&self.label_suffix)
+            && event.operation.to_uppercase().contains(&self.statement_part)
             && self.operation.as_ref().is_none_or(|operation| operation == event.operation)
     }
 }

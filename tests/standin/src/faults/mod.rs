@@ -8,11 +8,20 @@ pub use action::{Action, Event, Overload, Point};
 pub use fault::Fault;
 pub use transient::{Cause, Transient};
 
-use crate::Cluster;
+use crate::{Cluster, Flavour};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 pub(crate) const NO_MASTER: &str = "Node catalog is not ready, please wait for a while.";
+
+/// What a follower says when its link to the leader breaks. The statement may have run.
+pub(crate) fn forwarding_error(flavour: Flavour) -> &'static str {
+    if flavour.is_doris() {
+        "forward to master FE failed: Connection reset"
+    } else {
+        "RPC to the leader FE failed: Connection reset"
+    }
+}
 
 type Hook = Arc<dyn Fn(&Event) -> Action + Send + Sync>;
 

@@ -1,6 +1,6 @@
 //! The Doris frontend. Its errors are all HTTP 200.
 
-use super::{LEADER, backend_counts, cancel, next_backend, read_statement, run_statement};
+use super::{backend_counts, cancel, next_backend, read_statement, run_statement};
 use crate::exchange::Exchange;
 use crate::faults::NO_MASTER;
 use crate::http::{Answer, Response};
@@ -8,7 +8,7 @@ use crate::release::Release;
 use crate::sql::first_word;
 use crate::store::{KeyKind, TableName};
 use crate::value::Type;
-use crate::{Flavour, LabelState, Point, Privilege};
+use crate::{Flavour, LabelState, Node, Point, Privilege};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -179,11 +179,11 @@ fn label_call(exchange: &mut Exchange, db: &str, point: Point) -> Result<(), Res
     log_in(exchange)?;
     if exchange.release.doris_since(3, 0) && point == Point::StateQuery {
         // A follower asks the master itself.
-        if !exchange.cluster.listener(LEADER).is_up() {
+        if !exchange.cluster.listener(Node::LEADER).is_up() {
             return Err(error(NO_MASTER));
         }
-    } else if exchange.node != LEADER {
-        return Err(redirect(exchange, &exchange.cluster.address_of(LEADER).to_string()));
+    } else if exchange.node != Node::LEADER {
+        return Err(redirect(exchange, &exchange.cluster.address_of(Node::LEADER).to_string()));
     }
     exchange.read_body()?;
     exchange.failure_at(point)?.map_or(Ok(()), |why| Err(error(&why)))?;

@@ -7,10 +7,8 @@ pub(crate) use doris::{success as doris_success, version as doris_version};
 
 use crate::exchange::Exchange;
 use crate::http::{Answer, Response};
-use crate::sql::{Login, ResultSet, Session};
+use crate::sql::{self, Login, Outcome, ResultSet};
 use crate::{LabelState, Node, Point};
-
-const LEADER: Node = Node::Frontend(0);
 
 pub(crate) fn answer(exchange: &mut Exchange) -> Answer {
     exchange.reach(Point::FrontendRequest)?;
@@ -68,11 +66,8 @@ fn run_statement(
     user: &str,
     db: Option<&str>,
 ) -> Result<Result<Option<ResultSet>, String>, Response> {
-    if let Some(message) = exchange.failure_at(Point::Sql)? {
-        return Ok(Err(message));
-    }
-    let outcome = Session { state: &mut exchange.cluster.state(), login: &mut Login::new(user, db), is_setup: false }
-        .run(&exchange.operation);
-    exchange.reach(Point::SqlReply)?;
-    Ok(outcome)
+    let (cluster, node, statement) = (exchange.cluster, exchange.node, exchange.operation.clone());
+    let outcome =
+        sql::execute(cluster, node, &mut Login::new(user, db), &statement, &mut |point| exchange.failure_at(point))?;
+    Ok(outcome.map(Outcome::rows))
 }

@@ -1,6 +1,6 @@
 //! The StarRocks frontend.
 
-use super::{LEADER, backend_counts, cancel, next_backend, read_statement, run_statement};
+use super::{backend_counts, cancel, next_backend, read_statement, run_statement};
 use crate::backend::transaction_api;
 use crate::exchange::Exchange;
 use crate::http::{Answer, Response};
@@ -112,7 +112,7 @@ fn redirect(exchange: &Exchange, node: Node) -> Response {
 }
 
 fn require_leader(exchange: &Exchange) -> Result<(), Response> {
-    if exchange.node == LEADER { Ok(()) } else { Err(redirect(exchange, LEADER)) }
+    if exchange.node == Node::LEADER { Ok(()) } else { Err(redirect(exchange, Node::LEADER)) }
 }
 
 fn redirect_load(exchange: &mut Exchange, table: &TableName) -> Answer {
@@ -190,7 +190,7 @@ fn query(exchange: &mut Exchange, catalog: &str, db: Option<&str>) -> Answer {
     if !matches!(verb.as_str(), "SELECT" | "SHOW" | "EXPLAIN" | "DESC" | "DESCRIBE" | "KILL") {
         return Err(error(400, "http query only support SELECT, SHOW, EXPLAIN, DESC, KILL statement"));
     }
-    if exchange.node != LEADER
+    if exchange.node != Node::LEADER
         && exchange.operation.to_ascii_uppercase().split_whitespace().take(2).eq(["SHOW", "LOAD"])
     {
         return Err(error(503, "non-master FE can not read!"));

@@ -20,14 +20,17 @@ const INFORMATION_NUMBERS: [&str; 6] = [
 
 impl Session<'_> {
     fn may_see(&self, name: &TableName) -> Result<(), String> {
-        self.require(Privilege::Load, name).or_else(|_| self.require(Privilege::Select, name))
+        let others = [Privilege::Load, Privilege::Create, Privilege::Drop, Privilege::Alter];
+        others
+            .into_iter()
+            .fold(self.require(Privilege::Select, name), |allowed, other| self.require(other, name).or(allowed))
     }
 
     /// Any privilege on a table is enough to have it described.
     fn described(&self, parser: &mut Parser) -> Result<(TableName, Arc<Schema>), String> {
         let name = self.qualified_name(parser)?;
         self.may_see(&name)?;
-        let schema = self.state.table(&name)?.schema.clone();
+        let schema = self.existing(&name)?.schema.clone();
         Ok((name, schema))
     }
 
@@ -56,7 +59,7 @@ impl Session<'_> {
 
     pub(super) fn show_partitions(&mut self, parser: &mut Parser) -> Result<ResultSet, String> {
         let (name, _) = self.described(parser)?;
-        let rows = self.state.table(&name)?.partitions.iter().map(|partition| {
+        let rows = self.existing(&name)?.partitions.iter().map(|partition| {
             let values = match &partition.bounds {
                 Bounds::All => Vec::new(),
                 Bounds::Range { from, below } => vec![from.clone(), below.clone()],
@@ -81,6 +84,12 @@ impl Session<'_> {
         let visible = self.state.tables.keys().filter(|name| name.db == db && self.may_see(name).is_ok());
         let rows = visible.map(|name| texts([&name.table])).collect();
         ResultSet { columns: vec![ResultColumn::text(&format!("Tables_in_{db}"))], rows }.like(parser, &self.caster()?)
+    }
+
+    pub(super) fn information_tables(&self) -> ResultSet {
+        let visible = self.state.tables.iter().filter(|(name, _)| self.may_see(name).is_ok());
+        let rows = visible.map(|(name, table)| texts([&name.db, &name.table, "BASE TABLE", &table.schema.comment]));
+        ResultSet::of_text("TABLE_SCHEMA TABLE_NAME TABLE_TYPE TABLE_COMMENT", rows)
     }
 
     pub(super) fn information_columns(&self) -> ResultSet {

@@ -17,6 +17,7 @@ struct Job {
     /// The database, and the job's label or name.
     name: TableName,
     table: String,
+    kind: &'static str,
     state: &'static str,
     failure: Option<String>,
 }
@@ -39,9 +40,16 @@ impl Cluster {
 impl Session<'_> {
     fn new_job(&mut self, name: TableName, table: String, state: &'static str) -> Result<Job, String> {
         let target = TableName::new(&name.db, &table);
-        self.require(Privilege::Load, &target)?;
-        self.state.table(&target)?;
-        Ok(Job { id: self.state.next_id(), name, table, state, failure: None })
+        self.table(&target, Privilege::Load)?;
+        Ok(Job { id: self.state.next_id(), name, table, kind: "BROKER", state, failure: None })
+    }
+
+    /// Uses up the label of an `INSERT`, which `SHOW LOAD` then lists. Returns the transaction's id.
+    pub(super) fn record_insert(&mut self, table: &TableName, label: &str) -> Result<u64, String> {
+        let id = self.state.use_up_label(table, label)?;
+        let job = self.new_job(TableName::new(&table.db, label), table.table.clone(), "FINISHED")?;
+        self.state.jobs.broker.push(Job { kind: "INSERT", ..job });
+        Ok(id)
     }
 
     pub(super) fn start_broker_load(&mut self, parser: &mut Parser) -> Result<(), String> {
@@ -70,7 +78,7 @@ impl Session<'_> {
         for job in self.state.jobs.broker.iter_mut().filter(|job| job.name.db == db) {
             let progress = if job.state == "FINISHED" { "ETL:100%; LOAD:100%" } else { "ETL:100%; LOAD:0%" };
             let created = format!("2026-01-01 00:{:02}:{:02}", rows.len() / 60, rows.len() % 60);
-            let mut row = texts([&job.id.to_string(), &job.name.table, job.state, progress, "BROKER", &created]);
+            let mut row = texts([&job.id.to_string(), &job.name.table, job.state, progress, job.kind, &created]);
             let counts =
                 (job.state == "FINISHED").then(|| "unselected.rows=0; dpp.abnorm.ALL=0; dpp.norm.ALL=0".to_owned());
             row.extend([counts, job.failure.clone().filter(|_| job.state == "CANCELLED"), None]);

@@ -8,6 +8,7 @@ use crate::{Privilege, Row};
 enum Item {
     All,
     Count,
+    Database,
     Sum(String),
     Value(Expression),
 }
@@ -19,6 +20,8 @@ fn item(parser: &mut Parser) -> Result<(Item, String), String> {
             Item::All
         } else if parser.eat("COUNT ( * )") {
             Item::Count
+        } else if parser.eat("DATABASE ( )") {
+            Item::Database
         } else if parser.eat("SUM (") {
             let name = parser.name()?;
             parser.expect(")").map(|()| Item::Sum(name))?
@@ -53,6 +56,7 @@ impl Session<'_> {
                     continue;
                 }
                 Item::Count => (Type::BIGINT, vec![Some(source.rows.len().to_string())]),
+                Item::Database => (Type::VARCHAR, vec![self.login.db.clone(); source.rows.len()]),
                 Item::Sum(name) => {
                     let at = source.position(&name)?;
                     let kind = source.columns[at].kind.clone();
@@ -80,21 +84,32 @@ impl Session<'_> {
     }
 
     pub(super) fn explain(&mut self, parser: &mut Parser) -> Result<ResultSet, String> {
-        parser.expect("SELECT")?;
-        self.select(parser)?;
+        if parser.eat("INSERT") {
+            self.plan_insert(parser)?;
+        } else {
+            parser.expect("SELECT")?;
+            self.select(parser)?;
+        }
         let rows = ["PLAN FRAGMENT 0", "  RESULT SINK"].map(|line| texts([line])).into();
         Ok(ResultSet { columns: vec![ResultColumn::text("Explain String")], rows })
     }
 
     fn source(&self, parser: &mut Parser) -> Result<ResultSet, String> {
         let name = self.qualified_name(parser)?;
-        if name.to_string().eq_ignore_ascii_case("information_schema.columns") {
-            return Ok(self.information_columns());
+        match name.to_string().to_ascii_lowercase().as_str() {
+            "information_schema.columns" => return Ok(self.information_columns()),
+            "information_schema.tables" => return Ok(self.information_tables()),
+            _ => {}
         }
-        let table = self.table(&name, Privilege::Select)?;
-        let columns = table.schema.columns.iter();
+        let mut table = self.table(&name, Privilege::Select)?;
+        table.batches.retain(|batch| self.state.is_published(batch));
+        // Hidden columns come last.
+        let width = table.schema.shown_columns(self.release()).count();
+        let mut rows = table.rows();
+        rows.iter_mut().for_each(|row| row.truncate(width));
+        let columns = table.schema.columns[..width].iter();
         let columns = columns.map(|column| ResultColumn { name: column.name.clone(), kind: column.kind.clone() });
-        Ok(ResultSet { columns: columns.collect(), rows: table.rows() })
+        Ok(ResultSet { columns: columns.collect(), rows })
     }
 }
 

@@ -1,9 +1,37 @@
-//! The rows that a statement returns, and the clauses that narrow them.
+//! What a statement returns, and the clauses that narrow its rows.
 
 use super::{Expression, Parser};
 use crate::Row;
 use crate::value::{Caster, Type};
 use serde_json::Value;
+
+pub(crate) enum Outcome {
+    Rows(ResultSet),
+    Done(Report),
+}
+
+impl Default for Outcome {
+    fn default() -> Outcome {
+        Outcome::Done(Report::default())
+    }
+}
+
+impl Outcome {
+    pub fn rows(self) -> Option<ResultSet> {
+        match self {
+            Outcome::Rows(result) => Some(result),
+            Outcome::Done(_) => None,
+        }
+    }
+}
+
+/// What an `INSERT` tells of its work. It is empty for other statements.
+#[derive(Default)]
+pub(crate) struct Report {
+    pub loaded: u64,
+    pub filtered: u64,
+    pub message: String,
+}
 
 #[derive(Clone)]
 pub(crate) struct ResultColumn {
@@ -33,7 +61,7 @@ impl ResultSet {
     pub fn json_rows(&self) -> impl Iterator<Item = Vec<Value>> {
         let json = |(value, column): (&Option<String>, &ResultColumn)| match (value, &column.kind) {
             (Some(text), Type::Integer { bits: ..=64 } | Type::Float | Type::Double | Type::Boolean) => {
-                text.parse().unwrap_or_else(|_| text.as_str().into())
+                json_number(text)
             }
             _ => value.clone().into(),
         };
@@ -88,6 +116,15 @@ impl ResultSet {
             self.rows.truncate(parser.number()? as usize);
         }
         Ok(self)
+    }
+}
+
+/// Parsed here, since `serde_json` may miss the last bit of a double. NaN and the infinities stay text.
+fn json_number(text: &str) -> Value {
+    match (text.parse::<i64>(), text.parse::<f64>()) {
+        (Ok(whole), _) if text != "-0" => whole.into(),
+        (_, Ok(double)) if double.is_finite() => double.into(),
+        _ => text.into(),
     }
 }
 

@@ -67,6 +67,11 @@ impl Session<'_> {
         })
     }
 
+    /// False too where the release lacks the variable.
+    pub(super) fn is_on(&self, name: &str) -> bool {
+        self.variable(name).is_ok_and(|value| matches!(value.to_ascii_lowercase().as_str(), "true" | "on" | "1"))
+    }
+
     pub(super) fn caster(&self) -> Result<Caster, String> {
         Caster::new(&self.state.config, &self.variable("time_zone")?)
     }

@@ -1,5 +1,6 @@
 //! Everything the cluster remembers, behind one lock.
 
+mod overwrite;
 mod partitions;
 mod schema;
 mod sink;
@@ -7,6 +8,7 @@ mod table;
 mod transactions;
 mod users;
 
+pub(crate) use overwrite::Overwrite;
 pub(crate) use partitions::{Bounds, Partition, Partitioning};
 pub(crate) use schema::{Aggregation, Column, Formula, KeyKind, Schema};
 pub(crate) use sink::Sink;
@@ -18,10 +20,11 @@ pub use users::Privilege;
 
 use crate::sql::Jobs;
 use crate::value::Caster;
-use crate::{Config, Request};
+use crate::{Config, MysqlLogin, Request};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct TableName {
@@ -58,10 +61,13 @@ pub(crate) struct State {
     open: BTreeSet<u64>,
     /// In order of finishing, which is the order of eviction.
     finished: VecDeque<u64>,
+    /// Committed transactions whose rows no query sees yet, and when each one committed.
+    unpublished: Vec<(u64, Arc<Batch>, Instant)>,
     pub commit_log: Vec<(String, TableName, Arc<Batch>)>,
     pub error_logs: BTreeMap<String, String>,
     pub jobs: Jobs,
     pub requests: Vec<Request>,
+    pub mysql_logins: Vec<MysqlLogin>,
     pub statements: Vec<String>,
     pub uploads_open: usize,
     pub uploads_peak: usize,
@@ -80,10 +86,12 @@ impl State {
             transactions: BTreeMap::new(),
             open: BTreeSet::new(),
             finished: VecDeque::new(),
+            unpublished: Vec::new(),
             commit_log: Vec::new(),
             error_logs: BTreeMap::new(),
             jobs: Jobs::default(),
             requests: Vec::new(),
+            mysql_logins: Vec::new(),
             statements: Vec::new(),
             uploads_open: 0,
             uploads_peak: 0,
@@ -101,14 +109,21 @@ impl State {
         format!("5f0c1a7e-3b9d-4c21-8e6a-{:012x}", self.next_id())
     }
 
+    /// Returns its position in `mysql_logins`.
+    pub fn record_login(&mut self, login: MysqlLogin) -> usize {
+        self.mysql_logins.push(login);
+        self.mysql_logins.len() - 1
+    }
+
     /// Makes an empty table. One with neither declared nor automatic partitions has a single one.
     pub fn add_table(&mut self, name: TableName, schema: Arc<Schema>, mut partitions: Vec<(String, Bounds)>) {
         if matches!(schema.partitioning, Partitioning::Single) {
             partitions = vec![(name.table.clone(), Bounds::All)];
         }
-        let partitions = partitions.into_iter().map(|(name, bounds)| Partition { id: self.next_id(), name, bounds });
+        let partitions =
+            partitions.into_iter().map(|(name, bounds)| Partition { id: self.next_id(), name, bounds }).collect();
         let table =
-            Table { schema, partitions: partitions.collect(), batches: Vec::new(), next_auto_id: Arc::new(1.into()) };
+            Table { id: self.next_id(), schema, partitions, batches: Vec::new(), next_auto_id: Arc::new(1.into()) };
         self.tables.insert(name, table);
     }
 
@@ -132,6 +147,12 @@ impl State {
 
     pub fn check_database(&self, db: &str) -> Result<(), String> {
         self.databases.contains(db).then_some(()).ok_or_else(|| format!("unknown database, database={db}"))
+    }
+
+    /// The table that had this name when the id was given out. One made since is another table.
+    fn table_older_than(&self, name: &TableName, id: u64) -> Result<&Table, String> {
+        let table = self.table(name)?;
+        if table.id < id { Ok(table) } else { Err(format!("unknown table, tableName={}: it was dropped", name.table)) }
     }
 
     pub fn table(&self, name: &TableName) -> Result<&Table, String> {

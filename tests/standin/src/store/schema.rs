@@ -105,6 +105,7 @@ pub(crate) struct Schema {
     pub partition_clause: Option<String>,
     /// The columns of `DISTRIBUTED BY HASH`; empty for random buckets.
     pub hash_columns: Vec<usize>,
+    pub comment: String,
     pub properties: Vec<(String, String)>,
 }
 
@@ -135,6 +136,12 @@ impl Schema {
 
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The number in `replication_num`, or in Doris's `tag.location.default: N`.
+    pub fn replicas(&self) -> Option<usize> {
+        let stated = self.property("replication_num").or(self.property("replication_allocation"))?;
+        Some(stated.rsplit(':').next()?.trim().parse().unwrap_or(0))
     }
 
     /// Whether this is a Doris table that replaces rows as they are written.

@@ -25,6 +25,8 @@ pub(crate) struct Batch {
 
 #[derive(Clone)]
 pub(crate) struct Table {
+    /// From the same counter as the ids of transactions, so the two can be ordered.
+    pub id: u64,
     pub schema: Arc<Schema>,
     pub partitions: Vec<Partition>,
     pub batches: Vec<Arc<Batch>>,

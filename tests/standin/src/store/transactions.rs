@@ -147,13 +147,36 @@ impl State {
         Ok(())
     }
 
-    /// Commits what was precommitted. Unpublished rows show at once too: only the state differs.
+    /// Commits what was precommitted. A test sees unpublished rows at once, and a query does not.
     pub fn commit(&mut self, id: u64, published: bool) -> Result<(), String> {
         let transaction = self.open_transaction(id)?;
         let (label, table, batch) = (transaction.label.clone(), transaction.table.clone(), transaction.batch.clone());
-        self.append(label, table, batch)?;
+        self.table_older_than(&table, id)?;
+        self.append(label, table, batch.clone())?;
+        self.unpublished.extend((!published).then(|| (id, batch, Instant::now())));
         self.finish(id, if published { LabelState::Visible } else { LabelState::Committed }, "");
         Ok(())
+    }
+
+    pub fn is_published(&self, batch: &Arc<Batch>) -> bool {
+        self.unpublished.iter().all(|(_, waiting, _)| !Arc::ptr_eq(waiting, batch))
+    }
+
+    /// Makes visible what has been committed for at least this long.
+    pub fn publish(&mut self, age: Duration) {
+        for (id, ..) in self.unpublished.extract_if(.., |(.., committed_at)| committed_at.elapsed() >= age) {
+            if let Some(transaction) = self.transactions.get_mut(&id) {
+                transaction.state = LabelState::Visible;
+            }
+        }
+    }
+
+    /// Begins and ends a transaction whose rows the caller stores.
+    pub fn use_up_label(&mut self, table: &TableName, label: &str) -> Result<u64, String> {
+        let begun = self.begin(Begin { table, label, backend: Node::LEADER, timeout: Duration::ZERO });
+        let id = begun.map_err(|(Refusal::LabelInUse { message, .. } | Refusal::Other(message))| message)?;
+        self.finish(id, LabelState::Visible, "");
+        Ok(id)
     }
 
     /// Does nothing to a transaction that has already finished.

@@ -88,3 +88,12 @@ fn only_the_schema_call_shows_a_generated_partition_column_on_new_starrocks() {
     assert_eq!(column(&server, "DESC d.t", 0), "at|v");
     assert!(send(&server, FRONTEND, "GET /api/d/t/_schema", "", b"").contains("__generated_partition_column_0"));
 }
+
+#[test]
+fn a_query_over_http_keeps_every_bit_of_a_double() {
+    let server = StandIn::doris();
+    server.create_table("d.t", "v DOUBLE");
+    call(&server, BACKEND, LOAD, "", "2.2250738585072014e-308\n-0\nnan");
+    let reply = send(&server, FRONTEND, "POST /api/query/internal/d", "", br#"{"stmt":"SELECT * FROM t"}"#);
+    assert!(reply.contains(r#"[[2.2250738585072014e-308],[-0.0],["NaN"]]"#), "{reply}");
+}

@@ -1,11 +1,16 @@
 //! The stand-in as a client sees it, over raw sockets.
 
 mod columns;
+mod creating;
 mod describing;
 mod doris_values;
 mod faults;
 mod loads;
+mod mariadb;
+mod mysql;
+mod mysql_client;
 mod releases;
+mod replacing;
 mod starrocks_values;
 mod vectors;
 

@@ -14,6 +14,8 @@ pub(super) const WITHOUT_KEYS: &str = "enable_duplicate_without_keys_by_default"
 pub(in crate::sql) struct Definition {
     pub schema: Schema,
     pub partitions: Vec<(String, Bounds)>,
+    /// Those beyond this many were added by the server.
+    pub declared_columns: usize,
     /// The columns of the key clause, if there is one.
     pub declared_keys: Option<Vec<usize>>,
     pub states_distribution: bool,
@@ -23,6 +25,7 @@ impl Definition {
     pub fn read(parser: &mut Parser, caster: &Caster) -> Result<Definition, String> {
         let mut definition = Definition::default();
         parser.bracketed(column)?.into_iter().flatten().try_for_each(|column| definition.schema.add(column))?;
+        definition.declared_columns = definition.schema.columns.len();
         for formula in definition.schema.columns.iter().flat_map(|column| &column.generated) {
             formula.expression.check_names(&|name| definition.schema.position(name).is_some())?;
         }
@@ -63,7 +66,7 @@ impl Definition {
             parser.word()?;
         } else {
             parser.expect("COMMENT")?;
-            parser.literal()?;
+            schema.comment = parser.literal()?;
         }
         Ok(())
     }

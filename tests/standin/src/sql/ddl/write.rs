@@ -24,18 +24,15 @@ pub(in crate::sql) fn create_statement(table: &str, schema: &Schema, release: Re
     if !keys.is_empty() {
         clauses.push(format!("{} KEY({keys})", schema.keys.name()));
     }
+    clauses.extend((!schema.comment.is_empty()).then(|| format!("COMMENT {}", quoted(&schema.comment))));
     clauses.extend(schema.partition_clause.clone());
     clauses.push(match names(schema.hash_columns.iter().map(|at| &schema.columns[*at])).as_str() {
         "" if schema.keys == KeyKind::Duplicate => "DISTRIBUTED BY RANDOM BUCKETS 10".to_owned(),
         "" => format!("DISTRIBUTED BY HASH({keys}) BUCKETS 10"),
         hashed => format!("DISTRIBUTED BY HASH({hashed}) BUCKETS 10"),
     });
-    let mut properties = schema.properties.clone();
-    if !properties.iter().any(|(key, _)| key.starts_with("replication_")) {
-        properties.push(("replication_num".to_owned(), "1".to_owned()));
-    }
     let properties: Vec<_> =
-        properties.iter().map(|(key, value)| format!("{} = {}", quoted(key), quoted(value))).collect();
+        schema.properties.iter().map(|(key, value)| format!("{} = {}", quoted(key), quoted(value))).collect();
     format!("{}\nPROPERTIES (\n{}\n);", clauses.join("\n"), properties.join(",\n"))
 }
 

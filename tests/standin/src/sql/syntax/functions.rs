@@ -4,7 +4,7 @@ use crate::value::time::{self, date_text, time_text};
 use crate::value::{Caster, binary, compare, json, sketch};
 use jiff::civil::DateTime;
 
-pub(super) const FUNCTIONS: [&str; 24] = [
+pub(super) const FUNCTIONS: [&str; 25] = [
     "ABS",
     "COALESCE",
     "CONCAT",
@@ -23,6 +23,7 @@ pub(super) const FUNCTIONS: [&str; 24] = [
     "NOW",
     "NULLIF",
     "PARSE_JSON",
+    "REPEAT",
     "REPLACE",
     "STR_TO_DATE",
     "TRIM",
@@ -74,6 +75,7 @@ pub(super) fn apply(operator: &str, values: &[Option<String>], caster: &Caster) 
         "LOWER" => value(0).map(str::to_lowercase),
         "UPPER" => value(0).map(str::to_uppercase),
         "TRIM" => value(0).map(|text| text.trim_matches(' ').to_owned()),
+        "REPEAT" => Some(value(0)?.repeat(value(1)?.parse().ok()?)),
         "REPLACE" => Some(value(0)?.replace(value(1)?, value(2)?)),
         "UNHEX" => binary::from_hex(value(0)?).map(text),
         "FROM_BASE64" => binary::from_base64(value(0)?).map(text),

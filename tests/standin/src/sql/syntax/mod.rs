@@ -6,4 +6,4 @@ mod parser;
 mod types;
 
 pub(crate) use expression::Expression;
-pub(crate) use parser::{Parser, first_word};
+pub(crate) use parser::{Parser, first_word, statements};

@@ -80,6 +80,16 @@ pub(crate) fn first_word(statement: &str) -> String {
     }
 }
 
+/// The statements of a request. One that cannot be cut up is left whole, to fail when it runs.
+pub(crate) fn statements(request: &str) -> Vec<&str> {
+    let (tokens, spans) = tokens(request).unwrap_or_default();
+    let tokens: Vec<_> = tokens.iter().zip(spans).collect();
+    let groups = tokens.split(|(token, _)| matches!(token, Token::Word(word) if word == ";"));
+    let statements: Vec<_> =
+        groups.filter_map(|group| Some(&request[group.first()?.1.start..group.last()?.1.end])).collect();
+    if statements.len() > 1 { statements } else { vec![request] }
+}
+
 pub(crate) struct Parser {
     source: String,
     tokens: Vec<Token>,
