@@ -5,13 +5,13 @@ use std::time::Duration;
 use super::Client;
 use crate::load::{Error, Shortfall};
 use crate::problem::{Cause, Problem};
-use crate::server::{BrokerLoad, Lent, Retry, Rows, ServerErrorKind, connect, without_secrets};
+use crate::server::{BrokerLoad, Dialogue, Lent, Retry, Rows, connect, without_secrets};
 
 const POLL_MIN: Duration = Duration::from_millis(100);
 const POLL_MAX: Duration = Duration::from_secs(5);
 
-/// Runs statements through a frontend's HTTP endpoint. The server opens a connection for each, so
-/// `USE` is remembered here, and session variables and transactions are refused.
+/// Runs statements in one session. They go over HTTP until one needs the MySQL port, as changes on
+/// StarRocks and any `SET` or transaction do, or from the start if an endpoint is a `mysql://` one.
 ///
 /// ```
 /// # let server = standin::StandIn::doris();
@@ -25,39 +25,44 @@ const POLL_MAX: Duration = Duration::from_secs(5);
 pub struct Sql<'a> {
     session: Lent<'a>,
     retry: Retry,
-    database: String,
+    dialogue: Dialogue,
 }
 
 impl Client {
     /// Starts a series of statements, in the configured database.
     pub fn sql(&self) -> Sql<'_> {
-        let config = &self.settings.config;
-        Sql { session: self.session(), retry: config.retry, database: config.database.clone() }
+        let session = self.session();
+        Sql { dialogue: Dialogue::new(&session), session, retry: self.settings.config.retry }
     }
 }
 
 impl Sql<'_> {
-    /// Fails, without running it, if this server does not take such a statement over HTTP.
+    /// Fails, without running it, if there is no way to send such a statement to this server.
     pub fn check(&mut self, statement: &str) -> Result<(), Error> {
-        connect(&mut self.session, self.retry, |session| session.check_statement(statement)).map_err(Error::not_done)
+        connect(&mut self.session, self.retry, |session| self.dialogue.prepare(session, statement))
+            .map_err(Error::not_done)
     }
 
     /// Runs one statement. After an unclear reply it is not sent again, and the error is
     /// [`Error::Unknown`].
     pub fn execute(&mut self, statement: &str) -> Result<Rows, Error> {
         self.check(statement)?;
-        self.session.pause(Duration::ZERO).map_err(Error::not_done)?;
-        let sent =
-            connect(&mut self.session, self.retry, |session| match session.execute_in(&mut self.database, statement) {
-                Err(unsent) if unsent.kind == ServerErrorKind::Unreachable => Err(unsent),
-                sent => Ok(sent),
-            });
-        sent.map_err(Error::not_done)?.map_err(|failure| match failure.kind {
-            ServerErrorKind::Transient | ServerErrorKind::Abandoned => Error::Unknown(Shortfall::of(
+        self.dialogue.execute(&mut self.session, statement, self.retry).map_err(|failure| match failure.may_have_run {
+            true => Error::Unknown(Shortfall::of(
                 Problem::from(failure).and("the statement may or may not have run; it was not sent again"),
             )),
-            _ => Error::not_done(failure.into()),
+            false => Error::not_done(failure.into()),
         })
+    }
+
+    /// Ends the session, as dropping it does, but fails if that rolls back an open transaction.
+    pub fn finish(self) -> Result<(), Error> {
+        match self.dialogue.is_in_transaction {
+            true => Err(Error::not_done(
+                Cause::Server.says("a transaction was left open, and is rolled back; end it with COMMIT"),
+            )),
+            false => Ok(()),
+        }
     }
 
     /// Waits for the Broker Load that a `LOAD LABEL` statement has started, and gives its row of
@@ -75,8 +80,7 @@ impl Sql<'_> {
         let (show, label) = (job.show_statement(), &job.label);
         let (mut pause, mut last_state) = (POLL_MIN, String::new());
         loop {
-            let mut shown =
-                connect(&mut self.session, self.retry, |session| session.execute_in(&mut self.database, &show))?;
+            let mut shown = connect(&mut self.session, self.retry, |session| self.dialogue.query(session, &show))?;
             // A label can be used again after a cancelled job, and the newest comes last.
             shown.rows.drain(..shown.rows.len().saturating_sub(1));
             let text =

@@ -1,7 +1,7 @@
 //! The endpoints, and what has been learned about them.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use super::facts::Role;
 use super::net::Network;
 use super::product::Server;
 use super::secrets::Secrets;
-use super::url::{Url, encode};
+use super::url::{Scheme, Url, encode};
 use crate::sync::Locked;
 
 /// An endpoint that has failed is tried last for this long, since each try may cost a timeout.
@@ -45,7 +45,12 @@ pub struct Access {
 
 pub struct Cluster {
     pub access: Access,
+    /// Those that speak HTTP.
     pub(super) endpoints: Vec<Endpoint>,
+    /// The MySQL ports that the user named, and else those that were found beside the endpoints.
+    pub(super) mysql_urls: Vec<Url>,
+    pub(super) found_mysql_urls: OnceLock<Vec<Url>>,
+    pub(super) has_reached_mysql: AtomicBool,
     pub(super) network: Network,
     pub(super) secrets: Arc<Secrets>,
     pub(super) stated_server: Option<Server>,
@@ -58,6 +63,7 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(urls: Vec<Url>, access: Access, network: Network, stated_server: Option<Server>) -> Cluster {
+        let (mysql_urls, urls): (Vec<Url>, Vec<Url>) = urls.into_iter().partition(|url| url.scheme == Scheme::Mysql);
         Cluster {
             secrets: Arc::new(Secrets::new(&access.user, &access.password)),
             access,
@@ -65,6 +71,9 @@ impl Cluster {
                 .into_iter()
                 .map(|url| Endpoint { url, role: OnceLock::new(), failed_at: Mutex::default() })
                 .collect(),
+            mysql_urls,
+            found_mysql_urls: OnceLock::new(),
+            has_reached_mysql: AtomicBool::new(false),
             network,
             stated_server,
             server: OnceLock::new(),
@@ -80,7 +89,7 @@ impl Cluster {
 
     /// Every endpoint once, starting one further each time, and those that failed lately last.
     pub(super) fn in_turn(&self) -> impl Iterator<Item = &Endpoint> {
-        let first = self.turn.fetch_add(1, Relaxed) % self.endpoints.len();
+        let first = self.turn.fetch_add(1, Relaxed) % self.endpoints.len().max(1);
         let rotated = self.endpoints[first..].iter().chain(&self.endpoints[..first]);
         let (avoided, sound): (Vec<_>, Vec<_>) = rotated.partition(|endpoint| endpoint.is_avoided());
         sound.into_iter().chain(avoided)
@@ -95,8 +104,12 @@ impl Cluster {
         })
     }
 
+    pub(super) fn may_run_sql(&self) -> bool {
+        self.may_have_frontend() || !self.mysql_urls.is_empty()
+    }
+
     pub fn has_answered(&self) -> bool {
-        self.server.get().is_some()
+        self.server.get().is_some() || self.has_reached_mysql.load(Relaxed)
     }
 
     pub fn has_reached_a_backend(&self) -> bool {

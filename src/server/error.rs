@@ -29,7 +29,7 @@ pub enum ServerErrorKind {
 
 impl ServerErrorKind {
     pub fn says(self, message: impl Into<String>) -> ServerError {
-        ServerError { kind: self, message: message.into(), is_from_gateway: false }
+        ServerError { kind: self, message: message.into(), is_from_gateway: false, may_have_run: false }
     }
 
     /// Whether waiting is known to help.
@@ -44,6 +44,16 @@ pub struct ServerError {
     pub message: String,
     /// Whether a gateway reported it, with a status that a backend never gives.
     pub is_from_gateway: bool,
+    /// For a statement: whether it may have taken effect all the same.
+    pub may_have_run: bool,
+}
+
+impl ServerError {
+    /// For a failure before the statement was sent: if it may pass, sending can be tried again.
+    pub(super) fn unsent(self) -> ServerError {
+        let kind = if self.kind.is_passing() { ServerErrorKind::Unreachable } else { self.kind };
+        kind.says(self.message)
+    }
 }
 
 impl From<ServerError> for Problem {

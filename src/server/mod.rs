@@ -1,6 +1,6 @@
 //! Talking to Doris and StarRocks. Every fact in which the two differ is in `doris.rs` or `starrocks.rs`.
 //!
-//! From the bottom up: `net` has the sockets, and `http` speaks over them. A `session` finds its way
+//! From the bottom up: `net` has the sockets, and `http` and `mysql` speak over them. A `session` finds its way
 //! among the endpoints of a `cluster`. `load`, `sql` and `table` each add one kind of call to it, and a
 //! `pool` keeps sessions between loads.
 
@@ -10,6 +10,7 @@ mod error;
 mod facts;
 mod http;
 mod load;
+mod mysql;
 mod net;
 mod phrases;
 mod pool;
@@ -36,5 +37,5 @@ pub use product::Server;
 pub use retry::{FailedAttempt, Retrier, Retry, connect};
 pub use rows::Rows;
 pub use session::Session;
-pub use sql::{BrokerLoad, without_secrets};
+pub use sql::{BrokerLoad, Dialogue, without_secrets};
 pub use url::{Url, without_credentials, without_password};

@@ -74,3 +74,13 @@ pub fn says_missing(message: &str) -> bool {
         .iter()
         .any(|words| message.to_lowercase().contains(words))
 }
+
+/// Whether a frontend has lost sight of a statement, most often after passing it on to the leader.
+pub fn leaves_outcome_open(message: &str) -> bool {
+    #[rustfmt::skip]
+    const PHRASES: &[&str] = &[
+        "forward to master", "forward to leader", "ttransportexception", "communications link failure",
+        "connection was killed", "shutdown in progress",
+    ];
+    PHRASES.iter().any(|phrase| message.to_lowercase().contains(phrase))
+}

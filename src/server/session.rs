@@ -77,6 +77,8 @@ impl Session {
         let all: Vec<&str> = failures.iter().map(|failure| failure.message.as_str()).collect();
         Err(match failures.last() {
             Some(last) => last.kind.says(all.join("; ")),
+            None if cluster.endpoints.is_empty() => ServerErrorKind::Refused
+                .says("the MySQL port serves only SQL; add the HTTP port to --url, as in http://fe:8030"),
             None => {
                 ServerErrorKind::Refused.says("only a frontend can do this; give one in --url (port 8030 by default)")
             }
@@ -87,12 +89,9 @@ impl Session {
         if let Some(role) = endpoint.role.get() {
             return Ok(*role);
         }
-        let usual = self.watchdog.silence_max();
-        self.watchdog.set_silence_max(usual.min(DISCOVERY_SILENCE_MAX));
-        let identified = self.identify(&endpoint.url);
-        self.watchdog.set_silence_max(usual);
-
-        let (server, role) = identified?;
+        let watchdog = self.watchdog.clone();
+        let silence_max = watchdog.silence_max().min(DISCOVERY_SILENCE_MAX);
+        let (server, role) = watchdog.with_silence_max(silence_max, || self.identify(&endpoint.url))?;
         let expected = self.cluster.stated_server.unwrap_or_else(|| *self.cluster.server.get_or_init(|| server));
         if server != expected {
             let url = &endpoint.url;
@@ -165,7 +164,7 @@ impl Session {
             );
         };
         let target = target.mapped(&self.cluster.access.host_map);
-        if from.https && !target.https && !self.cluster.access.allow_http_redirect {
+        if from.is_https() && !target.is_https() && !self.cluster.access.allow_http_redirect {
             let (from, to) = (from.address(), target.address());
             return Err(ServerErrorKind::Refused.says(format!(
                 "{from} redirects from HTTPS to plain HTTP at {to}, which would expose the password and the data; \

@@ -46,7 +46,7 @@ pub static FACTS: Facts = Facts {
         error_log: ErrorLogSyntax { before_reason: "\nError: ", before_row: ". Row: ", after_row: "" },
     },
     sql: SqlFacts {
-        verbs: Some(&["SELECT", "WITH", "SHOW", "EXPLAIN", "DESC", "DESCRIBE", "KILL", "USE"]),
+        verbs: Some(&["SELECT", "WITH", "SHOW", "EXPLAIN", "DESC", "DESCRIBE", "KILL"]),
         request: sql_request,
         read_rows,
         failure_status: 500,

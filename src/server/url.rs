@@ -9,9 +9,18 @@ use crate::problem::{Cause, Problem};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 
+pub const MYSQL_PORT: u16 = 9030;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    Http,
+    Https,
+    Mysql,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Url {
-    pub https: bool,
+    pub scheme: Scheme,
     /// An IPv6 address keeps its brackets.
     pub host: String,
     pub port: u16,
@@ -30,6 +39,9 @@ impl Url {
                 "'{bare}' is not a server address; give scheme, host and HTTP port, as in http://fe:8030"
             ))
         })?;
+        if url.scheme == Scheme::Mysql && !url.path.is_empty() {
+            return Err(Cause::Settings.says(format!("'{bare}' must end after its port; give the database with --db")));
+        }
         let decode = |part: &str| percent_decode_str(part).decode_utf8_lossy().into_owned();
         let login = split_login(text).1.map(user_and_password).map(|(user, password)| (decode(user), decode(password)));
         Ok((url, login))
@@ -41,24 +53,33 @@ impl Url {
             return Some(Url { path: link.to_owned(), ..self.clone() });
         }
         let (origin, path) = link.split_at(link.rfind("/api/").unwrap_or(link.len()));
-        Url::parse(&(without_credentials(origin) + path))
+        Url::parse(&(without_credentials(origin) + path)).filter(|url| url.scheme != Scheme::Mysql)
     }
 
     fn parse(text: &str) -> Option<Url> {
         let uri: Uri = text.parse().ok()?;
-        let https = match uri.scheme_str()? {
-            "https" => true,
-            "http" => false,
+        let (scheme, default_port) = match uri.scheme_str()? {
+            "http" => (Scheme::Http, 80),
+            "https" => (Scheme::Https, 443),
+            "mysql" => (Scheme::Mysql, MYSQL_PORT),
             _ => return None,
         };
         let host = uri.host().filter(|host| !host.is_empty())?;
         let port = match uri.authority()?.as_str().strip_prefix(host)? {
-            "" if https => 443,
-            "" => 80,
+            "" => default_port,
             _ => uri.port_u16()?,
         };
         let path = uri.path_and_query()?.as_str().trim_end_matches('/').to_owned();
-        Some(Url { https, host: host.to_ascii_lowercase(), port, path })
+        Some(Url { scheme, host: host.to_ascii_lowercase(), port, path })
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.scheme == Scheme::Https
+    }
+
+    /// A MySQL port of this host.
+    pub fn mysql_at(&self, port: u16) -> Url {
+        Url { scheme: Scheme::Mysql, host: self.host.clone(), port, path: String::new() }
     }
 
     pub fn join(&self, path: &str) -> Url {
@@ -95,17 +116,21 @@ impl Url {
     pub fn moved_to(&self, to: &str) -> Option<Url> {
         let path = self.path.clone();
         if to.contains("://") {
-            return Url::parse(to).map(|url| Url { path, ..url });
+            return Url::parse(to).filter(|url| url.scheme != Scheme::Mysql).map(|url| Url { path, ..url });
         }
         let target = Url::parse(&format!("http://{to}"))?;
         let port = if to.eq_ignore_ascii_case(&target.host) { self.port } else { target.port };
-        Some(Url { https: self.https, host: target.host, port, path })
+        Some(Url { scheme: self.scheme, host: target.host, port, path })
     }
 }
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scheme = if self.https { "https" } else { "http" };
+        let scheme = match self.scheme {
+            Scheme::Http => "http",
+            Scheme::Https => "https",
+            Scheme::Mysql => "mysql",
+        };
         write!(f, "{scheme}://{}:{}{}", self.host, self.port, self.path)
     }
 }

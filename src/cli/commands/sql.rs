@@ -57,7 +57,8 @@ pub fn run_script(arguments: &Arguments) -> Result<(), CommandError> {
     if arguments.waits && !has_waited {
         log::warn!("--wait follows only LOAD LABEL statements, and there was none");
     }
-    Ok(())
+    // What ran before the transaction stays.
+    sql.finish().map_err(|error| CommandError { exit: Exit::PartlyOrUnknown, ..error.into() })
 }
 
 /// The line on which each statement, a slice of `script`, starts.

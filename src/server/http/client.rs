@@ -72,7 +72,7 @@ impl Http {
         let invalid = |error: http::Error| ServerErrorKind::Refused.says(format!("cannot make a request: {error}"));
         let uri: Uri = url.to_string().parse().map_err(http::Error::from).map_err(invalid)?;
         let proxy = proxy::choose(url)?;
-        let encrypted = url.https || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
+        let encrypted = url.is_https() || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
         let route = proxy.as_ref().map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port()));
         let peer = url.address() + route.as_deref().unwrap_or_default();
         let is_upload = matches!(payload, Payload::Upload(_));
@@ -81,7 +81,7 @@ impl Http {
         let agent = self.agent(proxy, (2 * head_bytes).next_power_of_two().max(BUFFER_BYTES_MIN));
 
         let mut request = http::Request::builder().method(method).uri(uri);
-        if method == "PUT" && url.host.starts_with('[') && !url.https {
+        if method == "PUT" && url.host.starts_with('[') && !url.is_https() {
             // Doris refuses a load whose Host is an IPv6 address. Over TLS it has to match the certificate.
             request = request.header("host", format!("ipv6.invalid:{}", url.port));
         }
@@ -118,7 +118,7 @@ impl Http {
             Ok(response)
         });
         let response = received.map_err(|error| self.explain(error, &peer, route.is_some()))?;
-        let is_forwarded = route.is_some() && !url.https;
+        let is_forwarded = route.is_some() && !url.is_https();
         is_forwarded.then(|| proxy::error_page(&response, method, is_upload, &peer)).flatten().map_or(Ok(response), Err)
     }
 

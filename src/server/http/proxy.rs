@@ -22,7 +22,7 @@ fn variable(name: &str) -> Option<(String, String)> {
 }
 
 pub fn choose(url: &Url) -> Result<Option<Proxy>, ServerError> {
-    let own = if url.https { "https_proxy" } else { "http_proxy" };
+    let own = if url.is_https() { "https_proxy" } else { "http_proxy" };
     let Some((name, value)) = variable(own).or_else(|| variable("all_proxy")) else {
         return Ok(None);
     };

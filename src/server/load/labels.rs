@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::problem::{Cause, Problem};
 use crate::server::error::ServerError;
-use crate::server::http::{Headers, Response};
+use crate::server::http::Headers;
 use crate::server::product::Server;
 use crate::server::session::Session;
 use crate::server::url::encode;
@@ -69,7 +69,8 @@ impl Server {
 
 impl Session {
     pub fn label_state(&mut self, label: &str) -> Result<LabelState, ServerError> {
-        let response = self.ask_about(label)?;
+        let path = self.cluster.database_path(&format!("get_load_state?label={}", encode(label)));
+        let (_, response) = self.ask_frontend("GET", &path, &Headers::new(), None)?;
         let json = response.json();
         match json["state"].as_str().or(json["data"].as_str()).filter(|_| response.is_success()) {
             Some("UNKNOWN") => Ok(LabelState::Unknown),
@@ -86,12 +87,7 @@ impl Session {
 
     /// Fails if the frontend does not take the login. The call about a label needs no privilege.
     pub(in crate::server) fn check_password(&mut self) -> Result<(), ServerError> {
-        let response = self.ask_about("none")?;
+        let (_, response) = self.ask_frontend("GET", "/api/none/get_load_state?label=none", &Headers::new(), None)?;
         if response.is_unauthorized() { Err(response.failure()) } else { Ok(()) }
-    }
-
-    fn ask_about(&mut self, label: &str) -> Result<Response, ServerError> {
-        let path = self.cluster.database_path(&format!("get_load_state?label={}", encode(label)));
-        Ok(self.ask_frontend("GET", &path, &Headers::new(), None)?.1)
     }
 }

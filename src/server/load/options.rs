@@ -158,7 +158,7 @@ fn known_names() -> impl Iterator<Item = &'static str> {
 
 /// Whether a header's value must never be shown. Any but a load header may be a gateway's key.
 pub fn is_secret_header(name: &str) -> bool {
-    !known_names().any(|known| known.eq_ignore_ascii_case(name.trim()))
+    !known_names().chain(["expect"]).any(|known| known.eq_ignore_ascii_case(name.trim()))
 }
 
 fn check_name(name: &str) -> Result<(), Problem> {

@@ -1,17 +1,19 @@
 //! Whom to trust over TLS, and what to say when that fails.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, io};
 
 use rustls::AlertDescription::{CertificateRequired, HandshakeFailure, InsufficientSecurity, ProtocolVersion};
-use rustls::CertificateError;
 use rustls::crypto::CryptoProvider;
+use rustls::pki_types::ServerName;
+use rustls::{CertificateError, ClientConfig, ClientConnection, RootCertStore};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::problem::{Cause, Problem};
 
-pub const NO_CLIENT_CERTIFICATE: &str = "it demands a client certificate, which the loader cannot present; use a port without that demand, or a local TLS tunnel";
+pub const NO_CLIENT_CERTIFICATE: &str =
+    "it demands a client certificate, which the loader cannot present; use another port, or a local TLS tunnel";
 
 /// The certificate authorities that are trusted.
 pub struct Trust(RootCerts);
@@ -19,6 +21,27 @@ pub struct Trust(RootCerts);
 impl Trust {
     pub fn new(ca_file: Option<&Path>) -> Result<Trust, Problem> {
         ca_file.map_or(Ok(RootCerts::WebPki), read_roots).map(Trust)
+    }
+
+    /// Whether the user named the authorities.
+    pub fn is_named(&self) -> bool {
+        matches!(self.0, RootCerts::Specific(_))
+    }
+
+    /// A TLS session for a protocol other than HTTP. An IPv6 `host` has its brackets.
+    pub fn session_with(&self, host: &str) -> Result<ClientConnection, String> {
+        let mut roots = RootCertStore::empty();
+        match &self.0 {
+            RootCerts::Specific(named) => {
+                roots.add_parsable_certificates(named.iter().map(|certificate| certificate.der().into()));
+            }
+            _ => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
+        }
+        let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned());
+        let name = name.map_err(|_| format!("no certificate can name the host {host}"))?;
+        let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+        let config = builder.map(|builder| builder.with_root_certificates(roots).with_no_client_auth());
+        config.and_then(|config| ClientConnection::new(Arc::new(config), name)).map_err(|error| error.to_string())
     }
 
     pub fn for_http(&self) -> TlsConfig {
@@ -48,11 +71,19 @@ fn read_roots(path: &Path) -> Result<RootCerts, Problem> {
 
 /// Explains a TLS error that another try would only repeat.
 pub fn refusal(error: &ureq::Error, peer: &str) -> Option<String> {
-    let error: &rustls::Error = match error {
-        ureq::Error::Rustls(error) => error,
-        ureq::Error::Io(error) => error.get_ref()?.downcast_ref()?,
-        _ => return None,
-    };
+    match error {
+        ureq::Error::Rustls(error) => explain(error, peer),
+        ureq::Error::Io(error) => refusal_in(error, peer),
+        _ => None,
+    }
+}
+
+/// The same, for an error from a stream.
+pub fn refusal_in(error: &io::Error, peer: &str) -> Option<String> {
+    explain(error.get_ref()?.downcast_ref()?, peer)
+}
+
+fn explain(error: &rustls::Error, peer: &str) -> Option<String> {
     Some(match error {
         rustls::Error::InvalidCertificate(why) => {
             format!("the certificate of {peer} is not trusted: {}", distrust(why))

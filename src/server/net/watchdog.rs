@@ -52,8 +52,12 @@ impl Watchdog {
         self.0.locked().silence_max
     }
 
-    pub fn set_silence_max(&self, silence_max: Duration) {
-        self.0.locked().silence_max = silence_max;
+    /// Does some work under another limit of silence.
+    pub fn with_silence_max<T>(&self, silence_max: Duration, work: impl FnOnce() -> T) -> T {
+        let usual = std::mem::replace(&mut self.0.locked().silence_max, silence_max);
+        let done = work();
+        self.0.locked().silence_max = usual;
+        done
     }
 
     /// Sleeps, and returns false if the work is abandoned first.

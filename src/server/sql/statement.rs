@@ -7,24 +7,33 @@ use crate::schema::{TokenKind, code, quote_name, unquote_name, words};
 /// A quoted secret may be cut short or escaped anew, so any piece of this length is masked.
 const FRAGMENT_CHARS: usize = 4;
 
-/// The database that a `USE` statement selects.
-pub fn used_database(statement: &str) -> Option<String> {
-    match code(statement).map(|(_, _, token)| token).take(3).collect::<Vec<_>>()[..] {
-        [verb, name] if verb.eq_ignore_ascii_case("use") => Some(unquote_name(name)),
-        _ => None,
-    }
+/// What a statement does to the session that it runs in.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// `USE` of a database.
+    Selects(String),
+    /// It moves to another catalog.
+    Switches,
+    /// It leaves something behind that ends with the connection.
+    Sets,
+    Begins,
+    /// `COMMIT` or `ROLLBACK`.
+    Ends,
 }
 
-/// Whether the statement's effect would end with the connection that it runs on.
-pub fn needs_a_session(statement: &str) -> bool {
+pub fn effect_of(statement: &str) -> Effect {
+    let tokens: Vec<&str> = code(statement).map(|(_, _, token)| token).take(3).collect();
     let words: Vec<String> = words(statement).take(2).map(str::to_ascii_uppercase).collect();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["SET", what] => {
-            !["GLOBAL", "PASSWORD", "PROPERTY", "LDAP_ADMIN_PASSWORD"].contains(&what) && !is_default(statement)
-        }
-        ["BEGIN" | "COMMIT" | "ROLLBACK" | "SWITCH", ..] | ["START", "TRANSACTION"] => true,
-        ["USE", ..] => used_database(statement).is_none(),
-        _ => false,
+        ["USE", ..] if tokens.len() == 2 => Effect::Selects(unquote_name(tokens[1])),
+        ["USE" | "SWITCH", ..] | ["SET", "CATALOG"] => Effect::Switches,
+        ["SET", "GLOBAL" | "PASSWORD" | "PROPERTY" | "LDAP_ADMIN_PASSWORD"] => Effect::None,
+        ["SET", ..] if !is_default(statement) => Effect::Sets,
+        ["CREATE", "TEMPORARY"] | ["EXECUTE", "AS"] => Effect::Sets,
+        ["BEGIN", ..] | ["START", "TRANSACTION"] => Effect::Begins,
+        ["COMMIT" | "ROLLBACK", ..] => Effect::Ends,
+        _ => Effect::None,
     }
 }
 

@@ -18,10 +18,7 @@ impl Session {
     /// It has no columns if only backends are known, or the user may load the table but not look at it.
     pub(in crate::server) fn table(&mut self) -> Result<Table, ServerError> {
         let facts = &self.server()?.facts().tables;
-        let mut table = match self.definition(facts) {
-            Err(_) if !self.cluster.may_have_frontend() => Table::default(),
-            found => found?,
-        };
+        let mut table = self.definition(facts)?;
         for column in &mut table.columns {
             (facts.complete_column)(column);
             let is_clock = |value: &str| column.kind.is_date() && value.to_ascii_uppercase().starts_with("CURRENT_");
@@ -30,22 +27,25 @@ impl Session {
             }
         }
         let depends_on_release = table.columns.iter().any(|column| column.kind.holds(&facts.release.matters_to));
-        table.facts = (facts.values)(if depends_on_release { self.is_recent_release(facts)? } else { None });
+        table.facts = (facts.values)(if depends_on_release && self.cluster.may_have_frontend() {
+            self.is_recent_release(facts)?
+        } else {
+            None
+        });
         Ok(table)
     }
 
     fn definition(&mut self, facts: &TableFacts) -> Result<Table, ServerError> {
         let sql_error = match self.definition_by_sql(facts) {
             Ok(table) => return Ok(table),
-            Err(error) if error.kind.is_passing() || error.kind == ServerErrorKind::Abandoned => return Err(error),
-            Err(error) => error,
+            Err(_) if !self.cluster.may_run_sql() => return Ok(Table::default()),
+            Err(error) if matches!(error.kind, ServerErrorKind::Refused | ServerErrorKind::Unexplained) => error,
+            Err(error) => return Err(error),
         };
         log::debug!("SQL does not tell the table's definition: {}", sql_error.message);
-        if sql_error.kind == ServerErrorKind::Denied {
-            // Before any other call, since a few wrong passwords in a row can lock an account.
-            self.check_password()?;
-        }
-        if let Some(table) = self.definition_by_schema_call()? {
+        if self.cluster.may_have_frontend()
+            && let Some(table) = self.definition_by_schema_call()?
+        {
             return Ok(table);
         }
         match sql_error.kind {

@@ -9,7 +9,7 @@ impl Session {
         let shown = match self.query("SHOW VARIABLES LIKE '%time_zone'") {
             Ok(shown) => shown,
             Err(error) if matches!(error.kind, ServerErrorKind::Denied | ServerErrorKind::Refused) => return Ok(None),
-            Err(_) if !self.cluster.may_have_frontend() => return Ok(None),
+            Err(_) if !self.cluster.may_run_sql() => return Ok(None),
             Err(error) => return Err(error),
         };
         let variable =
