@@ -89,7 +89,15 @@ impl Connection {
         }
         let mut packets = Packets::new(stream, plain.sequence);
         let login = (cluster.access.user.as_str(), cluster.access.password.as_str());
-        log_in(&mut packets, &greeting, uses_tls, login).map_err(broken)?.map_err(refused)?;
+        log_in(&mut packets, &greeting, uses_tls, login).map_err(broken)?.map_err(|refusal| {
+            match refused(refusal) {
+                // A server that demands TLS does not always say so.
+                error if greeting.offers_tls && !uses_tls && !error.kind.is_passing() => {
+                    error.kind.says(format!("{}; if it demands TLS, name its CA with --cacert", error.message))
+                }
+                error => error,
+            }
+        })?;
         log::debug!("logged in at {peer}{}", if uses_tls { " over TLS" } else { "" });
         let (watchdog, secrets) = (watchdog.clone(), cluster.secrets.clone());
         Ok(Connection { packets, socket, peer, watchdog, secrets, is_idle: true })
@@ -144,8 +152,6 @@ fn login_failure(refusal: &Refusal, secrets: &Secrets, peer: &str) -> ServerErro
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| refusal.message.to_lowercase().contains(phrase));
     if mentions(&["too many connections", "limit of connections", "connection limit"]) {
         ServerErrorKind::Unreachable.says(said)
-    } else if mentions(&["secure transport"]) {
-        ServerErrorKind::Refused.says(format!("{said}; to use TLS, name the server's CA with --cacert"))
     } else if refusal.code == ACCESS_DENIED {
         ServerErrorKind::Denied.says(format!("{said}; {CHECK_LOGIN}"))
     } else {
