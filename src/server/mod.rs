@@ -22,6 +22,8 @@ mod session;
 mod sql;
 mod starrocks;
 mod table;
+#[cfg(test)]
+mod tests;
 mod url;
 
 pub use cluster::{Access, Cluster};

@@ -1,7 +1,7 @@
 //! `streamloader sql`: statements, scripts and their output.
 
 use serde_json::json;
-use standin::{Action, Fault, Flavour, Node, Point};
+use standin::{Action, Fault, Flavour, Node, Point, Privilege};
 
 use crate::setup::{BOTH, assert_says, command, json_lines, scene};
 use crate::support::{BINARY, Finished, Scene, run};
@@ -14,26 +14,28 @@ fn sql(scene: &Scene, script: &str) -> Finished {
 
 #[test]
 fn a_script_on_standard_input_sets_up_a_database_and_its_user() {
-    let scene = scene(Flavour::Doris);
-    let script = "\u{feff}-- the shop; all of it\r\nCREATE DATABASE `my shop`;\r\nUSE `my shop`;;\n\
+    let scene = scene(standin::Config { default_replicas: 1, ..Flavour::Doris.into() });
+    let script = "\u{feff}-- the shop; all of it\r\nCREATE DATABASE `my-shop`;\r\nUSE `my-shop`;;\n\
         CREATE TABLE notes (id INT, /* ; */ note STRING);\n\
-        CREATE USER ana IDENTIFIED BY 'a;b'; GRANT SELECT_PRIV ON `my shop`.* TO ana;\n\
+        CREATE USER ana IDENTIFIED BY 'a;b'; GRANT SELECT_PRIV ON `my-shop`.* TO ana;\n\
         INSERT INTO notes VALUES (1, 'it''s; -- fine'), (2, \"北京\") # the end;";
 
     assert_eq!(scene.load_stdin(&["sql", "-"], script).exits(0).text(), "");
 
-    let as_ana = command(&scene, &["sql", "-u", "ana", "-p", "a;b", "SELECT note FROM `my shop`.notes"]).exits(0);
+    let as_ana = command(&scene, &["sql", "-u", "ana", "-p", "a;b", "SELECT note FROM `my-shop`.notes"]).exits(0);
     assert_eq!(json_lines(&as_ana), [json!({"note": "it's; -- fine"}), json!({"note": "北京"})]);
 }
 
 #[test]
 fn the_database_of_the_flag_can_be_created_by_the_script() {
-    let scene = scene(Flavour::Doris);
-    let script = "CREATE DATABASE fresh; CREATE TABLE t (id INT); INSERT INTO t VALUES (7)";
+    for flavour in Flavour::ALL {
+        let scene = scene(standin::Config { default_replicas: 1, ..flavour.into() });
+        let script = "CREATE DATABASE fresh; CREATE TABLE t (id INT) DISTRIBUTED BY HASH(id); INSERT INTO t VALUES (7)";
 
-    scene.load(&["sql", "--db=fresh", script]).exits(0);
+        scene.load(&["sql", "--db=fresh", script]).exits(0);
 
-    assert_eq!(scene.server.rows("fresh.t"), ["7"]);
+        assert_eq!(scene.server.rows("fresh.t"), ["7"]);
+    }
 }
 
 #[test]
@@ -91,7 +93,7 @@ fn a_terminal_gets_a_table() {
 
 #[test]
 fn a_broker_load_is_started_shown_and_cancelled() {
-    for flavour in [Flavour::Doris, Flavour::Doris2023] {
+    for flavour in Flavour::ALL {
         let scene = scene(flavour);
 
         let script = format!("{BROKER_LOAD}; SHOW LOAD; CANCEL LOAD WHERE LABEL = 'day_1'; SHOW LOAD");
@@ -103,16 +105,19 @@ fn a_broker_load_is_started_shown_and_cancelled() {
 
 #[test]
 fn wait_follows_a_broker_load_and_exits_by_its_outcome() {
-    let scene = scene(Flavour::Doris);
-    let wait = || command(&scene, &["sql", "--wait", "--auto_retry_interval=0", BROKER_LOAD]);
+    for flavour in BOTH {
+        let scene = scene(flavour);
+        let wait = || command(&scene, &["sql", "--wait", "--auto_retry_interval=0", BROKER_LOAD]);
 
-    scene.server.fail_next_broker_load("no such bucket");
-    wait().exits(1).says("no such bucket");
+        scene.server.fail_next_broker_load("no such bucket");
+        wait().exits(1).says("no such bucket");
 
-    // The label is free again, and a poll that goes unanswered is repeated.
-    scene.server.inject(Fault::new(Point::Sql, Action::HangUp).after(1));
-    let finished = wait().exits(0).says("day_1 is LOADING");
-    assert_eq!(json_lines(&finished).iter().map(|job| &job["State"]).collect::<Vec<_>>(), ["FINISHED"]);
+        // The label is free again, and a poll that goes unanswered is repeated.
+        scene.server.inject(Fault::new(Point::Sql, Action::HangUp).for_statement("SHOW LOAD"));
+        let finished = wait().exits(0).says("day_1 is LOADING");
+        assert_eq!(json_lines(&finished).iter().map(|job| &job["State"]).collect::<Vec<_>>(), ["FINISHED"]);
+        assert_eq!(scene.server.faults_pending(), 0);
+    }
 }
 
 #[cfg(unix)]
@@ -130,7 +135,7 @@ fn an_interrupted_wait_says_how_to_find_the_job() {
 
 #[test]
 fn a_routine_load_is_created_paused_resumed_and_stopped() {
-    for flavour in [Flavour::Doris, Flavour::Doris2023] {
+    for flavour in Flavour::ALL {
         let scene = scene(flavour);
         let steps = [
             ("CREATE ROUTINE LOAD d.feed ON t FROM KAFKA ('kafka_topic' = 'orders')", "RUNNING"),
@@ -146,22 +151,84 @@ fn a_routine_load_is_created_paused_resumed_and_stopped() {
 }
 
 #[test]
-fn starrocks_refuses_a_script_with_a_change_before_any_of_it_runs() {
+fn without_a_mysql_port_starrocks_refuses_a_script_with_a_change_before_any_of_it_runs() {
     let scene = scene(Flavour::StarRocks);
+    scene.server.close_mysql_ports();
     for statement in ["CREATE DATABASE x", "insert into t values (1, 'a')", "GRANT ALL ON d.t TO root", BROKER_LOAD] {
-        let refused = sql(&scene, &format!("SELECT 1;\n{statement}")).exits(1).says("line 2").says("MySQL client");
+        let refused = sql(&scene, &format!("SELECT 1;\n{statement}")).exits(1).says("line 2").says("mysql://HOST:9030");
         assert_eq!(refused.says("StarRocks takes only queries and SHOW").text(), "");
     }
-    assert!(scene.server.statements().is_empty());
+    assert!(scene.server.statements().iter().all(|statement| statement == "SHOW FRONTENDS"));
 }
 
 #[test]
-fn show_load_on_starrocks_finds_the_leader_or_asks_for_it() {
+fn show_load_on_starrocks_finds_the_leader_or_the_mysql_port_or_asks_for_one() {
     let scene = scene(standin::Config { followers: 1, ..Flavour::StarRocks.into() });
     let (follower, leader) = (scene.server.url_of(Node::Frontend(1)), scene.server.url());
 
+    scene.load(&["sql", "--url", &follower, "SHOW LOAD"]).exits(0);
+    scene.server.close_mysql_ports();
     scene.load(&["sql", "--url", &format!("{follower},{leader}"), "SHOW LOAD; SHOW LOAD"]).exits(0);
     scene.load(&["sql", "--url", &follower, "SHOW LOAD"]).exits(1).says("only the leader");
+}
+
+#[test]
+fn both_ports_give_the_same_output() {
+    for flavour in Flavour::ALL {
+        let scene = Scene::new(flavour, "id BIGINT, big LARGEINT, price DECIMAL(20,2), x DOUBLE, day DATE, v STRING");
+        scene.server.sql("INSERT INTO d.t VALUES (-1, 7, 123456789012345678.10, 0.5, '2026-01-02', '北京'), (2, NULL, NULL, NULL, NULL, '')");
+        let script = "SELECT * FROM t; SHOW TABLES; SELECT id FROM t WHERE id > 5";
+
+        let over_http = sql(&scene, script).exits(0).text();
+        assert!(scene.server.mysql_logins().is_empty());
+        let over_mysql = scene.load(&["sql", "--url", &scene.server.mysql_url(), script]).exits(0).text();
+
+        assert_eq!((over_http.lines().count(), over_mysql), (3, over_http));
+    }
+}
+
+#[test]
+fn a_script_that_sets_a_variable_runs_in_one_session() {
+    for flavour in Flavour::ALL {
+        let scene = scene(flavour);
+        scene.server.create_table("other.t", "id INT");
+
+        let script = "USE other; SET time_zone = 'Asia/Tokyo'; INSERT INTO t VALUES (5); SELECT @@time_zone";
+        assert_says(sql(&scene, script).exits(0).text(), "Asia/Tokyo");
+
+        assert_eq!((scene.server.rows("other.t"), scene.server.mysql_logins().len()), (vec!["5".to_owned()], 1));
+    }
+}
+
+#[test]
+fn an_ldap_user_names_the_mysql_port_that_the_frontend_will_not_tell() {
+    let scene = scene(Flavour::StarRocks);
+    scene.server.set_ldap_user("ana", "s3cret-pw");
+    scene.server.grant("ana", Privilege::Load, "d.t");
+    let insert = |url: &str, password| {
+        scene.load(&["sql", "--url", url, "-u", "ana", "-p", password, "INSERT INTO t VALUES (1, 'a')"])
+    };
+    let both = format!("{},{}", scene.server.url(), scene.server.mysql_url());
+
+    insert(&scene.server.url(), "s3cret-pw").exits(1).says("mysql://HOST:9030");
+    insert(&both, "wrong").exits(1).says("check the user");
+    insert(&both.replace("http:", "https:"), "s3cret-pw").exits(1).says("offers no TLS");
+    assert!(scene.rows().is_empty());
+    insert(&both, "s3cret-pw").exits(0);
+
+    assert_eq!(scene.rows(), ["1,a"]);
+}
+
+#[test]
+fn a_port_of_the_wrong_kind_is_named() {
+    let scene = scene(Flavour::Doris);
+    scene.write("a.csv", "1,a\n");
+    let (mysql, http) = (scene.server.mysql_url(), scene.server.url());
+
+    scene.load(&["--url", &mysql, "a.csv"]).exits(1).says("add the HTTP port");
+    scene.load(&["sql", "--url", &format!("{mysql}/d"), "SELECT 1"]).exits(2).says("--db");
+    let silent = ["sql", "--stall-timeout=1", "--url", &http.replace("http", "mysql"), "SELECT 1"];
+    scene.load(&silent).exits(1).says("is this the MySQL port");
 }
 
 #[test]
@@ -200,4 +267,26 @@ fn starrocks_explains_a_query() {
 
     assert_eq!(plan.columns, ["Explain String"]);
     assert!(!plan.rows.is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_manual_leads_from_an_empty_cluster_to_each_kind_of_load_on_every_server() {
+    let page = include_str!("../../docs/sql.md");
+    let walk = page.split("\n## `sql`").next().unwrap();
+    let directory = std::path::Path::new(BINARY).parent().unwrap().display();
+    for flavour in Flavour::ALL {
+        let other = if flavour.is_doris() { "# StarRocks" } else { "# Doris" };
+        let blocks = walk.split("```").filter_map(|block| block.strip_prefix("sh\n"));
+        let script: String = blocks.filter(|block| !block.starts_with(other)).collect();
+        let scene = scene(flavour);
+        let script = format!("PATH='{directory}':$PATH\n{}", script.replace("http://fe:8030", &scene.server.url()));
+
+        let printed = run(scene.command_of("sh").args(["-ec", &script])).exits(0).text();
+
+        let rows = ["2026-01-05,rice,2", "2026-01-05,tea,7", "2026-02-01,tea,1", "2026-02-02,salt,5"];
+        assert_eq!(scene.server.sorted_rows("shop.sales"), rows);
+        assert_says(&printed, r#""State":"FINISHED""#);
+        assert_says(&printed, r#""State":"RUNNING""#);
+    }
 }

@@ -37,6 +37,39 @@ fn a_statement_is_never_resent_after_an_unclear_reply() {
 }
 
 #[test]
+fn nor_is_it_over_the_mysql_port_or_after_a_follower_lost_the_leader() {
+    for flavour in BOTH {
+        for fault in [
+            Fault::lose_reply_to_statement("INSERT"),
+            Fault::lose_statement("INSERT"),
+            Fault::stall_at_statement("INSERT"),
+            Fault::forwarding_breaks_after_statement(flavour, "INSERT"),
+        ] {
+            let scene = scene(standin::Config { followers: 1, ..flavour.into() });
+            let urls = format!("{},{}", scene.server.mysql_url_of(Node::Frontend(1)), scene.server.mysql_url());
+            scene.server.inject(fault.clone());
+
+            let script = format!("{INSERT}; SELECT 2");
+            scene.load(&["sql", "--url", &urls, "--stall-timeout=2", &script]).exits(3).says("may or may not");
+
+            assert_eq!(scene.server.statements(), ["USE `d`", INSERT], "{fault:?}");
+        }
+    }
+}
+
+#[test]
+fn a_mysql_port_that_is_down_is_passed_over_and_a_failed_login_is_tried_again() {
+    let scene = scene(standin::Config { followers: 1, ..Flavour::StarRocks.into() });
+    let urls = format!("{},{}", scene.server.mysql_url_of(Node::Frontend(1)), scene.server.mysql_url());
+    scene.server.take_down(Node::Frontend(1));
+    scene.server.inject(Fault::new(Point::MysqlConnect, Action::HangUp));
+
+    scene.load(&["sql", "--url", &urls, INSERT]).exits(0);
+
+    assert_eq!((scene.rows(), scene.server.faults_pending()), (vec!["1,a".to_owned()], 0));
+}
+
+#[test]
 fn a_frontend_that_is_down_is_passed_over() {
     let scene = scene(standin::Config { followers: 1, ..Flavour::Doris.into() });
     let urls = format!("{},{}", scene.server.url_of(Node::Frontend(1)), scene.server.url());
@@ -59,8 +92,9 @@ fn a_script_stops_at_its_first_failure_and_says_whether_any_of_it_ran() {
 }
 
 #[test]
-fn what_would_not_outlast_its_connection_is_refused_before_anything_runs() {
+fn without_a_mysql_port_what_needs_a_session_is_refused_before_anything_runs() {
     let scene = scene(Flavour::Doris);
+    scene.server.close_mysql_ports();
     for statement in [
         "BEGIN",
         "start transaction",
@@ -72,7 +106,7 @@ fn what_would_not_outlast_its_connection_is_refused_before_anything_runs() {
     ] {
         command(&scene, &["sql", &format!("{INSERT}; {statement}")]).exits(1).says("would have no effect");
     }
-    assert!(scene.server.statements().is_empty());
+    assert!(scene.server.statements().iter().all(|statement| statement == "SHOW FRONTENDS"));
 
     command(&scene, &["sql", "SET GLOBAL time_zone = 'UTC'"]).exits(0);
     crate::setup::client(&scene).sql().check("SET vault AS DEFAULT STORAGE VAULT").unwrap();
