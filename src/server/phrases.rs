@@ -79,8 +79,9 @@ pub fn says_missing(message: &str) -> bool {
 pub fn leaves_outcome_open(message: &str) -> bool {
     #[rustfmt::skip]
     const PHRASES: &[&str] = &[
-        "forward to master", "forward to leader", "ttransportexception", "communications link failure",
-        "connection was killed", "shutdown in progress",
+        "forward to master", "forward to leader", "leader fe failed", "rpc fail", "ttransportexception",
+        "socketexception", "connection reset", "broken pipe", "read timed out", "communications link failure",
+        "connection was killed", "shutdown in progress", "publish timeout",
     ];
     PHRASES.iter().any(|phrase| message.to_lowercase().contains(phrase))
 }

@@ -11,7 +11,7 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, Either, LazyBuffers, NextTimeout, Transport,
 };
 
-use crate::server::net::{Socket, Watchdog};
+use crate::server::net::{CONNECT_TIMEOUT, Socket, Watchdog};
 use crate::sync::Locked;
 
 /// Opens sockets for ureq, and remembers which of them carries the current request.
@@ -48,7 +48,7 @@ impl<In: Transport> Connector<In> for Sockets {
         if let Some(proxied) = chained {
             return Ok(Some(Either::A(proxied)));
         }
-        let socket = Arc::new(Socket::connect(details.addrs.iter().copied(), self.watchdog.clone())?);
+        let socket = Arc::new(Socket::connect(details.addrs.iter().copied(), CONNECT_TIMEOUT, self.watchdog.clone())?);
         let buffers = LazyBuffers::new(details.config.input_buffer_size(), details.config.output_buffer_size());
         Ok(Some(Either::B(TcpTransport { socket, buffers, sockets: self.clone() })))
     }

@@ -58,7 +58,12 @@ pub struct Connection {
 
 impl Connection {
     /// A failure that may pass is `Unreachable`, since no statement has been sent.
-    pub fn open(url: &Url, cluster: &Cluster, watchdog: &Watchdog) -> Result<Connection, ServerError> {
+    pub fn open(
+        url: &Url,
+        patience: Duration,
+        cluster: &Cluster,
+        watchdog: &Watchdog,
+    ) -> Result<Connection, ServerError> {
         let peer = url.to_string();
         let broken = |error: io::Error| match tls::refusal_in(&error, &peer) {
             Some(refusal) => ServerErrorKind::Refused.says(refusal),
@@ -68,7 +73,7 @@ impl Connection {
         let refused = |refusal: Refusal| login_failure(&refusal, &cluster.secrets, &peer);
 
         let addresses = url.address().to_socket_addrs().map_err(broken)?;
-        let socket = Arc::new(Socket::connect(addresses, watchdog.clone()).map_err(broken)?);
+        let socket = Arc::new(Socket::connect(addresses, patience, watchdog.clone()).map_err(broken)?);
         let mut plain = Packets::new(PlainStream(socket.clone()), 0);
         let silence_max = watchdog.silence_max().min(GREETING_SILENCE_MAX);
         let greeting = watchdog.with_silence_max(silence_max, || Greeting::read(&plain.receive()?));

@@ -6,5 +6,5 @@ pub mod tls;
 mod watchdog;
 
 pub use network::Network;
-pub use socket::Socket;
+pub use socket::{CONNECT_TIMEOUT, Socket};
 pub use watchdog::{Abandon, Stage, Watchdog};

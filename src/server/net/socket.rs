@@ -9,7 +9,7 @@ use socket2::{SockRef, TcpKeepalive};
 
 use super::watchdog::{WAIT_STEP, Watchdog};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 /// A commit can be silent for minutes, after which a NAT or firewall would have forgotten the connection.
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
@@ -21,10 +21,14 @@ pub struct Socket {
 
 impl Socket {
     /// Connects to the first of the addresses that answers.
-    pub fn connect(addresses: impl IntoIterator<Item = SocketAddr>, watchdog: Watchdog) -> io::Result<Socket> {
+    pub fn connect(
+        addresses: impl IntoIterator<Item = SocketAddr>,
+        patience: Duration,
+        watchdog: Watchdog,
+    ) -> io::Result<Socket> {
         let mut connected = Err(io::Error::from(ErrorKind::AddrNotAvailable));
         for address in addresses {
-            connected = connected.or_else(|_| TcpStream::connect_timeout(&address, CONNECT_TIMEOUT));
+            connected = connected.or_else(|_| TcpStream::connect_timeout(&address, patience));
         }
         let stream = connected?;
         stream.set_nodelay(true)?;
@@ -100,7 +104,7 @@ mod tests {
     #[test]
     fn a_silent_connection_is_kept_alive() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let socket = Socket::connect(listener.local_addr(), Watchdog::new(Duration::MAX)).unwrap();
+        let socket = Socket::connect(listener.local_addr(), CONNECT_TIMEOUT, Watchdog::new(Duration::MAX)).unwrap();
         assert!(SockRef::from(&socket.stream).keepalive().unwrap());
     }
 }

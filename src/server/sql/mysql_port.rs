@@ -1,17 +1,21 @@
 //! Finding the cluster's MySQL port. None is guessed at, since it could be another cluster's.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::facts::Role;
 use crate::server::mysql::Connection;
+use crate::server::net::CONNECT_TIMEOUT;
 use crate::server::rows::Rows;
 use crate::server::session::Session;
 use crate::server::url::{MYSQL_PORT, Url};
 
 const HTTP_PORT: u16 = 8030;
+/// Short, since a firewall that drops the packets delays each load that would only learn its columns there.
+const UNNAMED_CONNECT_TIMEOUT: Duration = Duration::from_millis(1500);
 const GIVE_PORT: &str = "add the frontend's MySQL port to --url, as mysql://HOST:9030";
 
 impl Session {
@@ -20,9 +24,10 @@ impl Session {
         let cluster = self.cluster.clone();
         let is_given = !cluster.mysql_urls.is_empty();
         let urls = if is_given { cluster.mysql_urls.clone() } else { self.find_mysql_ports()? };
+        let patience = if is_given { CONNECT_TIMEOUT } else { UNNAMED_CONNECT_TIMEOUT };
         let mut failures = Vec::new();
         for url in &urls {
-            match Connection::open(url, &cluster, &self.watchdog) {
+            match Connection::open(url, patience, &cluster, &self.watchdog) {
                 Err(error) if error.kind.is_passing() => failures.push(error.message),
                 opened => return opened.inspect(|_| cluster.has_reached_mysql.store(true, Relaxed)),
             }
