@@ -15,7 +15,9 @@ use serde::Serialize;
 use self::rows::JsonLines;
 pub use self::sql::Sql;
 use crate::input::Interrupt;
-use crate::load::{self, Config, Context, Error, Input, Progress, ProgressHook, Report, Settings, Stop};
+use crate::load::{
+    self, Config, Context, Error, Input, Progress, ProgressHook, Report, Settings, Stop, UnfinishedLoad,
+};
 use crate::server::{Lent, Pool};
 
 /// Loads into one table. Clones share their connections and what is known about the cluster, and
@@ -68,6 +70,9 @@ impl Client {
 
     /// Loads files, directories and patterns; `-` is standard input.
     ///
+    /// With [`Config::feed`] only what is new in them is loaded, and the report covers this call alone.
+    /// With [`Config::follow`] that goes on until the [cancellation hook](Client::cancel_when) is true.
+    ///
     /// Files are memory-mapped. One that is truncated during the load is nearly always reported as
     /// an error, but can raise `SIGBUS`; use [`load_reader`](Client::load_reader) if that must not be.
     pub fn load_paths(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Report, Error> {
@@ -114,6 +119,11 @@ impl Client {
         mut output: impl Write,
     ) -> Result<(), Error> {
         load::write_unloaded(self.context(), &owned(paths), only, &mut output)
+    }
+
+    /// The loads that are running or stopped halfway, by their ledgers in a [state directory](Config::state_dir).
+    pub fn unfinished_loads(state_dir: &Path) -> Vec<UnfinishedLoad> {
+        load::unfinished_loads(state_dir)
     }
 
     fn context(&self) -> Context<'_> {

@@ -32,20 +32,21 @@ mod unix {
     impl Read for Pipe {
         fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
             let mut wanted = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-            loop {
+            while !(self.1)() {
                 // SAFETY: `wanted` is one valid entry that outlives the call.
                 let read = match unsafe { libc::poll(&mut wanted, 1, WAIT_STEP_MS) } {
                     1.. => self.0.read(buffer),
                     _ => Err(io::ErrorKind::WouldBlock.into()),
                 };
                 // Asked after the read: Ctrl-C also kills the writer, and that end is not the data's.
-                if (self.1)() {
-                    return Err(io::Error::other("interrupted"));
+                if !matches!(read, Ok(1..)) && (self.1)() {
+                    break;
                 }
                 if !read.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
                     return read;
                 }
             }
+            Err(io::Error::other("interrupted"))
         }
     }
 }

@@ -6,14 +6,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use serde::{Deserialize, Serialize};
-
+use super::head::Head;
 use super::pipe::{self, Interrupt};
 use super::view::View;
 use crate::problem::{Cause, Problem, printable};
 
 /// What tells one version of a file from another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     pub size: u64,
     pub modified_ns: u64,
@@ -28,12 +27,13 @@ impl Stamp {
 
 #[derive(Clone, Debug)]
 pub enum Origin<'a> {
-    /// `inode` catches a replacement of equal size and age. It holds within one run only, since a
-    /// file system need not keep inodes across mounts.
+    /// `inode` catches a replacement of equal size and age.
     File {
         path: PathBuf,
         stamp: Stamp,
         inode: u64,
+        /// Set if it may grow while it is read, as long as it still starts so. The new part is not read.
+        grows_from: Option<Head>,
     },
     Pipe(PathBuf),
     Stdin,
@@ -51,7 +51,29 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn file(name: String, path: PathBuf, metadata: &Metadata) -> Source<'a> {
-        Source { name, origin: Origin::File { path, stamp: Stamp::of(metadata), inode: inode(metadata) } }
+        Source {
+            name,
+            origin: Origin::File { path, stamp: Stamp::of(metadata), inode: inode(metadata), grows_from: None },
+        }
+    }
+
+    /// Lets a file grow from now on, without that counting as a change.
+    pub fn let_grow(&mut self, head: Head) {
+        if let Origin::File { grows_from, .. } = &mut self.origin {
+            *grows_from = Some(head);
+        }
+    }
+
+    /// With the inode; `None` for anything but a regular file.
+    pub fn stamp(&self) -> Option<(Stamp, u64)> {
+        match &self.origin {
+            Origin::File { stamp, inode, .. } => Some((*stamp, *inode)),
+            _ => None,
+        }
+    }
+
+    pub fn is_removed(&self) -> bool {
+        self.path().is_some_and(|path| !path.exists())
     }
 
     /// Canonical; `None` for anything but a regular file.
@@ -77,7 +99,10 @@ impl<'a> Source<'a> {
 
     pub fn open(&self, interrupt: &Interrupt) -> Result<Box<dyn Read + 'a>, Problem> {
         let opened: io::Result<Box<dyn Read + 'a>> = match &self.origin {
-            Origin::File { path, .. } => File::open(path).map(|file| Box::new(file) as _),
+            Origin::File { path, stamp, grows_from, .. } => {
+                let length = if grows_from.is_some() { stamp.size } else { u64::MAX };
+                File::open(path).map(|file| Box::new(file.take(length)) as _)
+            }
             Origin::Pipe(path) => pipe::open(path, interrupt),
             Origin::Stdin => pipe::stdin(interrupt),
             Origin::Memory(bytes) => Ok(Box::new(*bytes)),
@@ -88,11 +113,16 @@ impl<'a> Source<'a> {
 
     /// Part of a source whose size is known. No descriptor stays open.
     pub fn view(&self, range: Range<u64>) -> Result<View<'a>, Problem> {
+        self.view_of_front(range, usize::MAX)
+    }
+
+    /// All of `range` if that can be mapped, and otherwise only its first `bytes`.
+    pub fn view_of_front(&self, range: Range<u64>, bytes: usize) -> Result<View<'a>, Problem> {
         match &self.origin {
             Origin::File { path, .. } => {
                 let file = File::open(path).map_err(|error| self.unreadable(&error))?;
                 self.compare(file.metadata())?;
-                View::of_file(file, range).map_err(|error| self.unreadable(&error))
+                View::of_file(file, range, bytes).map_err(|error| self.unreadable(&error))
             }
             Origin::Memory(bytes) => Ok(View::Borrowed(&bytes[range.start as usize..range.end as usize])),
             _ => Err(self.problem(Cause::Input, "it cannot be read twice")),
@@ -112,11 +142,14 @@ impl<'a> Source<'a> {
     }
 
     fn compare(&self, now: io::Result<Metadata>) -> Result<(), Problem> {
-        let Origin::File { stamp, inode: known_inode, .. } = &self.origin else { return Ok(()) };
+        let Origin::File { path, stamp, inode: known_inode, grows_from } = &self.origin else { return Ok(()) };
         let (cause, change) = match now {
             Err(_) => (Cause::Input, "was removed"),
             Ok(now) if inode(&now) != *known_inode => (Cause::Input, "was replaced"),
             Ok(now) if now.len() < stamp.size => (Cause::Truncated, "was truncated"),
+            Ok(now) if now.len() > stamp.size && grows_from.is_some_and(|head| starts_with(path, head)) => {
+                return Ok(());
+            }
             Ok(now) if now.len() > stamp.size => (Cause::Input, "grew"),
             Ok(now) if Stamp::of(&now) != *stamp => (Cause::Input, "was modified"),
             Ok(_) => return Ok(()),
@@ -126,6 +159,12 @@ impl<'a> Source<'a> {
             format!("the file changed during the load (it {change}); load it once nothing writes to it"),
         ))
     }
+}
+
+/// A log that was truncated in place may already have grown past its old size.
+fn starts_with(path: &Path, head: Head) -> bool {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(head.bytes).read_to_end(&mut start)).is_ok() && head.begins(&start)
 }
 
 #[cfg(unix)]

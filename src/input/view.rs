@@ -22,8 +22,11 @@ pub enum View<'a> {
 }
 
 impl View<'_> {
-    pub fn of_file(mut file: File, range: Range<u64>) -> io::Result<View<'static>> {
-        let length = usize::try_from(range.end - range.start).map_err(io::Error::other)?;
+    /// Only the first `front_bytes` if the range cannot be mapped, or if address space is scarce.
+    pub fn of_file(mut file: File, range: Range<u64>, front_bytes: usize) -> io::Result<View<'static>> {
+        let whole = usize::try_from(range.end - range.start).unwrap_or(usize::MAX);
+        let front = whole.min(front_bytes);
+        let length = if front < whole && is_address_space_scarce() { front } else { whole };
         if length >= MAPPED_BYTES_MIN {
             // SAFETY: another process can change the file under the map. The scanners index with
             // bounds checks, and no request commits unless the file is unchanged at its end.
@@ -35,7 +38,7 @@ impl View<'_> {
                 return Ok(View::Mapped { map, resident: 0..0 });
             }
         }
-        let mut bytes = vec![0; length];
+        let mut bytes = vec![0; front];
         if range.start > 0 {
             file.seek(SeekFrom::Start(range.start))?;
         }
@@ -64,6 +67,20 @@ impl View<'_> {
             *resident = 0..0;
         }
     }
+}
+
+/// Under `ulimit -v` a large map may succeed, and leave nothing for the next allocation.
+#[cfg(unix)]
+fn is_address_space_scarce() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is valid for the call.
+    let is_known = unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) } == 0;
+    usize::BITS < 64 || (is_known && limit.rlim_cur != libc::RLIM_INFINITY)
+}
+
+#[cfg(not(unix))]
+fn is_address_space_scarce() -> bool {
+    usize::BITS < 64
 }
 
 #[cfg(unix)]

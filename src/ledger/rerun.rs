@@ -1,5 +1,6 @@
 //! What a run does about the ledger of an earlier one. Nothing else decides that.
 
+use super::directory::Located;
 use super::history::History;
 
 /// What to do about the ledger of an earlier run of the same load.
@@ -17,32 +18,59 @@ pub enum Rerun {
 pub enum Start {
     New,
     Continue,
-    Refuse(&'static str),
+    Refuse(String),
 }
 
-const NO_LEDGER: &str = "there is no ledger of this load, so it cannot be continued; \
-    repeat its exact arguments and --state-dir, or drop --resume to load everything";
-
-/// `fits` says whether the files and options are still those that the earlier run recorded.
-pub fn decide(rerun: Rerun, earlier: Option<&History>, is_labelled: bool, fits: impl FnOnce() -> bool) -> Start {
-    match (rerun, earlier) {
-        (Rerun::Resume, None) if !is_labelled => Start::Refuse(NO_LEDGER),
-        (Rerun::Restart, _) | (_, None) => Start::New,
-        (Rerun::Resume, Some(history)) if history.is_handed_over => Start::Refuse(
-            "the rest of this load was handed over by `streamloader unloaded`; load what that wrote instead",
-        ),
-        // With nothing loaded, a mended file can simply be loaded from its start.
-        (Rerun::Resume, Some(history)) if !history.has_effect() && !history.is_finished && !fits() => Start::New,
-        (Rerun::Resume, Some(_)) => Start::Continue,
-        (Rerun::Plain, Some(history)) if history.is_finished && is_labelled => {
-            Start::Refuse("this --label has already been loaded; choose another, or add --resume to accept that")
+/// `fits` says whether the files and options are still just those that the earlier run recorded.
+pub fn decide(rerun: Rerun, located: &Located, is_labelled: bool, fits: impl FnOnce(&History) -> bool) -> Start {
+    let refuse = |why: &str| Start::Refuse(why.to_owned());
+    let history = match (rerun, located) {
+        (Rerun::Restart, _) => return Start::New,
+        (_, Located { earlier: Some((_, history)), .. }) => history,
+        (_, Located { damage: Some(damage), .. }) => {
+            return Start::Refuse(format!(
+                "{damage}, so what an earlier run loaded is unknown; \
+                 check the table, and pass --restart to load everything"
+            ));
         }
-        (Rerun::Plain, Some(history)) if history.is_finished || !history.has_effect() => Start::New,
-        (Rerun::Plain, Some(history)) if history.is_handed_over => Start::Refuse(
+        (_, Located { elsewhere: Some(endpoints), .. }) => {
+            return Start::Refuse(format!(
+                "--url has changed from {}, where this load has already run. If that is the same cluster, \
+                 add one of those addresses to --url; if it is another, pass --restart, which keeps the first ledger",
+                endpoints.join(",")
+            ));
+        }
+        (Rerun::Resume, _) if !is_labelled => {
+            return refuse(
+                "there is no ledger of this load, so it cannot be continued; \
+                 repeat its exact arguments and --state-dir, or drop --resume to load everything",
+            );
+        }
+        _ => return Start::New,
+    };
+    let is_past = !history.has_effect() || (history.is_finished && !is_labelled);
+    match rerun {
+        // The run that superseded it is the one to finish, and that sent nothing.
+        _ if history.is_superseded && is_past => Start::New,
+        _ if history.is_superseded => refuse(
+            "a run with --restart ended before it sent anything, so the table may have been emptied of this load; \
+             if it has, pass --restart again, and if not, `streamloader unloaded` writes out what is missing",
+        ),
+        Rerun::Resume if history.is_handed_over => {
+            refuse("the rest of this load was handed over by `streamloader unloaded`; load what that wrote instead")
+        }
+        // With nothing loaded, mended or added files can simply be loaded from the start.
+        Rerun::Resume if !history.has_effect() && !history.is_finished && !fits(history) => Start::New,
+        Rerun::Resume => Start::Continue,
+        _ if history.is_finished && is_labelled => {
+            refuse("this --label has already been loaded; choose another, or add --resume to accept that")
+        }
+        _ if is_past => Start::New,
+        _ if history.is_handed_over => refuse(
             "part of this load is in the table, and the rest was handed over by `streamloader unloaded`; \
              load what that wrote, or pass --restart if the table has been emptied since",
         ),
-        (Rerun::Plain, Some(_)) => Start::Refuse(
+        _ => refuse(
             "an earlier run of this load is unfinished, and loading all again would double its rows; \
              pass --resume to send only what is missing, or --restart if the table has been emptied since",
         ),

@@ -24,7 +24,7 @@ use crate::server::Counts;
 /// `Staging` and `Intended` reach the disk before the step that they announce, so a crash can
 /// leave a range in doubt, but never committed without a trace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum RangeState {
     /// A transaction of ours may be open under its label.
     Staging,
@@ -45,7 +45,15 @@ pub enum RangeState {
     Passed(Tally),
 }
 
+impl RangeState {
+    /// Whether its rows may be in the table, or may yet get there, without our doing anything more.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self, RangeState::Intended(_) | RangeState::NotCommitted { may_arrive: true })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Intent {
     pub tally: Tally,
     pub via: Via,
@@ -57,7 +65,7 @@ pub struct Intent {
 
 /// What commits a range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Via {
     FinalChunk,
     CommitCall {
@@ -70,14 +78,17 @@ pub enum Via {
 /// A range that committed before an intent. Servers forget the oldest labels first, so while they
 /// know this one they would know the intent's too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Witness {
     pub range: u64,
     pub at: Moment,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Tally {
     /// Records set aside by the loader count as filtered.
+    #[serde(with = "RecordedCounts")]
     pub counts: Counts,
     /// On the wire.
     pub bytes: u64,
@@ -85,6 +96,15 @@ pub struct Tally {
     pub estimated: bool,
     /// How the server's account differs from ours.
     pub discrepancy: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Counts", deny_unknown_fields)]
+struct RecordedCounts {
+    total: u64,
+    loaded: u64,
+    filtered: u64,
+    unselected: u64,
 }
 
 impl Tally {
@@ -101,6 +121,14 @@ pub struct Moment(pub u64);
 impl Moment {
     pub fn of(time: SystemTime) -> Moment {
         Moment(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64)
+    }
+
+    pub fn now() -> Moment {
+        Moment::of(SystemTime::now())
+    }
+
+    pub fn is_older_than(self, time: Duration) -> bool {
+        u128::from(Moment::now().0.saturating_sub(self.0)) > time.as_millis()
     }
 
     /// False too if the clock has been set back since.

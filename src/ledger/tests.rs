@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::lines::parse;
+use super::lines::{Parsed, parse};
 
-const LEDGER: &[u8] = include_bytes!("../../fixtures/ledger-v1/unfinished.ledger");
+const LEDGER: &[u8] = include_bytes!("../../fixtures/ledger-v2/unfinished.ledger");
 
 fn whole_lines(bytes: &[u8]) -> usize {
     bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)
@@ -17,8 +17,9 @@ proptest! {
     #[test]
     fn a_ledger_cut_anywhere_keeps_its_whole_lines(cut in 0..=LEDGER.len(), zeros in 0..600usize) {
         // After a power cut a file can be longer than what reached the disk.
-        let (contents, length) = parse(&[&LEDGER[..cut], &vec![0; zeros]].concat()).unwrap();
-        prop_assert_eq!((contents.is_some(), length), (length > 0, whole_lines(&LEDGER[..cut])));
+        let Parsed { contents, length, .. } = parse(&[&LEDGER[..cut], &vec![0; zeros]].concat()).unwrap();
+        let has_batch = str::from_utf8(&LEDGER[..length]).unwrap().contains(r#"{"batch":"#);
+        prop_assert_eq!((contents.is_some(), length), (has_batch, whole_lines(&LEDGER[..cut])));
     }
 
     #[test]
@@ -30,7 +31,7 @@ proptest! {
             let at = at.index(bytes.len());
             bytes.splice(at..bytes.len().min(at + removed), inserted);
         }
-        if let Ok((_, length)) = parse(&bytes) {
+        if let Ok(Parsed { length, .. }) = parse(&bytes) {
             prop_assert_eq!(&bytes[..length], &LEDGER[..length]);
             let mut dropped = bytes[length..].split_inclusive(|&byte| byte == b'\n');
             prop_assert!(dropped.all(|line| !LEDGER.split_inclusive(|&byte| byte == b'\n').any(|good| good == line)));

@@ -1,12 +1,14 @@
 //! Saying truthfully what a load has left in the table.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::files::is_covered;
 use super::findings::Findings;
 use super::report::{Error, Report, Shortfall};
 use super::settings::{Commit, Settings};
-use crate::ledger::{History, Ledger};
+use crate::ledger::{History, Ledger, RangeState, Tally, Totals};
 use crate::plan::{Catalog, Span};
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
@@ -17,10 +19,17 @@ pub struct RunState<'a> {
     pub catalog: Option<Catalog<'a>>,
     pub ledger: Option<Ledger>,
     pub findings: Mutex<Findings>,
-    /// Set if another run may have loaded anything, but its ledger is locked or damaged.
-    pub is_ledger_lost: bool,
-    /// Set once every range has been dealt with.
-    pub is_through: bool,
+    /// What a feed had loaded before this run, and the files that this run has loaded from.
+    pub before: Totals,
+    pub fed_files: Vec<String>,
+}
+
+impl RunState<'_> {
+    /// Notes the files of a feed's batch, before the next takes its place.
+    pub fn list_files(&mut self) {
+        self.fed_files
+            .extend(self.catalog.take().into_iter().flat_map(|catalog| catalog.sources).map(|source| source.name));
+    }
 }
 
 pub fn conclude(
@@ -29,10 +38,13 @@ pub fn conclude(
     result: Result<(), Problem>,
     elapsed: Duration,
 ) -> Result<Report, Error> {
-    let history = state.ledger.as_ref().map(|ledger| ledger.history().clone()).unwrap_or_default();
-    let mut report = Report { elapsed, ..totals(&history, &state.findings.locked()) };
-    report.files =
-        state.catalog.iter().flat_map(|catalog| &catalog.sources).map(|source| source.name.clone()).collect();
+    let (findings, blank) = (state.findings.locked(), History::default());
+    let locked = state.ledger.as_ref().map(Ledger::history);
+    let history = locked.as_deref().unwrap_or(&blank);
+    let mut report = Report { elapsed, ..totals(history, &state.before, &findings) };
+    let mut listed = HashSet::new();
+    let names = state.catalog.iter().flat_map(|catalog| &catalog.sources).map(|source| &source.name);
+    report.files = state.fed_files.iter().filter(|name| listed.insert(*name)).chain(names).cloned().collect();
     if let Some(ledger) = &state.ledger {
         report.server = Some(ledger.header.server);
         report.label =
@@ -44,38 +56,52 @@ pub fn conclude(
     }
 
     let is_on_disk = state.ledger.as_ref().is_some_and(|ledger| ledger.is_on_disk());
-    let is_unchanged = state.catalog.as_ref().is_some_and(|catalog| catalog.check_unchanged().is_ok());
-    let resumable = is_on_disk && is_unchanged && !history.is_handed_over && !state.is_through;
+    let has_more = settings.config.feed || !(history.is_finished || findings.is_through);
+    let is_unchanged =
+        || settings.config.feed || state.catalog.as_ref().is_some_and(|catalog| has_its_files(catalog, history));
+    let is_ours = !history.is_handed_over && !history.is_superseded && !findings.is_ledger_lost;
+    let resumable = is_on_disk && is_ours && has_more && is_unchanged();
     if let Some(catalog) = &state.catalog {
-        for line in account(catalog, &history, resumable, is_on_disk) {
+        for line in account(catalog, history, resumable, is_on_disk) {
             if !problem.message.contains(&line) {
                 problem = problem.and(line);
             }
         }
     }
     let shortfall = Box::new(Shortfall { problem, report, resumable });
-    Err(if state.is_ledger_lost || history.in_doubt().next().is_some() {
+    Err(if findings.is_ledger_lost || history.in_doubt().next().is_some() {
         Error::Unknown(shortfall)
-    } else if history.has_loaded() {
+    } else if history.has_loaded() || findings.is_short_of_files {
         Error::PartlyLoaded(shortfall)
     } else {
         Error::NothingLoaded(shortfall)
     })
 }
 
-fn totals(history: &History, findings: &Findings) -> Report {
+/// Whether each file is as it was, or has gone after all of it was loaded.
+fn has_its_files(catalog: &Catalog<'_>, history: &History) -> bool {
+    let Some(batch) = &history.batch else { return false };
+    let loaded = history.pieces_by_source(|number| history.is_complete(number));
+    catalog.sources.iter().zip(&batch.files).zip(loaded).all(|((source, id), pieces)| {
+        source.check_unchanged().is_ok() || (source.is_removed() && is_covered(&history.files[id], &pieces))
+    })
+}
+
+fn totals(history: &History, before: &Totals, findings: &Findings) -> Report {
     // A server can claim any count.
     let add = |sum: &mut u64, count: u64| *sum = sum.saturating_add(count);
-    let mut report = Report::default();
-    for (_, _, tally) in history.complete() {
-        add(&mut report.total_rows, tally.counts.total);
-        add(&mut report.loaded_rows, tally.counts.loaded);
-        add(&mut report.filtered_rows, tally.counts.filtered);
-        add(&mut report.unselected_rows, tally.counts.unselected);
-        add(&mut report.bytes, tally.bytes);
-        report.ranges += 1;
-        report.estimated |= tally.estimated;
-    }
+    let now = history.totals();
+    let since = |count: fn(&Tally) -> u64| count(&now.tally).saturating_sub(count(&before.tally));
+    let mut report = Report {
+        total_rows: since(|tally| tally.counts.total),
+        loaded_rows: since(|tally| tally.counts.loaded),
+        filtered_rows: since(|tally| tally.counts.filtered),
+        unselected_rows: since(|tally| tally.counts.unselected),
+        bytes: since(|tally| tally.bytes),
+        ranges: now.ranges - before.ranges,
+        estimated: now.estimated_ranges > before.estimated_ranges,
+        ..Report::default()
+    };
     for (range, records) in findings.records.iter().filter(|(range, _)| !history.is_complete(**range)) {
         add(&mut report.total_rows, *records);
         let checked = findings.checked.get(range);
@@ -101,14 +127,15 @@ fn account(catalog: &Catalog<'_>, history: &History, resumable: bool, is_on_disk
     let in_doubt: Vec<Span> = history.in_doubt().collect();
     if !in_doubt.is_empty() {
         lines.push(format!("in doubt, since they may or may not have committed: {}", list(in_doubt)));
-        if resumable {
+        if resumable && history.ranges.values().any(|known| matches!(known.standing, RangeState::Intended(_))) {
             let choice =
                 "if a resume cannot settle that, look in the table and add --in-doubt resend or --in-doubt skip";
             lines.push(choice.to_owned());
         }
     }
-    if !resumable && history.has_loaded() {
-        lines.push(format!("in the table: {}", list(merged(history))));
+    let loaded = merged(history);
+    if !resumable && history.has_loaded() && !loaded.is_empty() {
+        lines.push(format!("in the table: {}", list(loaded)));
     }
     if !is_on_disk && history.has_effect() {
         lines.push("this load has no ledger on disk, so it cannot be resumed".to_owned());
@@ -118,12 +145,14 @@ fn account(catalog: &Catalog<'_>, history: &History, resumable: bool, is_on_disk
 
 /// The completed ranges, with neighbours joined.
 fn merged(history: &History) -> Vec<Span> {
-    let mut runs: Vec<(u64, Span)> = Vec::new();
-    for (number, span, _) in history.complete() {
-        match runs.last_mut() {
-            Some((last, run)) if *last + 1 == number => (*last, run.last) = (number, span.last),
-            _ => runs.push((number, span)),
-        }
-    }
-    runs.into_iter().map(|(_, span)| span).collect()
+    let is_given_up = |number: &u64| history.cuts.get(number).is_some_and(Vec::is_empty);
+    let complete = history.complete().filter(|(number, ..)| !is_given_up(number)).map(|(_, span, _)| span);
+    let mut runs: Vec<Span> = history.earlier_span.into_iter().chain(complete).collect();
+    runs.sort_by_key(|span| (span.first.source, span.first.offset));
+    runs.dedup_by(|next, run| {
+        let follows = (run.last.source, run.last.offset + 1) == (next.first.source, next.first.offset);
+        run.last = if follows { next.last } else { run.last };
+        follows
+    });
+    runs
 }

@@ -2,7 +2,7 @@
 
 use super::check::blocks::BadRecord;
 use super::check::dry_run;
-use super::check::precheck::{RecordCounts, filtered_max};
+use super::check::precheck::RecordCounts;
 use super::job::Job;
 use super::settings::Commit;
 use super::upload::diagnosis::ratio_advice;
@@ -52,7 +52,7 @@ pub fn screen(
     let mut counted = job.precheck().read(range, casts, &mut |bad| {
         report(bad);
         if let Some(batch) = &mut batch {
-            batch.add(Some(&job.catalog.sources[bad.source].name), Some(bad.line), &bad.flaw.to_string(), bad.bytes);
+            batch.add_bad(&job.catalog.sources[bad.source].name, bad);
         }
     });
     job.findings.locked().records.insert(range.number, counted.records());
@@ -65,7 +65,7 @@ fn admit(job: &Job<'_>, range: &Range, counted: &RecordCounts) -> Result<(), Pro
     let (settings, bad) = (job.settings, counted.bad);
     let Some(first) = counted.first_faults.first() else { return Ok(()) };
     let is_judged_later = settings.commit == Commit::Staged && settings.max_filter_ratio > 0.0;
-    if is_judged_later || bad <= filtered_max(settings.max_filter_ratio, counted.records()) {
+    if is_judged_later || bad <= job.filtered_max(counted.records()) {
         log::warn!("{LogPrefix}bad records set aside: {bad}, the first at {first}");
         return Ok(());
     }

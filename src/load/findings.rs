@@ -6,6 +6,9 @@ use super::check::dry_run::Checked;
 use super::report::Request;
 use crate::problem::{Cause, Problem};
 
+/// A pipe may run for months, so only this many of its ranges are reported one by one.
+const RANGES_KEPT: usize = 4096;
+
 #[derive(Default)]
 pub struct Findings {
     /// With their ranges, in the order they came up.
@@ -16,9 +19,24 @@ pub struct Findings {
     pub checked: BTreeMap<u64, Checked>,
     /// Set if the server has finished a load under one of our labels, and the ledger does not know of it.
     pub is_label_taken: bool,
+    /// Set if another run may have loaded anything, but its ledger is locked, damaged or gone.
+    pub is_ledger_lost: bool,
+    /// Set once every range has been dealt with.
+    pub is_through: bool,
+    /// Set if the sources hold files that the load does not.
+    pub is_short_of_files: bool,
 }
 
 impl Findings {
+    pub fn forget_oldest(&mut self) {
+        while self.requests.len() > RANGES_KEPT {
+            self.requests.pop_first();
+        }
+        while self.records.len() > RANGES_KEPT && self.checked.is_empty() {
+            self.records.pop_first();
+        }
+    }
+
     /// The problem that ended the load. Among faults in the data that is the first in the input,
     /// whichever worker came upon it first.
     pub fn problem(&self) -> Option<Problem> {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use super::check::precheck::Precheck;
+use super::check::precheck::{Precheck, filtered_max};
 use super::check::rejects::Rejects;
 use super::commit::order::CommitOrder;
 use super::findings::Findings;
@@ -36,6 +36,14 @@ impl Job<'_> {
     pub fn fail(&self, range: u64, problem: Problem) {
         self.findings.locked().problems.push((range, problem));
         self.stop.halt();
+    }
+
+    /// How many of a range's records may be bad. A feed that keeps its rejects is judged as a whole.
+    pub fn filtered_max(&self, records: u64) -> u64 {
+        let is_judged_whole = self.settings.config.feed && self.rejects.is_some();
+        let before = if is_judged_whole { self.ledger.history().totals().tally.counts } else { Default::default() };
+        let selected = before.total.saturating_sub(before.unselected).saturating_add(records);
+        filtered_max(self.settings.max_filter_ratio, selected).saturating_sub(before.filtered)
     }
 
     pub fn precheck(&self) -> Precheck<'_> {

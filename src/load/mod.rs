@@ -1,21 +1,25 @@
 //! Getting ranges into the table exactly once: the thread pool, retries, commit order and ledger.
 
+mod batch;
 mod check;
 mod commit;
 mod conclusion;
 mod config;
 mod context;
 mod dispatch;
+mod feed;
+mod files;
 mod findings;
 mod format_headers;
 mod job;
+mod labels;
 mod meter;
 mod options;
-mod recorded;
 mod report;
 mod run;
 mod settings;
 mod stop;
+mod unfinished;
 mod unloaded;
 mod upload;
 mod workers;
@@ -30,4 +34,5 @@ pub use report::{Error, PlannedRange, Report, Request, Shortfall};
 pub use run::run;
 pub use settings::{Settings, cluster_of};
 pub use stop::Stop;
+pub use unfinished::{UnfinishedLoad, unfinished_loads};
 pub use unloaded::write_unloaded;

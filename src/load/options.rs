@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::config::EmptyRows;
 use super::settings::Settings;
 use crate::format::Stated;
-use crate::ledger::{spell_bytes, spell_list};
+use crate::ledger::{Terms, spell_bytes, spell_list};
 
 /// Headers that the server applies. Others, which may be secret, are never recorded.
 #[rustfmt::skip]
@@ -53,9 +53,11 @@ fn readings(stated: &Stated) -> Vec<(&'static str, Option<String>)> {
 }
 
 /// The first option that a run under `now` may not continue the load with, and what it was.
-pub fn first_change(recorded: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Option<String> {
+pub fn first_change(terms: &Terms, now: &BTreeMap<String, String>) -> Option<String> {
+    let recorded = &terms.options;
+    let is_known = |name: &String| terms.known_options.as_ref().is_none_or(|known| known.contains(name));
     let differs = |name: &&String| match recorded.get(*name) {
-        None => !MAY_BE_ADDED.contains(&name.as_str()),
+        None => is_known(name) && !MAY_BE_ADDED.contains(&name.as_str()),
         was => was != now.get(*name),
     };
     let name = recorded.keys().chain(now.keys()).find(differs)?;

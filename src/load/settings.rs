@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::config::{Config, Format, Order};
+use super::config::{Config, Format, Order, Rerun};
 use super::format_headers::take_stated;
 use crate::format::{Inspector, Shape, Stated, Syntax, Whole, Wire};
-use crate::input::{Decoding, Interrupt, encoding_named};
+use crate::input::{Decoding, Interrupt, Search, encoding_named};
 use crate::plan::Surveyor;
 use crate::problem::{Cause, Problem};
 use crate::schema::{Column, as_hex};
@@ -30,6 +30,7 @@ pub struct Settings {
     pub options: Options,
     pub stated: Stated,
     pub decoding: Decoding,
+    pub search: Search,
     pub commit: Commit,
     pub max_filter_ratio: f64,
     strict_mode: Option<bool>,
@@ -55,14 +56,16 @@ impl Settings {
         stated.infer = config.infer;
         let decoding = Decoding { codec: stated.compress_type, encoding, infer: config.infer };
 
+        config.feed |= config.follow;
         check_combinations(&config)?;
+        let search = Search::excluding(&config.exclude)?;
         let commit = match config.group_commit {
             GroupCommit::Off if config.atomic => Commit::Staged,
             GroupCommit::Off => Commit::Direct,
             GroupCommit::Sync | GroupCommit::Async => Commit::Grouped,
         };
         let label = config.label.take();
-        Settings { config, options, stated, decoding, commit, max_filter_ratio, strict_mode }.with_label(label)
+        Settings { config, options, stated, decoding, search, commit, max_filter_ratio, strict_mode }.with_label(label)
     }
 
     pub fn with_label(mut self, label: Option<String>) -> Result<Settings, Problem> {
@@ -85,6 +88,15 @@ impl Settings {
     /// Whether a bad record is set aside and counted, rather than being the end of the load.
     pub fn sets_aside(&self) -> bool {
         self.max_filter_ratio > 0.0 || self.config.rejects.is_some()
+    }
+
+    /// A dry run checks everything, and a feed always goes on.
+    pub fn rerun(&self) -> Rerun {
+        match self.config.rerun {
+            _ if self.config.dry_run => Rerun::Restart,
+            Rerun::Plain if self.config.feed => Rerun::Resume,
+            stated => stated,
+        }
     }
 
     pub fn owns_range(&self, number: u64) -> bool {
@@ -180,6 +192,10 @@ fn check_combinations(config: &Config) -> Result<(), Problem> {
     let refusals = [
         (counts.contains(&0), "the workers, the range size, the memory and the rate must be above 0"),
         (config.stall_timeout.is_zero(), "--stall-timeout must be above 0"),
+        (config.flush_every.is_zero(), "--flush-every must be above 0"),
+        (config.feed && config.atomic, "--feed cannot be --atomic, since it has no end to commit at"),
+        (config.feed && is_sharded, "--feed cannot be used with --shard; give each host its own files and --label"),
+        (config.feed && config.group_commit != GroupCommit::Off, "--feed needs labels, and group commit has none"),
         (config.shard.is_some_and(|shard| shard.index >= shard.count), "--shard I/N counts I from 0 to N-1"),
         (is_sharded && config.atomic, "--shard cannot be --atomic, since each shard commits by itself"),
         (

@@ -8,6 +8,7 @@ use crate::input::Interrupt;
 use crate::server::{Abandon, Stage};
 
 /// After a cancellation. Container runtimes send SIGKILL ten seconds after SIGTERM.
+const DRAINING_GRACE: Duration = Duration::from_secs(5);
 const REPLY_GRACE: Duration = Duration::from_secs(3);
 const SETTLING_GRACE: Duration = Duration::from_secs(8);
 
@@ -15,6 +16,8 @@ const SETTLING_GRACE: Duration = Duration::from_secs(8);
 pub struct Stop {
     hook: Option<Interrupt>,
     halted: AtomicBool,
+    /// Whether a cancellation first leaves some time to send the records that are waiting.
+    drains: AtomicBool,
     cancelled_at: OnceLock<Instant>,
     deadline: OnceLock<Instant>,
 }
@@ -26,6 +29,18 @@ impl Stop {
 
     pub fn halt(&self) {
         self.halted.store(true, Relaxed);
+    }
+
+    /// Lets a feed try again after a failure.
+    pub fn go_on(&self) {
+        self.halted.store(false, Relaxed);
+    }
+
+    /// Says whether a cancellation is to let the waiting records go first. It comes too late once there is one.
+    pub fn drain_first(&self, drains: bool) {
+        if self.cancelled_at.get().is_none() {
+            self.drains.store(drains, Relaxed);
+        }
     }
 
     /// Only the first call counts.
@@ -46,7 +61,16 @@ impl Stop {
         self.since_cancelled().is_some()
     }
 
+    /// Whether no more input should be waited for.
+    pub fn is_ending(&self) -> bool {
+        self.since_asked().is_some()
+    }
+
     fn since_cancelled(&self) -> Option<Duration> {
+        self.since_asked().filter(|&since| since > DRAINING_GRACE || !self.drains.load(Relaxed))
+    }
+
+    fn since_asked(&self) -> Option<Duration> {
         if self.cancelled_at.get().is_none() && self.hook.as_ref().is_some_and(|hook| hook()) {
             self.cancelled_at.get_or_init(Instant::now);
         }

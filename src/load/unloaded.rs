@@ -2,21 +2,22 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Instant;
 
+use super::batch::Run;
 use super::check::blocks::records_end;
-use super::commit::settle::{Sequel, Settler};
+use super::commit::settle::Sequel;
 use super::conclusion::{RunState, conclude};
-use super::config::EmptyRows;
+use super::config::{EmptyRows, InDoubt};
 use super::context::Context;
-use super::recorded;
+use super::files;
 use super::report::Error;
-use super::stop::Stop;
 use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax};
-use crate::ledger::Ledger;
-use crate::plan::{Catalog, Piece, Planner, Range};
+use crate::input::Stream;
+use crate::ledger::{self, Ledger, Located};
+use crate::plan::{Catalog, Piece, Planner, Range, Window};
 use crate::problem::{Cause, Problem, printable};
+use crate::sync::Locked;
 
 /// `only` limits the output to one of the load's files.
 pub fn write_unloaded(
@@ -27,75 +28,118 @@ pub fn write_unloaded(
 ) -> Result<(), Error> {
     let started = Instant::now();
     let mut state = RunState::default();
-    let result = hand_over(context, arguments, only, output, &mut state);
+    let result = hand_over(&Run::new(context), arguments, only, output, &mut state);
     conclude(context.settings, state, result, started.elapsed()).map(drop)
 }
 
+fn open_ledger(run: &Run<'_>, arguments: &[PathBuf], state: &RunState<'_>) -> Result<Ledger, Problem> {
+    let directory = run.context.settings.config.state_dir.as_ref();
+    let located = directory.map(|directory| ledger::locate(directory, &files::identity(run.context, arguments)));
+    let why = match located.transpose().map(Option::unwrap_or_default) {
+        Ok(Located { store: Some(store), earlier: Some((header, history)), .. }) => {
+            return Ok(Ledger::reopen(header, history, store));
+        }
+        Ok(Located { damage: Some(why), .. }) => Cause::Ledger.says(why),
+        Ok(Located { elsewhere: Some(urls), .. }) => {
+            files::cannot_continue(format!("--url has changed from {}", urls.join(",")))
+        }
+        Ok(_) => {
+            return Err(
+                Cause::Ledger.says("there is no ledger of this load; repeat its exact arguments and --state-dir")
+            );
+        }
+        Err(problem) => problem,
+    };
+    state.findings.locked().is_ledger_lost = true;
+    Err(why)
+}
+
 fn hand_over(
-    context: Context<'_>,
+    run: &Run<'_>,
     arguments: &[PathBuf],
     only: Option<&Path>,
     output: &mut dyn Write,
     state: &mut RunState<'_>,
 ) -> Result<(), Problem> {
-    let Context { settings, pool, .. } = context;
-    let none = || Cause::Ledger.says("there is no ledger of this load; repeat its exact arguments and --state-dir");
-    let store = recorded::open_store(settings, arguments)?.ok_or_else(none)?;
-    let (header, history) = store.read()?.ok_or_else(none)?;
-    let catalog = &*state.catalog.insert(recorded::recorded_catalog(&header, settings, &pool.cluster)?);
-    if history.is_finished {
+    let settings = run.context.settings;
+    let ledger = open_ledger(run, arguments, state)?;
+    if run.is_feed(&ledger.history()) {
+        let what = "a feed has no rest to hand over; mend the bad record where it is, or set it aside with --rejects";
+        return Err(Cause::Settings.says(what));
+    }
+    if ledger.history().is_finished {
         log::info!("this load is complete, so no record is left");
         return Ok(());
     }
-    let ledger = &*state.ledger.insert(Ledger::reopen(header, history, store));
-    let stop = Stop::new(context.cancel_when.cloned());
-    let (retry, session) = (settings.config.retry, &mut pool.lend(stop.abandon()));
-    Settler { ledger, retry, stop: &stop, session }.close_all(Sequel::None, settings.config.in_doubt)?;
+    state.ledger = Some(ledger);
+    run.open_catalog(state);
+    let ledger = state.ledger.as_ref().expect("set above");
+    run.check_options(&ledger.history())?;
+    ledger.check_writable()?;
+    run.settle(ledger, Sequel::None)?;
+    if ledger.history().in_doubt().next().is_some() && settings.config.in_doubt.is_none() {
+        return Err(Cause::Server.says(
+            "a gateway may yet deliver a request; --resume settles that. Or look in the table later, \
+             and add --in-doubt resend to write its records out or --in-doubt skip to leave them out",
+        ));
+    }
+    run.refresh(ledger, run.find_again(arguments, true)?)?;
+    run.open_catalog(state);
+    let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("set above") };
 
     let only = only.map(|path| source_at(path, catalog)).transpose()?;
-    let interrupt = {
-        let stop = stop.clone();
-        Arc::new(move || stop.is_cancelled())
-    };
-    let each_piece = |visit: &mut dyn FnMut(&Range, &Piece) -> Result<(), Problem>| {
-        let surveyor = settings.surveyor(&[], interrupt.clone());
-        let mut planner = Planner::new(catalog, surveyor, None, ledger.header.sizes, settings.config.memory_max);
-        while let Some(range) = planner.next_range()? {
-            if !ledger.history().admits(range.number, range.span()) {
-                return Err(Cause::Ledger.says("the input no longer splits into the ranges that the ledger records"));
-            }
-            if settings.owns_range(range.number) && !ledger.history().is_complete(range.number) {
-                let mut wanted = range.pieces.iter().filter(|piece| only.is_none_or(|only| piece.source() == only));
-                wanted.try_for_each(|piece| visit(&range, piece))?;
-            }
-        }
-        Ok::<(), Problem>(())
-    };
-    if ledger.header.shapes.len() > 1 || ledger.header.shapes.iter().any(|shape| shape.to_shape().is_whole()) {
+    let shapes = ledger.history().shapes.clone();
+    if shapes.len() > 1 || shapes.iter().any(|shape| shape.to_shape().is_whole()) {
         let mut left = Vec::new();
-        each_piece(&mut |range, piece| {
-            left.push((piece.source(), range.dialect.shape.clone()));
+        each_piece_left(run, catalog, ledger, only, &mut |_, piece| {
+            left.push((piece.source(), catalog.shape(piece.source()).clone()));
             Ok(())
         })?;
         left.dedup();
         check_one_stream_holds(&left, catalog)?;
     }
-    ledger.hand_over()?;
-
     let mut writer = Writer { output, has_begun: false, open_array_ends_at: None };
-    each_piece(&mut |range, piece| {
-        if interrupt() {
-            return Err(Problem::cancelled());
-        }
+    each_piece_left(run, catalog, ledger, only, &mut |range, piece| {
         if !std::mem::replace(&mut writer.has_begun, true) {
-            let start = ledger.header.files[piece.source()].start;
-            let stream = settings.surveyor(&[], interrupt.clone()).open(catalog, piece.source(), None)?;
-            io::copy(&mut stream.take(start), writer.output).map_err(unwritable)?;
+            let (source, reading) = (&catalog.sources[piece.source()], catalog.readings[piece.source()].get());
+            let stream = Stream::new(source.open(&run.when_cancelled())?, settings.decoding);
+            let mut header =
+                stream.map_err(|error| source.unreadable(&error))?.take(reading.map_or(0, |reading| reading.start));
+            io::copy(&mut header, writer.output).map_err(unwritable)?;
         }
-        writer.write(range, piece, catalog)
+        writer.write(range, piece, catalog)?;
+        catalog.sources[piece.source()].check_unchanged()
     })?;
     writer.close_array().and_then(|()| writer.output.flush()).map_err(unwritable)?;
-    catalog.check_unchanged()
+    // Until all of it is written, resuming is the only way to finish.
+    ledger
+        .hand_over()
+        .map_err(|problem| problem.and("do not load what was written out, since the load can still be resumed"))
+}
+
+fn each_piece_left(
+    run: &Run<'_>,
+    catalog: &Catalog<'_>,
+    ledger: &Ledger,
+    only: Option<usize>,
+    visit: &mut dyn FnMut(&Range, &Piece) -> Result<(), Problem>,
+) -> Result<(), Problem> {
+    let (settings, history) = (run.context.settings, ledger.history());
+    let sizes = history.batch.as_ref().expect("an unfinished load has one").sizes;
+    let surveyor = settings.surveyor(&[], run.when_cancelled());
+    let mut planner =
+        Planner::new(catalog, surveyor, None, (sizes, settings.config.memory_max), files::earlier_cuts(&history));
+    while let Some(range) = planner.next_range()? {
+        if run.stop.is_cancelled() {
+            return Err(Problem::cancelled());
+        }
+        let is_in_doubt = history.ranges.get(&range.number).is_some_and(|known| known.standing.is_in_doubt());
+        if settings.owns_range(range.number) && !(is_in_doubt && settings.config.in_doubt == Some(InDoubt::Skip)) {
+            let mut wanted = range.pieces.iter().filter(|piece| only.is_none_or(|only| piece.source() == only));
+            wanted.try_for_each(|piece| visit(&range, piece))?;
+        }
+    }
+    Ok(())
 }
 
 fn unwritable(error: io::Error) -> Problem {
@@ -127,22 +171,26 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn write(&mut self, range: &Range, piece: &Piece, catalog: &Catalog<'_>) -> Result<(), Problem> {
-        let shape = &range.dialect.shape;
-        let mut view = range.view(piece, catalog)?;
-        let mut start = 0;
-        if matches!(shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. })) {
-            start = self.continue_array(piece, &view).map_err(unwritable)?;
-        }
-        // A file's end mark would be data once anything follows it.
-        let length = records_end(shape, piece, &view, Some(EmptyRows::Load));
-        for at in (start..length).step_by(BLOCK_BYTES) {
-            let end = length.min(at + BLOCK_BYTES);
-            view.focus(at..end).map_err(|error| catalog.sources[piece.source()].unreadable(&error))?;
-            self.output.write_all(&view[at..end]).map_err(unwritable)?;
-        }
-        // A file's last record needs no delimiter, but must not be glued to the next file's first.
-        if piece.ends_source && !view[..length].ends_with(shape.delimiter()) {
-            self.output.write_all(shape.delimiter()).map_err(unwritable)?;
+        let (shape, mut from) = (catalog.shape(piece.source()), 0);
+        while from < piece.bytes() {
+            let Window { mut view, length } = range.window(piece, from, catalog)?;
+            let mut start = 0;
+            if from == 0 && matches!(shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. })) {
+                start = self.continue_array(piece, &view).map_err(unwritable)?;
+            }
+            from += length as u64;
+            let ends_source = piece.ends_source && from == piece.bytes();
+            // A file's end mark would be data once anything follows it.
+            let length = if ends_source { records_end(shape, &view, Some(EmptyRows::Load)) } else { length };
+            for at in (start..length).step_by(BLOCK_BYTES) {
+                let end = length.min(at + BLOCK_BYTES);
+                view.focus(at..end).map_err(|error| catalog.sources[piece.source()].unreadable(&error))?;
+                self.output.write_all(&view[at..end]).map_err(unwritable)?;
+            }
+            // A file's last record needs no delimiter, but must not be glued to the next file's first.
+            if ends_source && !view[..length].ends_with(shape.delimiter()) {
+                self.output.write_all(shape.delimiter()).map_err(unwritable)?;
+            }
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The memory that holds ranges of streams: a fixed number of buffers, used over and over.
 
 use std::mem;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -25,7 +26,8 @@ impl Drop for Buffer {
 
 pub struct Buffers {
     capacity: usize,
-    unmade: u64,
+    pub count: usize,
+    unmade: AtomicUsize,
     home: Sender<Vec<u8>>,
     returned: Receiver<Vec<u8>>,
 }
@@ -33,21 +35,22 @@ pub struct Buffers {
 impl Buffers {
     pub fn new(range_bytes: u64, memory_max: u64) -> Buffers {
         let (home, returned) = unbounded();
+        let count = usize::try_from(memory_max / range_bytes).unwrap_or(usize::MAX).max(1);
         // One byte more tells whether a source ends with the range.
-        Buffers { capacity: range_bytes as usize + 1, unmade: (memory_max / range_bytes).max(1), home, returned }
+        Buffers { capacity: range_bytes as usize + 1, count, unmade: count.into(), home, returned }
     }
 
     /// Waits while all are in use.
-    pub fn take(&mut self, interrupt: &Interrupt) -> Result<Buffer, Problem> {
+    pub fn take(&self, interrupt: &Interrupt) -> Result<Buffer, Problem> {
+        let mut wait = Duration::ZERO;
         let mut bytes = loop {
-            match self.returned.recv_timeout(if self.unmade > 0 { Duration::ZERO } else { WAIT_STEP }) {
+            match self.returned.recv_timeout(wait) {
                 Ok(bytes) => break bytes,
-                Err(_) if self.unmade > 0 => {
-                    self.unmade -= 1;
+                Err(_) if self.unmade.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok() => {
                     break Vec::with_capacity(self.capacity);
                 }
                 Err(_) if interrupt() => return Err(Problem::cancelled()),
-                Err(_) => {}
+                Err(_) => wait = WAIT_STEP,
             }
         };
         bytes.clear();

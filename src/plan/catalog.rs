@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::range::{Place, Span};
-use crate::format::{FormatErrorKind, Shape, Wire};
-use crate::input::Source;
+use crate::format::{FormatErrorKind, Shape, Syntax, Wire};
+use crate::input::{Head, Source};
 use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
 
 const CHECKPOINT_BYTES: u64 = 1 << 20;
+/// With more kinds of file than this, comparing them all would cost more than it saves.
+const KINDS_MAX: usize = 64;
 
 /// A shape, and the wire that has carried it so far.
 pub struct Dialect {
@@ -28,6 +30,18 @@ impl Dialect {
         self.shape.wire(self.wire_level.load(Relaxed))
     }
 
+    /// Files with and without a header row can, since the server sees neither.
+    pub fn shares_request_with(&self, other: &Dialect) -> bool {
+        let as_sent = |shape: &Shape| {
+            let mut shape = shape.clone();
+            if let Syntax::Text(text) = &mut shape.syntax {
+                (text.header, text.may_have_tail) = (Vec::new(), false);
+            }
+            shape
+        };
+        self.shape == other.shape || as_sent(&self.shape) == as_sent(&other.shape)
+    }
+
     /// What collided in one range is likely to in the next, so all of them move up.
     pub fn raise_wire(&self, level: u32) {
         self.wire_level.fetch_max(level, Relaxed);
@@ -40,6 +54,17 @@ pub struct Reading {
     pub start: u64,
     /// Whether it is read from front to back into memory, rather than mapped.
     pub streamed: bool,
+    /// Where to stop, if what follows is left for later.
+    pub end: Option<u64>,
+    /// Its first bytes, and the CRC-32 of those before `start`. Only a survey knows them.
+    pub beginning: Option<(Head, u32)>,
+}
+
+impl Reading {
+    /// Where the progress of a piece from `offset` starts: a header counts with the first records.
+    pub(super) fn weighed_from(&self, offset: u64) -> u64 {
+        if offset == self.start { 0 } else { offset }
+    }
 }
 
 pub struct Catalog<'a> {
@@ -57,13 +82,39 @@ impl<'a> Catalog<'a> {
         Catalog { sources, readings, checkpoints: Mutex::default(), with_repeated_header: Mutex::default() }
     }
 
+    /// The sources at these places, in that order.
+    pub fn select(mut self, places: &[usize]) -> Catalog<'a> {
+        let sources = places.iter().map(|&place| self.sources[place].clone()).collect();
+        let readings = places.iter().map(|&place| std::mem::take(&mut self.readings[place])).collect();
+        Catalog { readings, ..Catalog::new(sources) }
+    }
+
+    /// An order that puts files together which can share requests, if that saves many. They must have been surveyed.
+    pub fn order_by_dialect(&self) -> Option<Vec<usize>> {
+        let (mut kinds, mut kind_of): (Vec<&Dialect>, Vec<usize>) = (Vec::new(), Vec::new());
+        for reading in &self.readings {
+            let dialect = &*reading.get()?.dialect;
+            let known = kinds.iter().position(|kind| std::ptr::eq(*kind, dialect) || kind.shares_request_with(dialect));
+            kind_of.push(known.unwrap_or(kinds.len()));
+            kinds.extend(known.is_none().then_some(dialect));
+            if kinds.len() > KINDS_MAX {
+                return None;
+            }
+        }
+        let changes = kind_of.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let mut order: Vec<usize> = (0..kind_of.len()).collect();
+        order.sort_by_key(|&place| kind_of[place]);
+        (changes > 2 * kinds.len()).then_some(order)
+    }
+
+    /// Of a source that has been surveyed.
+    pub fn shape(&self, source: usize) -> &Shape {
+        &self.readings[source].get().expect("a source is surveyed before it is cut").dialect.shape
+    }
+
     /// `None` if there is a pipe among the sources.
     pub fn total_bytes(&self) -> Option<u64> {
         self.sources.iter().map(Source::size).sum()
-    }
-
-    pub fn check_unchanged(&self) -> Result<(), Problem> {
-        self.sources.iter().try_for_each(Source::check_unchanged)
     }
 
     /// Counts from 1. `None` if the file can no longer be read as it was.

@@ -1,14 +1,14 @@
 //! Taking whole records off the front of one source.
 //!
-//! Both cutters end a piece at the last boundary that fits its room. A record longer than that is
-//! taken only by a piece that opens a range.
-
-use std::io::{self, Read};
+//! A piece ends at the last boundary that fits its room. A record longer than that is taken only by
+//! a piece that opens a range.
 
 use super::catalog::{Catalog, Reading};
-use super::range::{Piece, Place, Span};
-use crate::format::{FormatErrorKind, RECORD_BYTES_MAX};
-use crate::input::{Stream, View};
+use super::range::{Piece, Place, Range, Span};
+use super::tasks::Cut;
+use super::window::{WINDOW_BYTES, Window};
+use crate::format::{FormatErrorKind, Json, Layout, RECORD_BYTES_MAX, Syntax};
+use crate::input::{Fill, Flow, Interrupt, View};
 use crate::problem::{Cause, Problem};
 
 /// Where boundaries depend on all that came before, the map is read in steps of this size.
@@ -18,12 +18,108 @@ const SEEK_BYTES: usize = 64 << 10;
 /// Small enough that lines are counted while the bytes are in cache.
 const READ_STEP_BYTES: usize = 256 << 10;
 /// Room for the longest record and its delimiter.
-const WINDOW_BYTES: usize = RECORD_BYTES_MAX + 1024;
+const RECORD_ROOM_BYTES: usize = RECORD_BYTES_MAX + 1024;
 
 #[derive(Clone, Copy)]
 pub struct Room {
     pub bytes: u64,
     pub opens_range: bool,
+    /// A boundary that the piece must not pass.
+    pub end: u64,
+}
+
+pub enum Cutter<'a> {
+    Mapped(Rest<'a>),
+    Streamed(Box<StreamCutter<'a>>),
+}
+
+impl<'a> Cutter<'a> {
+    /// Without a flow the source is mapped. It must have been surveyed.
+    pub fn new(catalog: &'a Catalog<'a>, source: usize, flow: Option<Flow<'a>>, memory_max: u64) -> Cutter<'a> {
+        let reading = catalog.readings[source].get().expect("an open source has been surveyed");
+        let rest = Rest { catalog, source, reading, offset: 0 };
+        let Some(flow) = flow else { return Cutter::Mapped(rest) };
+        let (carried, has_ended) = (Vec::new(), false);
+        let cutter =
+            StreamCutter { rest, flow, has_ended, carried, line: 1, line_read: 1, raw_bytes_taken: 0, memory_max };
+        Cutter::Streamed(Box::new(cutter))
+    }
+
+    fn rest(&self) -> &Rest<'a> {
+        match self {
+            Cutter::Mapped(rest) => rest,
+            Cutter::Streamed(cutter) => &cutter.rest,
+        }
+    }
+
+    pub fn source(&self) -> usize {
+        self.rest().source
+    }
+
+    pub fn reading(&self) -> &'a Reading {
+        self.rest().reading
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.rest().offset
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        match self {
+            Cutter::Mapped(rest) => rest.mapped_bytes() == 0,
+            Cutter::Streamed(cutter) => cutter.is_exhausted(),
+        }
+    }
+
+    /// Goes on to `offset`, or to the first record. Returns how much of a stream's size that passed over.
+    pub fn skip_to(&mut self, offset: u64, interrupt: &Interrupt) -> Result<u64, Problem> {
+        let offset = offset.max(self.reading().start);
+        match self {
+            Cutter::Mapped(rest) => rest.offset = offset,
+            Cutter::Streamed(cutter) => return cutter.skip_to(offset, interrupt),
+        }
+        Ok(0)
+    }
+
+    /// Adds a piece to the range, if one fits.
+    pub fn cut(&mut self, room: Room, range: &mut Range) -> Result<(), Problem> {
+        // The end is applied afterwards, so that it cannot move the cuts before it.
+        let length_max = room.end.saturating_sub(self.offset());
+        let piece = match self {
+            Cutter::Mapped(rest) => {
+                let fits = rest.mapped_bytes() <= room.bytes || rest.reading.dialect.shape.is_whole();
+                let length = if fits { rest.mapped_bytes() } else { rest.mapped_length_within(room)? };
+                rest.take_mapped(length.min(length_max))
+            }
+            Cutter::Streamed(cutter) => {
+                let buffer = range.buffer_mut();
+                let base = cutter.hand_carried_to(buffer);
+                let (length, is_due) = cutter.read_to_boundary(room, buffer, base)?;
+                let piece = cutter.take(buffer, base, (length as u64).min(length_max) as usize);
+                cutter.check_array_is_closed(piece.is_none())?;
+                range.is_flush |= is_due;
+                piece
+            }
+        };
+        range.add(piece);
+        Ok(())
+    }
+
+    /// Adds the piece that an earlier run cut here.
+    pub fn cut_again(&mut self, cut: &Cut, range: &mut Range) -> Result<(), Problem> {
+        let length = cut.to - cut.from;
+        let piece = match self {
+            Cutter::Mapped(rest) => rest.take_mapped(length.min(rest.mapped_bytes())),
+            Cutter::Streamed(cutter) => {
+                let (buffer, length) = (range.buffer_mut(), usize::try_from(length).unwrap_or(usize::MAX / 2));
+                let base = cutter.hand_carried_to(buffer);
+                cutter.fill(buffer, base + length + 1)?;
+                cutter.take(buffer, base, length.min(buffer.len() - base))
+            }
+        };
+        range.add(piece.map(|piece| Piece { ends_source: piece.ends_source || cut.ends_source, ..piece }));
+        Ok(())
+    }
 }
 
 /// What is left of a source.
@@ -34,87 +130,83 @@ pub struct Rest<'a> {
     offset: u64,
 }
 
-impl<'a> Rest<'a> {
-    pub fn new(catalog: &'a Catalog<'a>, source: usize, reading: &'a Reading) -> Rest<'a> {
-        Rest { catalog, source, reading, offset: reading.start }
-    }
-
+impl Rest<'_> {
     fn is_at_start(&self) -> bool {
         self.offset == self.reading.start
     }
 
-    fn unreadable(&self, error: &io::Error) -> Problem {
-        self.catalog.sources[self.source].unreadable(error)
-    }
-
-    fn take(&mut self, length: u64, ends_source: bool) -> Option<Piece> {
+    fn take(&mut self, length: u64, is_last: bool) -> Option<Piece> {
         let place = |offset: u64| Place { source: self.source, offset, line: None };
-        let span = Span { first: place(self.offset), last: place(self.offset + length.checked_sub(1)?) };
-        let weight = if self.is_at_start() { self.offset + length } else { length };
-        let piece = Piece { span, starts_source: self.is_at_start(), ends_source, held: None, weight };
+        let piece = Piece {
+            span: Span { first: place(self.offset), last: place(self.offset + length.checked_sub(1)?) },
+            starts_source: self.is_at_start(),
+            // A source that is held back from some point on has more to come.
+            ends_source: is_last && self.reading.end.is_none(),
+            held: None,
+            weight: self.offset + length - self.reading.weighed_from(self.offset),
+            transcoded: None,
+        };
         self.offset += length;
         Some(piece)
     }
-}
 
-pub struct MapCutter<'a> {
-    rest: Rest<'a>,
-    size: u64,
-    /// Opened only for a source that has to be split.
-    view: Option<View<'a>>,
-}
-
-impl<'a> MapCutter<'a> {
-    pub fn new(rest: Rest<'a>, size: u64) -> MapCutter<'a> {
-        MapCutter { rest, size, view: None }
+    fn mapped_bytes(&self) -> u64 {
+        self.catalog.sources[self.source].size().unwrap_or(0).saturating_sub(self.offset)
     }
 
-    pub fn is_exhausted(&self) -> bool {
-        self.rest.offset >= self.size
+    fn take_mapped(&mut self, length: u64) -> Option<Piece> {
+        self.take(length, length == self.mapped_bytes())
     }
 
-    pub fn cut(&mut self, room: Room) -> Result<Option<Piece>, Problem> {
-        let left = self.size - self.rest.offset;
-        let fits = left <= room.bytes || self.rest.reading.dialect.shape.is_whole();
-        let length = if fits { left } else { self.length_within(room)? };
-        Ok(self.rest.take(length, length == left))
+    /// There must be more left than fits the room.
+    fn mapped_length_within(&self, room: Room) -> Result<u64, Problem> {
+        let (shape, end) = (&self.reading.dialect.shape, self.offset + self.mapped_bytes());
+        let mut length = 0;
+        while length < room.bytes {
+            let (left, at_start) = (room.bytes - length, self.is_at_start() && length == 0);
+            let goal = left.min(WINDOW_BYTES as u64) as usize;
+            let mut window = Window::open(self.catalog, self.source, shape, self.offset + length..end, goal, at_start)?;
+            if window.length as u64 > left {
+                let opens_range = room.opens_range && length == 0;
+                return Ok(length + self.length_in_view(&mut window.view, left as usize, opens_range, at_start)? as u64);
+            }
+            length += window.length as u64;
+        }
+        Ok(length)
     }
 
-    fn length_within(&mut self, room: Room) -> Result<u64, Problem> {
-        let rest = &self.rest;
-        let shape = &rest.reading.dialect.shape;
-        let view = match &mut self.view {
-            Some(view) => view,
-            unopened => unopened.insert(rest.catalog.sources[rest.source].view(0..self.size)?),
-        };
-        let start = rest.offset as usize;
-        let limit = start + room.bytes as usize;
-        let mut at = start;
+    fn length_in_view(
+        &self,
+        view: &mut View<'_>,
+        limit: usize,
+        opens_range: bool,
+        at_start: bool,
+    ) -> Result<usize, Problem> {
+        let shape = &self.reading.dialect.shape;
+        let mut at = 0;
         while at < limit {
             let (goal, touched) = match shape.is_seekable() {
                 true => (limit, limit.saturating_sub(SEEK_BYTES).max(at)),
                 false => (limit.min(at + SCAN_STEP_BYTES), at),
             };
-            view.focus(touched..goal).map_err(|error| rest.unreadable(&error))?;
-            let window = &view[at..view.len().min(goal + WINDOW_BYTES)];
-            let boundary = shape.boundary(window, goal - at, at as u64 == rest.reading.start);
+            view.focus(touched..goal).map_err(|error| self.catalog.sources[self.source].unreadable(&error))?;
+            let ahead = &view[at..view.len().min(goal + RECORD_ROOM_BYTES)];
             // With no boundary ahead all the rest is one piece, and the encoder says what is wrong with it.
-            let end = boundary.map_or(view.len(), |length| at + length);
-            if end <= limit || (at == start && room.opens_range) {
+            let end = shape.boundary(ahead, goal - at, at_start && at == 0).map_or(view.len(), |length| at + length);
+            if end <= limit || (at == 0 && opens_range) {
                 at = end;
             }
             if end > limit || goal == limit {
                 break;
             }
         }
-        view.release_all();
-        Ok((at - start) as u64)
+        Ok(at)
     }
 }
 
 pub struct StreamCutter<'a> {
     rest: Rest<'a>,
-    stream: Stream<'a>,
+    flow: Flow<'a>,
     has_ended: bool,
     /// Read, but beyond the last cut.
     carried: Vec<u8>,
@@ -125,73 +217,109 @@ pub struct StreamCutter<'a> {
     memory_max: u64,
 }
 
-impl<'a> StreamCutter<'a> {
-    pub fn new(rest: Rest<'a>, mut stream: Stream<'a>, memory_max: u64) -> Result<StreamCutter<'a>, Problem> {
-        let mut preamble = Vec::new();
-        stream.by_ref().take(rest.offset).read_to_end(&mut preamble).map_err(|error| rest.unreadable(&error))?;
-        let line = 1 + rest.reading.dialect.shape.count_lines(&preamble);
-        let carried = Vec::new();
-        Ok(StreamCutter {
-            rest,
-            stream,
-            has_ended: false,
-            carried,
-            line,
-            line_read: line,
-            raw_bytes_taken: 0,
-            memory_max,
-        })
-    }
-
-    pub fn is_exhausted(&self) -> bool {
+impl StreamCutter<'_> {
+    fn is_exhausted(&self) -> bool {
         self.has_ended && self.carried.is_empty()
     }
 
-    /// Appends the piece to `buffer`.
-    pub fn cut(&mut self, room: Room, buffer: &mut Vec<u8>) -> Result<Option<Piece>, Problem> {
-        let shape = &self.rest.reading.dialect.shape;
+    fn skip_to(&mut self, offset: u64, interrupt: &Interrupt) -> Result<u64, Problem> {
+        let (mut skipped, mut passed) = (0, Vec::new());
+        while self.rest.offset < offset && !self.is_exhausted() {
+            if interrupt() {
+                return Err(Problem::cancelled());
+            }
+            let length = (offset - self.rest.offset).min(READ_STEP_BYTES as u64) as usize;
+            let raw_bytes_taken = self.raw_bytes_taken;
+            self.hand_carried_to(&mut passed);
+            self.fill(&mut passed, length)?;
+            let length = length.min(passed.len());
+            let weight = self.take(&mut passed, 0, length).map_or(0, |piece| piece.weight);
+            passed.clear();
+            // A header weighs with the first records.
+            match offset > self.rest.reading.start {
+                true => skipped += weight,
+                false => self.raw_bytes_taken = raw_bytes_taken,
+            }
+        }
+        Ok(skipped)
+    }
+
+    /// Returns where they start in the buffer.
+    fn hand_carried_to(&mut self, buffer: &mut Vec<u8>) -> usize {
         let base = buffer.len();
         buffer.append(&mut self.carried);
-        let end = base + self.read_to_boundary(room, buffer, base)?;
+        base
+    }
+
+    /// Reads until the buffer has this length, the source ends, or what has arrived is due. Says if it is.
+    fn fill(&mut self, buffer: &mut Vec<u8>, length: usize) -> Result<bool, Problem> {
+        let Rest { catalog, source, reading, .. } = self.rest;
+        while !self.has_ended && buffer.len() < length {
+            let before = buffer.len();
+            let fill = self.flow.append_to(buffer, READ_STEP_BYTES.min(length - before));
+            let fill = fill.map_err(|error| catalog.sources[source].unreadable(&error))?;
+            self.has_ended = fill == Fill::Ended;
+            self.line_read += reading.dialect.shape.count_lines(&buffer[before..]);
+            if fill == Fill::Due {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Makes a piece of `length` bytes from `base`, and carries what follows them.
+    fn take(&mut self, buffer: &mut Vec<u8>, base: usize, length: usize) -> Option<Piece> {
+        let (shape, end) = (&self.rest.reading.dialect.shape, base + length);
         self.carried.extend_from_slice(&buffer[end..]);
         buffer.truncate(end);
 
-        let Some(mut piece) = self.rest.take((end - base) as u64, self.is_exhausted()) else { return Ok(None) };
+        let mut piece = self.rest.take(length as u64, self.is_exhausted())?;
         piece.held = Some(base..end);
         piece.span.first.line = Some(self.line);
         self.line = self.line_read - shape.count_lines(&self.carried);
         piece.span.last.line = Some(self.line - shape.count_lines(&buffer[end - 1..]));
-        piece.weight = self.stream.raw_bytes() - self.raw_bytes_taken;
+        piece.weight = self.flow.raw_bytes() - self.raw_bytes_taken;
         self.raw_bytes_taken += piece.weight;
-        Ok(Some(piece))
+        piece.transcoded = self.flow.encoding.map(|encoding| (encoding, self.flow.take_malformed(self.rest.offset)));
+        Some(piece)
     }
 
-    fn read_to_boundary(&mut self, room: Room, buffer: &mut Vec<u8>, base: usize) -> Result<usize, Problem> {
+    /// Returns the length of the piece, and whether it was cut by the clock.
+    fn read_to_boundary(&mut self, room: Room, buffer: &mut Vec<u8>, base: usize) -> Result<(usize, bool), Problem> {
         let shape = &self.rest.reading.dialect.shape;
         let goal = room.bytes as usize;
-        let held_max = if shape.is_whole() { self.memory_max as usize } else { WINDOW_BYTES };
+        let held_max = if shape.is_whole() { self.memory_max as usize } else { RECORD_ROOM_BYTES };
         let mut wanted = goal + 1;
         loop {
-            while !self.has_ended && buffer.len() < base + wanted {
-                let before = buffer.len();
-                let read = self.stream.append_to(buffer, READ_STEP_BYTES.min(base + wanted - before));
-                self.has_ended = read.map_err(|error| self.rest.unreadable(&error))?;
-                self.line_read += shape.count_lines(&buffer[before..]);
-            }
+            let is_due = self.fill(buffer, base + wanted)?;
+            // Whether or not there is something to send, the wait is over.
+            let goes_on = self.flow.wait_anew();
             let data = &buffer[base..];
             if self.has_ended && data.len() <= goal {
-                return Ok(data.len());
+                return Ok((data.len(), false));
             }
-            match shape.boundary(data, goal, self.rest.is_at_start()) {
-                Some(length) if length <= goal => return Ok(length),
-                _ if !room.opens_range => return Ok(0),
+            match shape.boundary(data, goal.min(data.len()), self.rest.is_at_start()) {
+                Some(length) if length <= goal => return Ok((length, is_due)),
+                _ if !room.opens_range => return Ok((0, is_due)),
                 // A piece has to know whether it is the last.
-                Some(length) if length < data.len() => return Ok(length),
-                _ if self.has_ended => return Ok(data.len()),
+                Some(length) if length < data.len() || is_due => return Ok((length, is_due)),
+                _ if self.has_ended => return Ok((data.len(), false)),
                 _ if data.len() > held_max => return Err(self.too_long()),
+                _ if is_due => goes_on?,
                 _ => wanted = (held_max + 1).min(2 * data.len()),
             }
         }
+    }
+
+    /// After a flush a pipe can end with nothing more, so that no piece is there to miss the `]`.
+    fn check_array_is_closed(&self, is_without_piece: bool) -> Result<(), Problem> {
+        let Rest { catalog, source, reading, .. } = self.rest;
+        let is_array = matches!(reading.dialect.shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. }));
+        let is_pipe = catalog.sources[source].size().is_none();
+        if is_array && is_pipe && is_without_piece && self.is_exhausted() && !self.rest.is_at_start() {
+            return Err(catalog.sources[source].problem(Cause::Data, "the array never closes; it may be cut short"));
+        }
+        Ok(())
     }
 
     fn too_long(&self) -> Problem {

@@ -1,14 +1,22 @@
-//! Cutting and packing records into numbered ranges. The plan depends on the input, its dialects
-//! and the range sizes alone, so a later run or another host arrives at the same one.
+//! Cutting and packing records into numbered ranges. Cut in order, files give a plan that depends on
+//! their bytes, their dialects and the range sizes alone, so another host arrives at the same one.
 
 mod buffers;
 mod catalog;
+mod checksum;
 mod cut;
 mod planner;
 mod range;
+mod sizes;
 mod survey;
+mod tasks;
+mod window;
 
 pub use catalog::{Catalog, Dialect, Reading};
-pub use planner::{Planner, Sizes};
-pub use range::{Piece, Range, Span};
+pub use checksum::{Checksum, Checksums};
+pub use planner::Planner;
+pub use range::{Piece, Place, Range, Span};
+pub use sizes::Sizes;
 pub use survey::Surveyor;
+pub use tasks::{Cut, Earlier};
+pub use window::Window;

@@ -3,25 +3,24 @@
 use std::ops;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::buffers::Buffer;
 use super::catalog::{Catalog, Dialect};
-use crate::input::View;
+use super::checksum::Checksums;
+use super::window::{WINDOW_BYTES, Window};
+use crate::input::{Encoding, Malformed, View, encode_back};
 use crate::problem::Problem;
 
 /// One byte of the input. Offsets count decoded bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     pub source: usize,
     pub offset: u64,
     /// Known only for streams; in a mapped file it is counted when a message needs it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u64>,
 }
 
 /// A stretch of the input, both ends included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     pub first: Place,
     pub last: Place,
@@ -34,7 +33,6 @@ impl Span {
 }
 
 /// Whole records of one source. Never empty.
-#[derive(Debug)]
 pub struct Piece {
     pub span: Span,
     pub starts_source: bool,
@@ -43,6 +41,8 @@ pub struct Piece {
     pub held: Option<ops::Range<usize>>,
     /// How much of the source's size it stands for, compressed if that is.
     pub weight: u64,
+    /// Set if its source is not UTF-8.
+    pub transcoded: Option<(Encoding, Malformed)>,
 }
 
 impl Piece {
@@ -53,28 +53,82 @@ impl Piece {
     pub fn bytes(&self) -> u64 {
         self.span.last.offset + 1 - self.span.first.offset
     }
+
+    /// What the source holds for the `text` that lies `at` bytes into the piece, if that differs.
+    pub fn original(&self, at: u64, text: &[u8]) -> Option<Vec<u8>> {
+        let (encoding, malformed) = self.transcoded.as_ref()?;
+        let (mut original, mut offset) = (Vec::new(), self.span.first.offset + at);
+        for chunk in text.utf8_chunks() {
+            original.extend(encode_back(chunk.valid(), *encoding));
+            offset += chunk.valid().len() as u64;
+            for &stand_in in chunk.invalid() {
+                match malformed.binary_search_by_key(&offset, |(offset, _)| *offset) {
+                    Ok(index) => original.extend(&malformed[index].1),
+                    Err(_) => original.push(stand_in),
+                }
+                offset += 1;
+            }
+        }
+        Some(original)
+    }
 }
 
 pub struct Range {
     pub number: u64,
+    /// That of its first piece. The others can go in the same request.
     pub dialect: Arc<Dialect>,
     /// At least one.
     pub pieces: Vec<Piece>,
     pub bytes: u64,
     pub weight: u64,
+    /// Whether it was cut by the clock, before it was full.
+    pub is_flush: bool,
+    /// `None` if nobody needs them.
+    pub checksums: Option<Checksums>,
     pub(super) buffer: Option<Buffer>,
 }
 
 impl Range {
+    pub(super) fn empty(dialect: Arc<Dialect>) -> Range {
+        Range {
+            number: 0,
+            dialect,
+            pieces: Vec::new(),
+            bytes: 0,
+            weight: 0,
+            is_flush: false,
+            checksums: None,
+            buffer: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, piece: Option<Piece>) {
+        let Some(piece) = piece else { return };
+        self.bytes += piece.bytes();
+        self.weight += piece.weight;
+        self.pieces.push(piece);
+    }
+
+    pub(super) fn buffer_mut(&mut self) -> &mut Vec<u8> {
+        &mut self.buffer.as_mut().expect("a range gets a buffer before a stream is cut for it").bytes
+    }
+
+    pub fn ask_for_checksums(&mut self) -> Checksums {
+        self.checksums.get_or_insert_default().clone()
+    }
+
     pub fn span(&self) -> Span {
         Span { first: self.pieces[0].span.first, last: self.pieces[self.pieces.len() - 1].span.last }
     }
 
-    pub fn view<'a>(&'a self, piece: &Piece, catalog: &Catalog<'a>) -> Result<View<'a>, Problem> {
-        match (&self.buffer, &piece.held) {
-            (Some(buffer), Some(held)) => Ok(View::Borrowed(&buffer.bytes[held.clone()])),
-            _ => catalog.sources[piece.source()].view(piece.span.first.offset..piece.span.last.offset + 1),
+    /// Whole records of a piece, from `from` bytes into it. Mostly that is all of them.
+    pub fn window<'a>(&'a self, piece: &Piece, from: u64, catalog: &Catalog<'a>) -> Result<Window<'a>, Problem> {
+        if let (Some(buffer), Some(held)) = (&self.buffer, &piece.held) {
+            let bytes = &buffer.bytes[held.clone()][from as usize..];
+            return Ok(Window { view: View::Borrowed(bytes), length: bytes.len() });
         }
+        let (source, rest) = (piece.source(), piece.span.first.offset + from..piece.span.last.offset + 1);
+        Window::open(catalog, source, catalog.shape(source), rest, WINDOW_BYTES, piece.starts_source && from == 0)
     }
 
     pub fn check_unchanged(&self, catalog: &Catalog<'_>) -> Result<(), Problem> {

@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::sync::Arc;
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
-
 use super::catalog::{Catalog, Dialect, Reading};
 use crate::bits::count_byte;
-use crate::format::{FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample};
-use crate::input::{Decoding, Interrupt, Stream};
+use crate::format::{FormatError, FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample, Shape};
+use crate::input::{Decoding, Encoding, Fill, Flow, Head, Interrupt, Pace};
 use crate::problem::{Problem, printable};
 
 /// Shared among the sources, so that thousands of files do not delay the first upload.
@@ -20,78 +18,106 @@ const SAMPLE_BYTES_MAX: usize = 256 << 10;
 pub struct Surveyor<'a> {
     pub inspector: Inspector<'a>,
     pub interrupt: Interrupt,
-    decoding: Decoding,
+    pub(super) decoding: Decoding,
+    /// If unset, a pipe is cut by size alone.
+    pub pace: Option<Pace>,
     pub dialects: Vec<Arc<Dialect>>,
     announced: HashSet<String>,
 }
 
 impl<'a> Surveyor<'a> {
     pub fn new(inspector: Inspector<'a>, decoding: Decoding, interrupt: Interrupt) -> Surveyor<'a> {
-        Surveyor { inspector, interrupt, decoding, dialects: Vec::new(), announced: HashSet::new() }
+        Surveyor { inspector, interrupt, decoding, pace: None, dialects: Vec::new(), announced: HashSet::new() }
     }
 
     /// Looks at every source that can be read twice, so that a fault at the start of the last
     /// stops the load before the first is sent.
     pub fn survey_files(&mut self, catalog: &Catalog<'_>) -> Result<(), Problem> {
         for (index, source) in catalog.sources.iter().enumerate() {
-            if (self.interrupt)() {
-                return Err(Problem::cancelled());
-            }
             if source.size().is_some() {
-                self.open(catalog, index, None)?;
+                self.survey_file(catalog, index, false)?;
             }
         }
         Ok(())
     }
 
-    /// A source from its first byte, surveyed if it was not yet. `reader` stands in for opening it.
-    pub fn open<'s>(
+    /// Returns false if a file that may still be being written holds no whole record yet.
+    pub fn survey_file(&mut self, catalog: &Catalog<'_>, index: usize, may_grow: bool) -> Result<bool, Problem> {
+        if (self.interrupt)() {
+            return Err(Problem::cancelled());
+        }
+        Ok(self.survey(catalog, index, None, may_grow)?.is_some())
+    }
+
+    /// Surveys a pipe, and gives it from its first byte. `reader` stands in for opening it.
+    pub(super) fn open<'s>(
         &mut self,
         catalog: &Catalog<'s>,
         index: usize,
         reader: Option<Box<dyn Read + 's>>,
-    ) -> Result<Stream<'s>, Problem> {
-        let source = &catalog.sources[index];
-        let raw = reader.map_or_else(|| source.open(&self.interrupt), Ok)?;
-        let mut stream = Stream::new(raw, self.decoding).map_err(|error| source.unreadable(&error))?;
-        if catalog.readings[index].get().is_some() {
-            return Ok(stream);
-        }
-        let (inspection, sample) = self.inspect(catalog, index, &mut stream)?;
-        if inspection.start < sample.len() {
-            self.announce(&source.name, &inspection, &stream);
-        }
-        let known = self.dialects.iter().find(|dialect| dialect.shape == inspection.shape).cloned();
-        let dialect = known.unwrap_or_else(|| {
-            self.dialects.push(Dialect::new(inspection.shape));
+    ) -> Result<Flow<'s>, Problem> {
+        Ok(self.survey(catalog, index, reader, false)?.expect("a pipe is waited for"))
+    }
+
+    pub fn dialect_of(&mut self, shape: Shape) -> Arc<Dialect> {
+        let known = self.dialects.iter().find(|dialect| dialect.shape == shape).cloned();
+        known.unwrap_or_else(|| {
+            self.dialects.push(Dialect::new(shape));
             self.dialects[self.dialects.len() - 1].clone()
-        });
+        })
+    }
+
+    fn survey<'s>(
+        &mut self,
+        catalog: &Catalog<'s>,
+        index: usize,
+        reader: Option<Box<dyn Read + 's>>,
+        may_grow: bool,
+    ) -> Result<Option<Flow<'s>>, Problem> {
+        let source = &catalog.sources[index];
+        let mut flow = Flow::open(source, reader, self.decoding, &self.interrupt, self.pace.as_ref())?;
+        let Some((inspection, sample)) = self.inspect(catalog, index, &mut flow, may_grow)? else { return Ok(None) };
+        if inspection.start < sample.len() {
+            self.announce(&source.name, &inspection, &flow);
+        }
+        let dialect = self.dialect_of(inspection.shape);
         dialect.raise_wire(inspection.wire_level);
         // Files under /proc and the like have content, but claim to be empty.
         let has_no_size = source.size().is_none_or(|size| size == 0 && !sample.is_empty());
-        let streamed = has_no_size || stream.is_decoded();
-        catalog.readings[index].get_or_init(|| Reading { dialect, start: inspection.start as u64, streamed });
-        Ok(stream.unread(sample))
+        let (start, streamed) = (inspection.start as u64, has_no_size || flow.is_decoded);
+        let beginning = Some((Head::of(&sample), crc32fast::hash(&sample[..inspection.start.min(sample.len())])));
+        catalog.readings[index].get_or_init(|| Reading { dialect, start, streamed, end: None, beginning });
+        Ok(Some(flow.unread(sample)))
     }
 
     fn inspect(
         &self,
         catalog: &Catalog<'_>,
         index: usize,
-        stream: &mut Stream<'_>,
-    ) -> Result<(Inspection, Vec<u8>), Problem> {
+        flow: &mut Flow<'_>,
+        may_grow: bool,
+    ) -> Result<Option<(Inspection, Vec<u8>)>, Problem> {
         let source = &catalog.sources[index];
         let mut wanted = (SAMPLES_BYTES / catalog.sources.len()).clamp(SAMPLE_BYTES_MIN, SAMPLE_BYTES_MAX);
         let rows_max = wanted >> 9;
         let mut bytes = Vec::with_capacity(wanted.min(source.size().unwrap_or(0) as usize + 1));
+        // A compressed file that has its end is complete.
+        let may_grow = may_grow && flow.codec.is_none();
         loop {
             let missing = wanted - bytes.len();
-            let is_complete = stream.append_to(&mut bytes, missing).map_err(|error| source.unreadable(&error))?;
-            let codec = stream.codec.filter(|codec| !codec.is_decoded_here());
-            let was_utf16 = stream.encoding.is_some_and(|encoding| [UTF_16LE, UTF_16BE].contains(&encoding));
+            let fill = flow.append_to(&mut bytes, missing).map_err(|error| source.unreadable(&error))?;
+            let is_complete = fill == Fill::Ended && !may_grow;
+            let codec = flow.codec.filter(|codec| !codec.is_decoded_here());
+            let was_utf16 = flow.encoding.is_some_and(Encoding::is_utf16);
             let sample = Sample { name: &source.name, bytes: &bytes, is_complete, codec, was_utf16, rows_max };
-            let fault = match self.inspector.inspect(&sample) {
-                Ok(Some(inspection)) => return Ok((inspection, bytes)),
+            let is_short = fill != Fill::Full && !is_complete;
+            let fault = match if is_short { self.inspect_so_far(sample) } else { self.inspector.inspect(&sample) } {
+                Ok(Some(inspection)) => return Ok(Some((inspection, bytes))),
+                Ok(None) if is_short && fill == Fill::Ended => return Ok(None),
+                Ok(None) if is_short => {
+                    flow.wait_anew()?;
+                    continue;
+                }
                 Ok(None) if !is_complete && wanted < RECORD_BYTES_MAX => {
                     wanted = RECORD_BYTES_MAX.min(8 * wanted);
                     continue;
@@ -108,10 +134,25 @@ impl<'a> Surveyor<'a> {
         }
     }
 
+    /// Goes by what has been written so far, provided that it holds a whole record.
+    fn inspect_so_far(&self, sample: Sample<'_>) -> Result<Option<Inspection>, FormatError> {
+        let has_record = |inspection: &Inspection| {
+            let records = sample.bytes.get(inspection.start..).unwrap_or_default();
+            inspection.shape.is_whole() || inspection.shape.boundary(records, records.len(), true).is_some()
+        };
+        let Some(last_line_end) = sample.bytes.iter().rposition(|&byte| byte == b'\n') else {
+            return Ok(self.inspector.inspect(&sample).unwrap_or(None).filter(has_record));
+        };
+        let lines = Sample { bytes: &sample.bytes[..=last_line_end], is_complete: true, ..sample };
+        // The last of those lines may lie within a record.
+        let inspected = self.inspector.inspect(&lines).or_else(|_| self.inspector.inspect(&sample))?;
+        Ok(inspected.filter(has_record))
+    }
+
     /// One line for each way of reading, naming the first source that is read so.
-    fn announce(&mut self, name: &str, inspection: &Inspection, stream: &Stream<'_>) {
-        let codec = stream.codec.map(|codec| format!(", {}", codec.name())).unwrap_or_default();
-        let encoding = stream.encoding.map(|encoding| format!(", {}", encoding.name())).unwrap_or_default();
+    fn announce(&mut self, name: &str, inspection: &Inspection, flow: &Flow<'_>) {
+        let codec = flow.codec.map(|codec| format!(", {}", codec.name())).unwrap_or_default();
+        let encoding = flow.encoding.map(|encoding| format!(", {}", encoding.name())).unwrap_or_default();
         let how = format!("{}{}{codec}{encoding}", inspection.shape, inspection.header);
         if !self.announced.contains(&how) {
             log::info!("reading {} as {how}", printable(name));

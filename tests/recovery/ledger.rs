@@ -10,22 +10,23 @@ use standin::Fault;
 
 use crate::kit::*;
 use crate::ledger_file::LedgerFile;
-use crate::support::{BINARY, Scene, run, start};
+use crate::support::{BINARY, Scene, lines, run, start};
 
 #[test]
 fn a_crash_within_any_line_of_the_ledger_is_resumed() {
     for_both_servers(|flavour| {
         let whole = scene_of(flavour, DUPLICATE);
-        whole.run(&["--label=l"]).exits(0);
+        // A finished ledger is compacted, so this one stops before its last range.
+        whole.stop_at(9, &["--label=l"]);
         let ends: Vec<u64> = whole.ledger().text().match_indices('\n').map(|(at, _)| at as u64).collect();
-        // The header, the first two intents and outcomes, the last outcome and the mark of the end.
-        for limit in [&ends[..5], &ends[ends.len() - 2..]].concat().iter().flat_map(|&end| [end - 5, end]) {
+        // The four lines that begin it, those of the first two ranges, and the last two.
+        for limit in [&ends[..10], &ends[ends.len() - 2..]].concat().iter().flat_map(|&end| [end - 5, end]) {
             let scene = scene_of(flavour, DUPLICATE);
             let crashed = run(limit_file_size(&mut scene.data(&["--label=l"]), limit, AtLimit::Dies));
             assert_eq!(crashed.code, None, "{crashed}");
             scene.run(&["--label=l", "--resume"]).exits(0);
             scene.holds_all();
-            assert_eq!(scene.ledger().entries().last().unwrap(), "finished");
+            assert_eq!(scene.ledger().entries().last().unwrap()["summary"]["totals"]["ranges"], 10);
         }
     });
 }
@@ -37,7 +38,7 @@ fn a_ledger_damaged_before_its_end_is_trusted_for_nothing() {
         let ledger = scene.ledger();
         fs::write(&ledger.0, ledger.text().replacen("committed", "commuted!", 1)).unwrap();
         for flags in [&[][..], &["--resume"]] {
-            assert_eq!(scene.run(flags).exits(3).says("line 3 is damaged").result()["Outcome"], "Unknown");
+            assert_eq!(scene.run(flags).exits(3).says("line 7 is damaged").result()["Outcome"], "Unknown");
             scene.holds_first(30);
         }
         scene.server.sql("TRUNCATE TABLE d.t");
@@ -126,20 +127,59 @@ fn a_second_run_of_a_load_is_turned_away_while_the_first_lasts() {
 fn only_ledgers_that_guard_nothing_are_pruned_after_thirty_days() {
     on_both_servers(|scene| {
         let mut kept = Vec::new();
-        for (label, stops_at, days, is_kept) in
-            [("a", None, 31, false), ("b", None, 29, true), ("c", Some(3), 400, true), ("d", Some(0), 31, false)]
-        {
+        for (name, is_labelled, stops_at, days, is_kept) in [
+            ("a", false, None, 31, false),
+            ("b", false, None, 29, true),
+            ("c", false, Some(3), 400, true),
+            ("d", false, Some(0), 31, false),
+            ("e", true, None, 400, true),
+        ] {
             stops_at.into_iter().for_each(|range| scene.server.inject(refuse(range)));
-            scene.run(&["--label", label]);
-            let ledger = LedgerFile::all(scene).into_iter().find(|ledger| ledger.entries()[0]["id"] == label).unwrap();
+            scene.write(name, lines(&rows()));
+            run(scene.in_tens(&[name]).args(is_labelled.then_some("--label=e")));
+            let is_its = |ledger: &LedgerFile| ledger.text().contains(&format!(r#""name":"{name}""#));
+            let ledger = LedgerFile::all(scene).into_iter().find(is_its).unwrap();
             let then = SystemTime::now() - Duration::from_secs(days * 24 * 3600);
             File::open(&ledger.0).unwrap().set_modified(then).unwrap();
             kept.push((ledger, is_kept));
         }
-        scene.run(&["--label=e"]).exits(0);
+        scene.run(&[]).exits(0);
         kept.iter().for_each(|(ledger, is_kept)| assert_eq!(ledger.0.exists(), *is_kept));
         scene.server.sql("TRUNCATE TABLE d.t");
-        scene.run(&["--label=c", "--resume"]).exits(0);
+        scene.server.evict_all_labels();
+        run(&mut scene.in_tens(&["--resume", "c"])).exits(0);
+        run(&mut scene.in_tens(&["--label=e", "--resume", "e"])).exits(0);
         assert_eq!(scene.rows(), rows()[30..]);
+    });
+}
+
+#[test]
+fn a_ledger_that_may_not_be_read_stops_the_load() {
+    on_both_servers(|scene| {
+        scene.stop_at(3, &[]);
+        for (path, mode) in [(scene.ledger().0, 0o644), (scene.path("state"), 0o755)] {
+            fs::set_permissions(&path, Permissions::from_mode(0o000)).unwrap();
+            for flags in [&[][..], &["--resume"]] {
+                run(&mut unprivileged(scene, flags)).exits(3).says("cannot be read");
+            }
+            fs::set_permissions(&path, Permissions::from_mode(mode)).unwrap();
+        }
+        scene.holds_first(30);
+    });
+}
+
+#[test]
+fn a_finished_ledger_has_one_entry_for_each_file() {
+    on_both_servers(|scene| {
+        scene.write("other.csv", "1,other\n");
+        run(&mut scene.in_tens(&["--state-dir=state/new/below", "data.csv", "other.csv"])).exits(0);
+        let path =
+            fs::read_dir(scene.path("state/new/below")).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
+        let entries = LedgerFile(path[0].clone()).entries();
+        let kinds: Vec<&str> =
+            entries[1..].iter().map(|entry| entry.as_object().unwrap().keys().next().unwrap().as_str()).collect();
+        assert_eq!((path.len(), kinds), (1, vec!["terms", "shape", "file", "file", "summary"]));
+        let crc = crc32fast::hash(lines(&rows()).as_bytes());
+        assert_eq!(entries[3]["file"]["loaded"], serde_json::json!([[0, 900, crc]]));
     });
 }

@@ -26,7 +26,8 @@ pub struct LedgerFile(pub PathBuf);
 
 impl LedgerFile {
     pub fn all(scene: &Scene) -> Vec<LedgerFile> {
-        fs::read_dir(scene.path("state")).into_iter().flatten().map(|entry| LedgerFile(entry.unwrap().path())).collect()
+        let paths = fs::read_dir(scene.path("state")).into_iter().flatten().map(|entry| entry.unwrap().path());
+        paths.filter(|path| path.extension().is_some_and(|end| end == "ledger")).map(LedgerFile).collect()
     }
 
     pub fn of(scene: &Scene) -> Option<LedgerFile> {

@@ -58,9 +58,9 @@ fn a_version_1_ledger_is_still_found_read_and_resumed() {
 #[test]
 fn a_ledger_of_a_later_version_is_refused_and_kept() {
     let scene = scene_of_fixture();
-    scene.ledger().rewrite(|entries| entries[0]["version"] = json!(2));
+    scene.ledger().rewrite(|entries| entries[0]["version"] = json!(3));
     let before = scene.ledger().text();
-    on_fixture(&scene, &["--resume"]).exits(3).says("format version is 2");
+    on_fixture(&scene, &["--resume"]).exits(3).says("format version is 3");
     assert_eq!((scene.ledger().text(), scene.rows().len()), (before, 0));
 }
 

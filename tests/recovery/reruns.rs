@@ -109,7 +109,9 @@ fn a_resume_keeps_to_the_recorded_files_and_names_new_ones() {
         scene.server.inject(refuse(3));
         run(&mut scene.in_tens(&["*.csv"])).exits(3);
         scene.write("added.csv", "1,new\n");
-        run(&mut scene.in_tens(&["--resume", "./*.csv"])).exits(0).says("added.csv has appeared");
+        run(&mut scene.in_tens(&["--resume", "./*.csv"])).exits(3).says("added.csv (new)").says("--feed");
+        let again = run(&mut scene.in_tens(&["--resume", "*.csv"])).exits(3).says("added.csv (new)");
+        assert!(again.result().get("ResumeCommand").is_none());
         scene.holds_all();
     });
 }

@@ -8,7 +8,7 @@ use crate::format::{
 use crate::input::View;
 use crate::load::config::EmptyRows;
 use crate::log_prefix::LogPrefix;
-use crate::plan::{Catalog, Piece, Range};
+use crate::plan::{Catalog, Checksum, Piece, Range, Window};
 use crate::problem::Problem;
 
 pub enum Snag {
@@ -22,6 +22,8 @@ pub struct BadRecord<'a> {
     pub line: u64,
     pub flaw: &'a FormatErrorKind,
     pub bytes: &'a [u8],
+    /// As the source has it, if that is not UTF-8.
+    pub original: Option<Vec<u8>>,
 }
 
 /// What becomes of a record that can be set aside.
@@ -31,11 +33,11 @@ pub enum OnBad<'a> {
     Report(&'a mut dyn FnMut(BadRecord<'_>)),
 }
 
-/// Where the records end in the bytes of a piece: before a file's end mark, and before the empty
-/// rows below its last record unless those are to be loaded.
-pub fn records_end(shape: &Shape, piece: &Piece, bytes: &[u8], empty_rows: Option<EmptyRows>) -> usize {
+/// Where the records end in bytes that end a source: before its end mark, and before the empty rows
+/// below its last record unless those are to be loaded.
+pub fn records_end(shape: &Shape, bytes: &[u8], empty_rows: Option<EmptyRows>) -> usize {
     match &shape.syntax {
-        Syntax::Text(text) if text.may_have_tail && piece.ends_source => match empty_rows {
+        Syntax::Text(text) if text.may_have_tail => match empty_rows {
             Some(EmptyRows::Load) => without_ctrl_z(bytes).len(),
             _ => text.records_end(bytes),
         },
@@ -43,8 +45,12 @@ pub fn records_end(shape: &Shape, piece: &Piece, bytes: &[u8], empty_rows: Optio
     }
 }
 
+/// A window on a piece. Mostly it is the whole piece.
 struct Open<'a> {
     piece: &'a Piece,
+    /// Where it lies in the piece.
+    from: u64,
+    length: usize,
     view: View<'a>,
     /// Where its records end.
     end: usize,
@@ -53,12 +59,23 @@ struct Open<'a> {
     counted: Option<(usize, u64)>,
 }
 
+impl Open<'_> {
+    fn ends_piece(&self) -> bool {
+        self.from + self.length as u64 == self.piece.bytes()
+    }
+}
+
 pub struct Blocks<'a> {
     range: &'a Range,
     catalog: &'a Catalog<'a>,
     empty_rows: Option<EmptyRows>,
-    wire_level: u32,
+    wire: &'a Wire,
+    checks: Checks<'a>,
+    /// Made for this shape. A range can hold files with and without a header row.
+    shape: &'a Shape,
     encoder: Encoder<'a>,
+    /// Of the pieces so far, unless they are known or not needed.
+    checksums: Option<Vec<Checksum>>,
     unopened: &'a [Piece],
     open: Option<Open<'a>>,
     /// The current block, unless it is the encoder's output.
@@ -79,7 +96,10 @@ impl<'a> Blocks<'a> {
             range,
             catalog,
             empty_rows,
-            wire_level: wire.level,
+            wire,
+            checks,
+            shape: &range.dialect.shape,
+            checksums: range.checksums.as_ref().filter(|known| known.get().is_none()).map(|_| Vec::new()),
             encoder: Encoder::new(&range.dialect.shape, wire, checks),
             unopened: &range.pieces,
             open: None,
@@ -97,26 +117,34 @@ impl<'a> Blocks<'a> {
         }
     }
 
-    fn open(&self, piece: &'a Piece) -> Result<Open<'a>, Problem> {
-        let mut view = self.range.view(piece, self.catalog)?;
-        let end = match &self.range.dialect.shape.syntax {
-            Syntax::Text(text) if text.may_have_tail && piece.ends_source => {
-                self.end_before_tail(text, piece, &mut view)?
+    fn open(&mut self, piece: &'a Piece, from: u64) -> Result<Open<'a>, Problem> {
+        let Window { mut view, length } = self.range.window(piece, from, self.catalog)?;
+        let shape = self.catalog.shape(piece.source());
+        if !std::ptr::eq(shape, self.shape) {
+            (self.shape, self.encoder) = (shape, Encoder::new(shape, self.wire, self.checks));
+        }
+        let ends_source = piece.ends_source && from + length as u64 == piece.bytes();
+        let end = match &shape.syntax {
+            Syntax::Text(text) if text.may_have_tail && ends_source => {
+                self.end_before_tail(text, piece, from, &mut view)?
             }
-            _ => view.len(),
+            _ => length,
         };
-        let position = Position { offset: 0, starts_source: piece.starts_source, ends_source: piece.ends_source };
-        Ok(Open { piece, view, end, position, counted: piece.span.first.line.map(|line| (0, line)) })
+        if let Some(checksums) = self.checksums.as_mut().filter(|_| from == 0) {
+            checksums.push(Checksum::default());
+        }
+        let position = Position { offset: 0, starts_source: piece.starts_source && from == 0, ends_source };
+        Ok(Open { piece, from, length, view, end, position, counted: piece.span.first.line.map(|line| (0, line)) })
     }
 
-    fn end_before_tail(&self, text: &Text, piece: &Piece, view: &mut View<'_>) -> Result<usize, Problem> {
+    fn end_before_tail(&self, text: &Text, piece: &Piece, from: u64, view: &mut View<'_>) -> Result<usize, Problem> {
         let (catalog, source, length) = (self.catalog, piece.source(), view.len());
         view.focus(length - 1..length).map_err(|error| catalog.sources[source].unreadable(&error))?;
-        let end = records_end(&self.range.dialect.shape, piece, view, self.empty_rows);
+        let end = records_end(self.shape, view, self.empty_rows);
         if self.empty_rows.is_none() && text.count_empty_rows(&view[end..]) > 0 {
             let line = match piece.span.first.line {
-                Some(first) => first + self.range.dialect.shape.count_lines(&view[..end]),
-                None => catalog.line_at(source, piece.span.first.offset + end as u64).unwrap_or(0),
+                Some(first) => first + self.shape.count_lines(&view[..end]),
+                None => catalog.line_at(source, piece.span.first.offset + from + end as u64).unwrap_or(0),
             };
             return Err(catalog.problem(source, line, &FormatErrorKind::EmptyRows));
         }
@@ -124,15 +152,38 @@ impl<'a> Blocks<'a> {
         Ok(end)
     }
 
+    /// Adds what was read since `start`, while it is in cache.
+    fn add_to_checksum(&mut self, start: usize) {
+        let (Some(open), Some(checksums)) = (&self.open, &mut self.checksums) else { return };
+        let checksum = checksums.last_mut().expect("an open piece has one");
+        let is_through = open.position.offset == open.end;
+        checksum.add(&open.view[start..if is_through { open.length } else { open.position.offset }]);
+        if is_through && open.ends_piece() {
+            *checksum = checksum.finish(&open.view[..open.length]);
+            if let Some(known) = self.range.checksums.as_ref().filter(|_| self.unopened.is_empty()) {
+                known.get_or_init(|| std::mem::take(checksums));
+            }
+        }
+    }
+
     /// Moves to the next block, which may be empty. Returns false after the last.
     pub fn advance(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, Snag> {
         while self.open.as_ref().is_none_or(|open| open.position.offset == open.end) {
-            self.open = None;
-            let Some(piece) = self.unopened.split_off_first() else { return Ok(false) };
-            self.open = Some(self.open(piece).map_err(Snag::Problem)?);
+            let rest = self
+                .open
+                .take()
+                .filter(|open| !open.ends_piece())
+                .map(|open| (open.piece, open.from + open.length as u64));
+            let Some((piece, from)) = rest.or_else(|| Some((self.unopened.split_off_first()?, 0))) else {
+                return Ok(false);
+            };
+            self.open = Some(self.open(piece, from).map_err(Snag::Problem)?);
+            if self.open.as_ref().is_some_and(|open| open.end == 0) {
+                self.add_to_checksum(0);
+            }
         }
-        let Open { piece, view, end, position, counted } = self.open.as_mut().expect("opened above");
-        let (catalog, shape, source) = (self.catalog, &self.range.dialect.shape, piece.source());
+        let Open { piece, from, view, end, position, counted, .. } = self.open.as_mut().expect("opened above");
+        let (catalog, shape, source, base) = (self.catalog, self.shape, piece.source(), *from);
         let start = position.offset;
         view.focus(start..start + BLOCK_BYTES)
             .map_err(|error| Snag::Problem(catalog.sources[source].unreadable(&error)))?;
@@ -142,7 +193,7 @@ impl<'a> Blocks<'a> {
             let line =
                 match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < BLOCK_BYTES)) {
                     Some((from, line)) => line + shape.count_lines(&view[from..at]),
-                    None => catalog.line_at(source, piece.span.first.offset + at as u64).unwrap_or(0),
+                    None => catalog.line_at(source, piece.span.first.offset + base + at as u64).unwrap_or(0),
                 };
             *counted = Some((at, line));
             line
@@ -154,13 +205,14 @@ impl<'a> Blocks<'a> {
                 }
             } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];
-                report(BadRecord { source, line: line_at(fault.at), flaw: &fault.kind, bytes });
+                let original = piece.original(base + fault.record.start as u64, bytes);
+                report(BadRecord { source, line: line_at(fault.at), flaw: &fault.kind, bytes, original });
             }
             !matches!(on_bad, OnBad::Stop)
         });
         let block = encoded.map_err(|fault| match fault.kind {
             FormatErrorKind::Collision => {
-                self.range.dialect.raise_wire(self.wire_level + 1);
+                self.range.dialect.raise_wire(self.wire.level + 1);
                 Snag::Collision
             }
             _ => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault.kind)),
@@ -168,6 +220,7 @@ impl<'a> Blocks<'a> {
         self.verbatim = block.verbatim.then_some(start..position.offset);
         self.records += block.records;
         self.bytes_read += (position.offset - start) as u64;
+        self.add_to_checksum(start);
         Ok(true)
     }
 }

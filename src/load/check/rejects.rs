@@ -1,4 +1,6 @@
 //! The file that receives filtered records, one JSON object a line, in the order of the input.
+//!
+//! Shards may share it. So whoever writes to it holds its lock, and leaves the others' ranges alone.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -9,6 +11,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
+use super::blocks::BadRecord;
+use crate::ledger::is_still_at;
+use crate::load::config::Shard;
+use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
 
@@ -31,24 +37,51 @@ struct RangeOfLine {
     range: u64,
 }
 
+/// Which of the lines that the file already holds stay in it.
+#[derive(Clone, Copy)]
+pub enum Kept<'a> {
+    Nothing,
+    All,
+    Ranges(&'a dyn Fn(u64) -> bool),
+}
+
 pub struct Rejects {
     pub path: PathBuf,
-    /// With the highest range written so far, and whether a lower one came after it.
-    file: Mutex<(File, u64, bool)>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Only a pipe or a device stays open. A file can be replaced by another shard.
+    device: Option<File>,
+    highest_range: u64,
+    is_shuffled: bool,
 }
 
 impl Rejects {
-    /// Keeps what an earlier run wrote for the ranges that `is_kept` names.
-    pub fn open(path: &Path, is_kept: Option<&dyn Fn(u64) -> bool>) -> Result<Rejects, Problem> {
-        let opened = || {
-            match is_kept {
-                Some(is_kept) if path.is_file() => rewrite(path, is_kept)?,
-                _ => drop(File::create(path)?),
+    /// Whether the file can be written, without changing what it holds.
+    pub fn check(path: &Path, catalog: &Catalog<'_>) -> Result<(), Problem> {
+        match catalog.source_at(path).map(|source| &catalog.sources[source]) {
+            Some(source) => {
+                Err(source.problem(Cause::Settings, "it is both a source and the --rejects file; name another"))
             }
-            File::options().append(true).open(path)
+            None if is_device(path) => Ok(()),
+            None => lock(path).map(drop).map_err(|error| unwritable(path, &error)),
+        }
+    }
+
+    pub fn open(path: &Path, catalog: &Catalog<'_>, kept: Kept<'_>, shard: Option<Shard>) -> Result<Rejects, Problem> {
+        Rejects::check(path, catalog)?;
+        let is_another_shards = |range: u64| shard.is_some_and(|shard| range % shard.count != shard.index);
+        let opened = match kept {
+            _ if is_device(path) => File::options().append(true).open(path).map(Some),
+            Kept::All => Ok(None),
+            Kept::Nothing if shard.is_none() => File::create(path).map(|_| None),
+            Kept::Nothing => rewrite(path, &is_another_shards).map(|()| None),
+            Kept::Ranges(is_kept) => rewrite(path, &|range| is_kept(range) || is_another_shards(range)).map(|()| None),
         };
-        let file = opened().map_err(|error| unwritable(path, &error))?;
-        Ok(Rejects { path: path.to_owned(), file: Mutex::new((file, 0, is_kept.is_some())) })
+        let device = opened.map_err(|error| unwritable(path, &error))?;
+        let is_shuffled = shard.is_some() || matches!(kept, Kept::Ranges(_));
+        Ok(Rejects { path: path.to_owned(), state: Mutex::new(State { device, highest_range: 0, is_shuffled }) })
     }
 
     pub fn batch(&self, range: u64) -> Batch<'_> {
@@ -56,11 +89,39 @@ impl Rejects {
     }
 
     pub fn put_in_order(&self) {
-        if self.file.locked().2
+        if self.state.locked().is_shuffled
             && self.path.is_file()
             && let Err(error) = rewrite(&self.path, &|_| true)
         {
             log::warn!("{} is complete, but could not be put in order: {error}", self.path.display());
+        }
+    }
+
+    fn append(&self, range: u64, lines: &[u8]) -> io::Result<()> {
+        let State { device, highest_range, is_shuffled } = &mut *self.state.locked();
+        (*is_shuffled, *highest_range) = (*is_shuffled || range < *highest_range, range.max(*highest_range));
+        if let Some(device) = device {
+            return device.write_all(lines);
+        }
+        let (mut file, mut last) = (lock(&self.path)?, [b'\n']);
+        // A run that was killed may have left half a line.
+        if file.seek(SeekFrom::End(-1)).is_ok() && file.read_exact(&mut last).is_ok() && last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        file.write_all(lines)
+    }
+}
+
+fn is_device(path: &Path) -> bool {
+    path.metadata().is_ok_and(|about| !about.is_file())
+}
+
+/// Creates the file if need be, and waits for its lock where the file system has locks.
+fn lock(path: &Path) -> io::Result<File> {
+    loop {
+        let file = File::options().read(true).append(true).create(true).open(path)?;
+        if file.lock().is_err() || is_still_at(&file, path) {
+            return Ok(file);
         }
     }
 }
@@ -79,8 +140,23 @@ pub struct Batch<'a> {
 
 impl Batch<'_> {
     pub fn add(&mut self, file: Option<&str>, line: Option<u64>, reason: &str, record: &[u8]) {
+        self.add_line(file, line, reason, record, None);
+    }
+
+    pub fn add_bad(&mut self, file: &str, bad: &BadRecord<'_>) {
+        self.add_line(Some(file), Some(bad.line), &bad.flaw.to_string(), bad.bytes, bad.original.as_deref());
+    }
+
+    fn add_line(
+        &mut self,
+        file: Option<&str>,
+        line: Option<u64>,
+        reason: &str,
+        record: &[u8],
+        original: Option<&[u8]>,
+    ) {
         let text = str::from_utf8(record).ok();
-        let record_base64 = text.is_none().then(|| BASE64_STANDARD.encode(record));
+        let record_base64 = original.or(text.is_none().then_some(record)).map(|bytes| BASE64_STANDARD.encode(bytes));
         let line = Line { range: self.range, file, line, reason, record: text, record_base64 };
         serde_json::to_writer(&mut self.lines, &line).expect("a vector takes any line");
         self.lines.push(b'\n');
@@ -90,9 +166,8 @@ impl Batch<'_> {
     }
 
     fn write(&mut self) {
-        let (file, highest, is_shuffled) = &mut *self.rejects.file.locked();
-        (*is_shuffled, *highest) = (*is_shuffled || self.range < *highest, self.range.max(*highest));
-        self.written = Some(self.written.take().unwrap_or(Ok(())).and_then(|()| file.write_all(&self.lines)));
+        let written = self.written.take().unwrap_or(Ok(()));
+        self.written = Some(written.and_then(|()| self.rejects.append(self.range, &self.lines)));
         self.lines.clear();
     }
 
@@ -111,7 +186,7 @@ impl Batch<'_> {
 /// Replaces the file by the lines of the ranges to keep, in order, without holding them in memory.
 fn rewrite(path: &Path, is_kept: &dyn Fn(u64) -> bool) -> io::Result<()> {
     let path = path.canonicalize()?;
-    let mut old = BufReader::new(File::open(&path)?);
+    let mut old = BufReader::new(lock(&path)?);
     // Runs of lines: their range, start and length.
     let mut runs: Vec<(u64, u64, u64)> = Vec::new();
     let (mut line, mut offset) = (Vec::new(), 0);
@@ -130,7 +205,7 @@ fn rewrite(path: &Path, is_kept: &dyn Fn(u64) -> bool) -> io::Result<()> {
 
     let mut temporary = path.clone().into_os_string();
     temporary.push(format!(".{}.tmp", std::process::id()));
-    let mut new = File::create_new(&temporary)?;
+    let mut new = File::create(&temporary)?;
     let mut replace = || {
         new.set_permissions(old.get_ref().metadata()?.permissions())?;
         for &(_, start, length) in &runs {

@@ -1,0 +1,93 @@
+//! Reading parts of a file as the ledger counts them: decoded, if it is compressed or not UTF-8.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+use crate::input::{Decoding, Head, Interrupt, Source, Stream};
+use crate::ledger::Stretch;
+use crate::problem::Problem;
+
+const STEP_BYTES: u64 = 256 << 10;
+
+pub struct Contents<'a> {
+    /// Its first bytes.
+    pub head: Vec<u8>,
+    reader: Reader,
+    offset: u64,
+    size: u64,
+    interrupt: &'a Interrupt,
+}
+
+enum Reader {
+    Plain(File),
+    Decoded(Stream<'static>),
+}
+
+impl<'a> Contents<'a> {
+    /// Reads no further than the size that `source` was found with. `None` if it cannot be decoded.
+    pub fn open(
+        source: &Source<'static>,
+        decoding: Decoding,
+        interrupt: &'a Interrupt,
+    ) -> Result<Option<Contents<'a>>, Problem> {
+        let (mut source, mut head) = (source.clone(), Vec::new());
+        source.let_grow(Head::of(&[]));
+        let stream = Stream::new(source.open(interrupt)?, decoding);
+        let stream = stream.and_then(|mut stream| stream.append_to(&mut head, Head::BYTES_MAX).map(|_| stream));
+        let reader = match (stream, source.path()) {
+            (Ok(stream), _) if stream.is_decoded() => Some(Reader::Decoded(stream.unread(head.clone()))),
+            (Ok(_), Some(path)) => Some(Reader::Plain(File::open(path).map_err(|error| source.unreadable(&error))?)),
+            _ => None,
+        };
+        // The name may have passed to another file since it was found.
+        source.check_unchanged()?;
+        Ok(reader.map(|reader| Contents { head, reader, offset: 0, size: source.size().unwrap_or(0), interrupt }))
+    }
+
+    pub fn is_decoded(&self) -> bool {
+        matches!(self.reader, Reader::Decoded(_))
+    }
+
+    /// Appends up to `amount` bytes from `from` on, and says whether that is the end. Decoded files
+    /// cannot go back.
+    pub fn append_to(&mut self, buffer: &mut Vec<u8>, from: u64, amount: u64) -> io::Result<bool> {
+        let reader: &mut dyn Read = match &mut self.reader {
+            Reader::Plain(file) => {
+                self.offset = file.seek(SeekFrom::Start(from))?;
+                &mut file.take(self.size.saturating_sub(from))
+            }
+            Reader::Decoded(stream) => stream,
+        };
+        loop {
+            if (self.interrupt)() || self.offset > from {
+                return Err(io::Error::other("interrupted"));
+            }
+            match io::copy(&mut reader.take(STEP_BYTES.min(from - self.offset)), &mut io::sink())? {
+                0 => break,
+                passed => self.offset += passed,
+            }
+        }
+        let read = reader.take(amount).read_to_end(buffer)? as u64;
+        self.offset += read;
+        Ok(read < amount)
+    }
+
+    /// False too if the stretch has no checksum, or cannot be read.
+    pub fn holds(&mut self, Stretch(mut from, to, crc): Stretch) -> bool {
+        let (mut hasher, mut block) = (crc32fast::Hasher::new(), Vec::new());
+        while from < to && crc.is_some() {
+            block.clear();
+            if !matches!(self.append_to(&mut block, from, STEP_BYTES.min(to - from)), Ok(false)) {
+                return false;
+            }
+            hasher.update(&block);
+            from += block.len() as u64;
+        }
+        Some(hasher.finalize()) == crc
+    }
+
+    /// What cannot be decoded counts too.
+    pub fn reaches_beyond(&mut self, offset: u64) -> bool {
+        !matches!(self.append_to(&mut Vec::new(), offset, 1), Ok(true))
+    }
+}
