@@ -44,6 +44,7 @@ mod value;
 pub use client::{Client, Sql};
 pub use load::{
     Config, EmptyRows, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Shard, Shortfall,
+    UnfinishedLoad,
 };
 pub use problem::{Cause, Problem};
 pub use schema::split_statements;
