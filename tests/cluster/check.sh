@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Loads awkward files into a real Doris or StarRocks, reads them back and reports.
-# It needs only bash, gzip and the loader, so it can be copied to a host with no Rust.
+# It needs only bash, grep, sed, gzip and the loader, so it can be copied to a host with no Rust.
 #
 #   URL          A frontend, as in http://fe:8030. The login is STREAMLOADER_USER and STREAMLOADER_PASSWORD.
 #   LOADER       The binary. Default: streamloader.
@@ -19,7 +19,30 @@ run_ddl=
 trap clean_up EXIT
 
 CASES=(quotes crlf embedded nulls control_bytes chinese_text chinese_columns json_lines json_array gzip_file
-    compress atomic atomic_failure last_row_wins label_twice)
+    compress atomic atomic_failure last_row_wins label_twice postgres_text postgres_csv mysql_outfile mysql_batch
+    json_texts long_text integers decimals doubles booleans dates clock_times zones json_values arrays)
+
+# The awkward texts of tests/exports. Bash cannot hold NUL, so mysql_outfile adds that itself.
+TEXTS=('' ' ' ' lead' 'trail ' 'a,b' 'a;b' 'a|b' $'a\tb' $'\t' $'a\nb' $'\n' $'a\r\nb' $'a\rb' $'end\r'
+    '"' '""' '"quoted"' '5" disk' "'" "'single'" '","' $'"\n"'
+    '\' 'end\' '\\' '\N' '\\N' '\.' 'a\nb' 'C:\temp\0' '\"' '\x41' '\u00e9'
+    null NA None NaN true 007 1e5 1,200 2024-01-02 id '{a,b}' '[1]' $'\001' é 北京，海淀 😀)
+
+# The type of the column v.
+column_type() {
+    case $1 in
+    long_text) echo 'VARCHAR(6)' ;;
+    integers) echo BIGINT ;;
+    decimals) echo 'DECIMAL(38,10)' ;;
+    doubles) echo DOUBLE ;;
+    booleans) echo BOOLEAN ;;
+    dates) echo DATE ;;
+    clock_times | zones) echo DATETIME ;;
+    json_values) echo JSON ;;
+    arrays) echo 'ARRAY<INT>' ;;
+    *) echo 'VARCHAR(100)' ;;
+    esac
+}
 
 quotes() {
     load_text a.csv 'id,v\n1,"""hi"" there"\n2,5" disk\n3,"back\\slash"\n4,""\n' &&
@@ -65,25 +88,145 @@ gzip_file() {
 }
 
 compress() {
-    load_text a.csv "$(many_rows)" --compress --max_byte_per_task 1K && expect_many_rows
+    load_text a.csv "$(many_rows)" --compress --max-byte-per-task 1K && expect_many_rows
 }
 
 atomic() {
-    load_text a.csv "$(many_rows)" --atomic --max_byte_per_task 1K && expect_many_rows
+    load_text a.csv "$(many_rows)" --atomic --max-byte-per-task 1K && expect_many_rows
 }
 
 atomic_failure() {
-    refused load_text a.csv "$(many_rows)\n1,one,too many\n" -H column_separator:, --atomic --max_byte_per_task 1K && expect
+    refused load_text a.csv "$(many_rows)\n1,one,too many\n" -H column_separator:, --atomic --max-byte-per-task 1K && expect
 }
 
 last_row_wins() {
-    load_text a.csv "$(seq -f '1,v%g' 100 999)" --max_byte_per_task 1K && expect 1 '"v999"'
+    load_text a.csv "$(seq -f '1,v%g' 100 999)" --max-byte-per-task 1K && expect 1 '"v999"'
 }
 
 # The second load has no ledger, so it is the server that has to refuse it.
 label_twice() {
     load_text a.csv '1,a\n' --label "check_$run_id" &&
         refused load_text a.csv '1,a\n' --label "check_$run_id" --state-dir "$work/another" && expect 1 '"a"'
+}
+
+postgres_text() {
+    each_text '%s\t%s\n' '\' '\\' $'\t' '\t' $'\n' '\n' $'\r' '\r' >"$work/a.txt"
+    printf '999\t\\N\n\\.\n' >>"$work/a.txt"
+    load "$work/a.txt" --dialect postgres && expect_texts 999 null
+}
+
+postgres_csv() {
+    { echo id,v && each_text '%s,"%s"\n' '"' '""' && echo 999,; } >"$work/a.csv"
+    load "$work/a.csv" --dialect postgres-csv && expect_texts 999 null
+}
+
+mysql_outfile() {
+    each_text '%s\t%s\n' '\' '\\' $'\t' $'\\\t' $'\n' $'\\\n' >"$work/a.txt"
+    printf '997\tNULL\n998\ta\\0b\n999\t\\N\n' >>"$work/a.txt"
+    load "$work/a.txt" --dialect mysql && expect_texts 997 '"NULL"' 998 '"a\u0000b"' 999 null
+}
+
+mysql_batch() {
+    { printf 'id\tv\n' && each_text '%s\t%s\n' '\' '\\' $'\t' '\t' $'\n' '\n' && printf '999\tNULL\n'; } >"$work/a.txt"
+    load "$work/a.txt" --dialect mysql-batch && expect_texts 999 null
+}
+
+json_texts() {
+    each_text '{"id":"%s","v":"%s"}\n' "${JSON_ESCAPES[@]}" >"$work/a.jsonl"
+    load "$work/a.jsonl" && expect_texts
+}
+
+long_text() {
+    refuse_values abcdefg 茶茶a && load_values abcdef 茶茶 && expect 100 '"abcdef"' 101 '"茶茶"'
+}
+
+integers() {
+    refuse_values 2.75 9223372036854775808 1e19 NA &&
+        load_values -9223372036854775808 9223372036854775807 9007199254740993 1e+05 1.0 ' +7 ' '' &&
+        expect_values -9223372036854775808 9223372036854775807 9007199254740993 100000 1 7 null
+}
+
+decimals() {
+    local largest=9999999999999999999999999999.9999999999
+    refuse_values 1e28 0.00000000001 12% && load_values $largest -$largest 1E-10 1.500000000000 NULL &&
+        expect_values $largest -$largest 0.0000000001 1.5 null
+}
+
+doubles() {
+    refuse_values 1e999 information && load_values 0.1 1e5 -1234.56789012345 &&
+        expect_values 0.1 100000 -1234.56789012345
+}
+
+booleans() {
+    refuse_values 2 && load_values t f Yes No TRUE off 1.0 '' && expect_values 1 0 1 0 1 0 1 null
+}
+
+dates() {
+    refuse_values 2023-02-29 0000-00-00 02.11.22 '2024-01-02 03:04:05' &&
+        load_values 0001-01-01 9999-12-31 1582-10-10 '2024-02-29 00:00:00' &&
+        expect_values 0001-01-01 9999-12-31 1582-10-10 2024-02-29
+}
+
+clock_times() {
+    load_values '2024-01-02 10:00:00 PM' 2024-01-02T03:04:05 '2024-03-31 02:30:00' 2000-01-01 &&
+        expect_values '2024-01-02 22:00:00' '2024-01-02 03:04:05' '2024-03-31 02:30:00' '2000-01-01 00:00:00'
+}
+
+zones() {
+    load_values '2024-01-02 02:30:00+02' 2024-07-01T00:00:00Z '2024-10-26 22:30:00-02:30' &&
+        expect_values '2024-01-02 01:30:00' '2024-07-01 02:00:00' '2024-10-27 02:00:00'
+}
+
+json_values() {
+    refuse_values '{bad' && load_values '{"a": [1, null, "x"]}' '[]' && expect_values '{a:[1,null,x]}' '[]'
+}
+
+arrays() {
+    refuse_values '[1,x]' && load_values '{1,NULL,-3}' '[1, 2]' '{}' && expect_values '[1,null,-3]' '[1,2]' '[]'
+}
+
+JSON_ESCAPES=('\' '\\' '"' '\"' $'\t' '\t' $'\n' '\n' $'\r' '\r' $'\001' '\u0001')
+
+# Prints each of TEXTS after an id from 100. Takes a printf format, then pairs of a character and its spelling.
+each_text() {
+    local id=100 text at spelling
+    for text in "${TEXTS[@]}"; do
+        for ((at = 2; at < $#; at += 2)); do
+            spelling=${*:at+1:1}
+            text=${text//"${!at}"/"$spelling"}
+        done
+        printf "$1" $((id++)) "$text"
+    done
+}
+
+# Expects TEXTS, and then the rows given as to `expect`.
+expect_texts() {
+    local rows=() line
+    while IFS= read -r line; do rows+=("$line"); done < <(each_text '%s\n"%s"\n' "${JSON_ESCAPES[@]}")
+    expect "${rows[@]}" "$@"
+}
+
+# Loads each value as a row, with an id from 100.
+load_values() {
+    local id=100 value
+    for value; do printf '%s\t%s\n' $((id++)) "$value"; done >"$work/values.tsv"
+    load "$work/values.tsv" --no-infer --timezone Europe/Berlin
+}
+
+refuse_values() {
+    local value
+    for value; do refused load_values "$value" || { echo "the value was $value" && return 1; }; done
+}
+
+# Versions print values differently, so quotes, blanks after commas and colons, and final zeros of fractions are left out.
+expect_values() {
+    local selected='CAST(v AS STRING) AS v'
+    [[ $table != json_values && $table != arrays ]] || selected=v
+    printf '%s\n' "$@" >"$work/expected"
+    loader sql "SELECT id, $selected FROM \`$database\`.\`$table\` ORDER BY id" >"$work/rows" || return
+    sed -E 's/^[^,]*,"v"://; s/}$//; s/[\\"]//g; s/([,:]) /\1/g; s/(\.[0-9]*[1-9])0+$/\1/; s/\.0+$//; s/NULL/null/g
+        s/^true$/1/; s/^false$/0/' "$work/rows" >"$work/found"
+    compare
 }
 
 many_rows() {
@@ -123,8 +266,13 @@ expect() {
         shift 2
     done >"$work/expected"
     loader sql "SELECT * FROM \`$database\`.\`$table\` ORDER BY id" >"$work/found" || return
+    compare
+}
+
+compare() {
     [ "$(cat "$work/expected")" = "$(cat "$work/found")" ] && return
-    printf 'expected:\n%s\nfound:\n%s\n' "$(head "$work/expected")" "$(head "$work/found")"
+    printf 'expected:\n%s\n' "$(grep -vxFf "$work/found" "$work/expected" | head)"
+    printf 'found, of %s rows:\n%s\n' "$(grep -c '' "$work/found")" "$(grep -vxFf "$work/expected" "$work/found" | head)"
     false
 }
 
@@ -135,8 +283,8 @@ value_column() {
 create_table_statement() {
     local keys=DUPLICATE
     [ "$1" != last_row_wins ] || keys=UNIQUE
-    echo "CREATE TABLE \`$database\`.\`$1\` (id VARCHAR(10), \`$(value_column "$1")\` VARCHAR(100)) $keys KEY (id)" \
-        'DISTRIBUTED BY HASH (id) BUCKETS 1 PROPERTIES ("replication_num" = "1");'
+    echo "CREATE TABLE \`$database\`.\`$1\` (id VARCHAR(10), \`$(value_column "$1")\` $(column_type "$1"))" \
+        "$keys KEY (id)" 'DISTRIBUTED BY HASH (id) BUCKETS 1 PROPERTIES ("replication_num" = "1");'
 }
 
 over_http() {
