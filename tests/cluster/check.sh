@@ -3,19 +3,17 @@
 # It needs only bash, grep, sed, gzip and the loader, so it can be copied to a host with no Rust.
 #
 #   URL          A frontend, as in http://fe:8030. The login is STREAMLOADER_USER and STREAMLOADER_PASSWORD.
+#                Add ,mysql://HOST:PORT if its MySQL port is not where the frontend says.
 #   LOADER       The binary. Default: streamloader.
 #   FLAGS        Further flags for it, such as --map-host or --cacert.
-#   MYSQL        StarRocks takes no DDL over HTTP, so this client runs it. Default: mysql.
-#   MYSQL_PORT   Default: 9030.
-#   DB           A database whose tables were made by hand. It is not dropped.
 
 set -uo pipefail
 
-: "${URL:?name a frontend, as in URL=http://fe:8030}" "${LOADER:=streamloader}" "${MYSQL:=mysql}"
+: "${URL:?name a frontend, as in URL=http://fe:8030}" "${LOADER:=streamloader}"
 run_id=$(date +%Y%m%d%H%M%S)_$RANDOM
-database=${DB:-streamloader_check_$run_id}
+database=streamloader_check_$run_id
 work=$(mktemp -d)
-run_ddl=
+has_database=
 trap clean_up EXIT
 
 CASES=(quotes crlf embedded nulls control_bytes chinese_text chinese_columns json_lines json_array gzip_file
@@ -287,42 +285,13 @@ create_table_statement() {
         "$keys KEY (id)" 'DISTRIBUTED BY HASH (id) BUCKETS 1 PROPERTIES ("replication_num" = "1");'
 }
 
-over_http() {
+run_sql() {
     loader sql --quiet "$1"
 }
 
-over_mysql() {
-    local host=${URL%%,*}
-    host=${host#*://} host=${host##*@} host=${host%%/*} host=${host%:[0-9]*[0-9]}
-    MYSQL_PWD=${STREAMLOADER_PASSWORD:-} "$MYSQL" --protocol=tcp --host="${host//[][]/}" --port="${MYSQL_PORT:-9030}" \
-        --user="${STREAMLOADER_USER:-root}" --default-character-set=utf8 --execute="$1"
-}
-
-create_database() {
-    local statement="CREATE DATABASE \`$database\`;" refusal
-    if refusal=$(over_http "$statement" 2>&1); then
-        run_ddl=over_http
-    elif [[ $refusal != *"MySQL client"* ]]; then
-        echo "$refusal" >&2
-        exit 1
-    elif command -v "$MYSQL" >/dev/null; then
-        over_mysql "$statement" || exit 1
-        run_ddl=over_mysql
-    else
-        echo "StarRocks takes no DDL over HTTP, and there is no $MYSQL here. Run these, then repeat with DB=$database" >&2
-        echo "$statement"
-        for table in "${CASES[@]}"; do create_table_statement "$table"; done
-        exit 2
-    fi
-}
-
 clean_up() {
+    [ -z "$has_database" ] || { run_sql "DROP DATABASE \`$database\`" && echo "Dropped $database."; }
     rm -rf "$work"
-    if [ -n "$run_ddl" ]; then
-        "$run_ddl" "DROP DATABASE \`$database\`;" && echo "Dropped $database."
-    elif [ -n "${DB:-}" ]; then
-        echo "When you are done: DROP DATABASE \`$database\`;"
-    fi
 }
 
 report() {
@@ -330,12 +299,13 @@ report() {
     [ "$1" = ok ] || sed 's/^/        /' "$work/log"
 }
 
-[ -n "${DB:-}" ] || create_database
+run_sql "CREATE DATABASE \`$database\`" || exit 1
+has_database=yes
 echo "$("$LOADER" --version), loading into $database"
 passed=0 failed=0
 for table in "${CASES[@]}"; do
     # Some versions of Doris allow only ASCII in column names.
-    if [ -n "$run_ddl" ] && ! "$run_ddl" "$(create_table_statement "$table")" >"$work/log" 2>&1; then
+    if ! run_sql "$(create_table_statement "$table")" >"$work/log" 2>&1; then
         if [ "$table" = chinese_columns ]; then report skipped; else report FAILED && ((++failed)); fi
     elif "$table" >"$work/log" 2>&1; then
         report ok && ((++passed))

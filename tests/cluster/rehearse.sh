@@ -4,7 +4,7 @@
 . tests/release/common.sh
 
 export LOADER=$target/debug/streamloader
-unset DB FLAGS
+unset FLAGS
 
 check() {
     URL=$url bash tests/cluster/check.sh
@@ -15,31 +15,19 @@ expect_all_to_pass() {
     ! grep -q skipped "$scratch/report" || fail "a case was skipped"
 }
 
-for flavour in doris doris-2023; do
+for flavour in doris doris-2023 doris-cloud starrocks; do
     echo "-- $flavour"
     start_standin --flavour "$flavour"
     expect_all_to_pass
     ! "$LOADER" sql --url "$url" 'SHOW DATABASES' | grep streamloader_check || fail "its database is still there"
 done
 
-echo "-- starrocks, with tables made by hand"
-start_standin --flavour starrocks
-! MYSQL=no-such-client check >"$scratch/statements" || fail "it passed without tables"
-database=$(sed -n 's/^CREATE DATABASE `\(.*\)`;/\1/p' "$scratch/statements")
-statements=()
-while read -r statement; do statements+=(--sql "${statement%;}"); done <"$scratch/statements"
-start_standin --flavour starrocks "${statements[@]}"
-DB=$database expect_all_to_pass
-
-echo "-- tables that already hold rows, which the check has to notice"
-! DB=$database check >"$scratch/report" || fail "it passed on doubled rows"
-grep -x 'FAILED  quotes' "$scratch/report" >/dev/null || fail "it did not name the case"
-
-# The stand-in has no MySQL port, so this client only records what it is asked.
-echo "-- starrocks, with a client for the DDL"
-printf '#!/bin/sh\necho "$*" >>"$0.calls"\n' | install -m 755 /dev/stdin "$scratch/mysql"
-MYSQL=$scratch/mysql check >/dev/null || true
-for statement in 'CREATE DATABASE' 'CREATE TABLE' 'DROP DATABASE'; do
-    grep -q -- "--host=127.0.0.1 --port=9030 --user=root .*=$statement" "$scratch/mysql.calls" || fail "no $statement"
-done
-echo "ok: the cluster check passes on all three, and fails when it should"
+echo "-- a loader that leaves values to the server, which the check has to notice"
+cat >"$scratch/careless" <<SCRIPT
+#!/bin/sh
+if [ "\$1" = --db ]; then exec "$LOADER" "\$@" -H strict_mode:false; else exec "$LOADER" "\$@"; fi
+SCRIPT
+chmod +x "$scratch/careless"
+! LOADER=$scratch/careless check >"$scratch/report" || fail "it passed on altered values"
+grep -x 'FAILED  zones' "$scratch/report" >/dev/null || fail "it did not name the case"
+echo "ok: the cluster check passes on every flavour, and fails when it should"

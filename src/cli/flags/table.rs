@@ -61,7 +61,7 @@ pub fn find(name: &str) -> Option<&'static Flag> {
 #[rustfmt::skip]
 pub const GROUPS: &[(&str, &[Flag])] = &[
     ("Where to", &[
-        flag(ONLINE, "url", "URLS", "Frontends or backends, separated by commas, as in http://fe:8030. Default: $STREAMLOADER_URL.",
+        flag(ONLINE, "url", "URLS", "Frontends or backends, separated by commas, as in http://fe:8030. A mysql://HOST:PORT is a frontend's MySQL port, which alone is enough for sql. Default: $STREAMLOADER_URL.",
             |a, v| set(&mut a.config.endpoints, split_urls(&v.text()?))),
         flag(EVERY, "db", "NAME", "The database.", |a, v| set(&mut a.config.database, v.text()?)),
         flag(EVERY, "table", "NAME", "The table. Without --db, write DB.TABLE.", |a, v| set(&mut a.config.table, v.text()?)),
