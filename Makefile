@@ -68,8 +68,9 @@ test-published: ## Load files whose values others published; needs PUBLIC_CASES 
 test-exports: debug ## Load what databases and data frames export; needs PostgreSQL, MariaDB, R and PyPI
 	bash tests/exports/run.sh $(if $(ONLY),-k $(ONLY))
 
-test-stacks: ## Load through nginx, libevent, proxies and IPv6; needs nginx, openssl and libevent
-	cargo test --locked --test stacks -- --include-ignored
+test-stacks: ## Work with nginx, libevent, proxies, IPv6 and MariaDB; needs those, and openssl
+	cargo test --locked --test stacks --test mariadb -- --include-ignored
+	cargo test --locked --package standin -- --include-ignored
 
 test-cluster: debug ## Load the awkward cases into the cluster at URL and read them back
 	@LOADER="$(DEBUG)" bash tests/cluster/check.sh
