@@ -54,14 +54,6 @@ impl Encoding {
     }
 }
 
-impl std::ops::Deref for Encoding {
-    type Target = &'static encoding_rs::Encoding;
-
-    fn deref(&self) -> &Self::Target {
-        &self.standard
-    }
-}
-
 pub fn encoding_named(label: &str) -> Result<Encoding, Problem> {
     let bare = label.trim().to_ascii_lowercase().replace(['-', '_'], "");
     if ["ascii", "usascii", "ansix3.41968"].contains(&bare.as_str()) {

@@ -16,10 +16,6 @@ use crate::problem::{Cause, Problem, printable};
 /// A compressed file that changed this recently may still be being made from its twin.
 const COMPRESSING_FOR: Duration = Duration::from_secs(300);
 
-pub fn find(arguments: &[PathBuf]) -> Result<Vec<Source<'static>>, Problem> {
-    find_with(arguments, &Search::default())
-}
-
 /// Expands each argument in sorted order. A file that is reached twice is listed once.
 pub fn find_with(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
     let mut finder = Finder { search, sources: Vec::new(), seen: HashSet::new(), reached: 0 };

@@ -115,3 +115,24 @@ fn a_rollback_counts_even_if_its_report_cannot_be_written() {
 
     assert_no_rows(&scene);
 }
+
+#[cfg(unix)]
+#[test]
+fn status_without_a_label_lists_unfinished_loads_with_commands_that_finish_them() {
+    let scene = stocked(Flavour::Doris);
+    let status = |flags: &[&str]| run(&mut scene.bare(&[&["status"], flags].concat())).exits(0);
+    status(&[]).says("no unfinished load");
+    scene.server.inject(Fault::new(Point::LoadHeaders, Action::Fail(FINAL_FAILURE.to_owned())).for_label("_3"));
+    scene.load(&["--label=job", "--workers=1", SMALL_RANGES, "a.csv"]).exits(3);
+    let requests = scene.server.requests().len();
+
+    let listed = status(&[]).result();
+
+    assert_eq!([&listed["Label"], &listed["Table"], &listed["State"]], ["job", "d.t", "STOPPED"]);
+    assert_eq!(listed["LoadedRows"], scene.rows().len());
+    assert_eq!(status(&["--table=d.other"]).text(), "");
+    assert_eq!(scene.server.requests().len(), requests);
+    let [directory, command] = ["Directory", "Command"].map(|key| listed[key].as_str().unwrap());
+    assert_loaded_once(&scene, run(scene.command_of("sh").current_dir(directory).args(["-c", command])));
+    assert_eq!(status(&[]).text(), "");
+}

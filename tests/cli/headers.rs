@@ -101,7 +101,9 @@ fn odd_database_table_and_column_names_stay_text() {
         for scene in scenes() {
             let name = format!("{database}.{table}");
             scene.server.create_table(&name, "`order` INT, `名 字` STRING, `a``b` STRING, `x=1, y` STRING");
-            scene.write("a.csv", "\"x=1, y\",a`b,名 字,order\nc,b,a,1\n");
+            // StarRocks deletes a backtick from the name of a column as it creates it.
+            let ticked = if scene.server.flavour().is_doris() { "a`b" } else { "ab" };
+            scene.write("a.csv", format!("\"x=1, y\",{ticked},名 字,order\nc,b,a,1\n"));
             scene.server.inject(standin::Fault::lose_reply_after_commit());
 
             scene.load(&["--db", database, "--table", table, "a.csv"]).exits(0);

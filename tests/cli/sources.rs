@@ -227,3 +227,24 @@ fn a_lake_table_stops_the_load_however_its_files_are_named() {
     }
     assert_loads_only(&["d/metadata/a", "d/b"], &["d"], &["d/metadata/a", "d/b"]);
 }
+
+#[test]
+fn exclude_leaves_out_names_at_any_depth_however_they_were_reached() {
+    let files = ["d/a.tsv", "d/a.bak", "d/old/b.tsv", "d/new/old/c.tsv", "d/new/南.tsv", "d/a.tsv.gz"];
+    let cases: [(&[&str], &[&str]); 3] = [
+        (&["--exclude=*.{bak,gz}", "--exclude=old/", "d"], &["d/a.tsv", "d/new/南.tsv"]),
+        (
+            &["--exclude=d/old/*", "--exclude=?.tsv.gz", "--exclude=new/?.tsv", "d/**/*.tsv*"],
+            &["d/a.tsv", "d/new/old/c.tsv"],
+        ),
+        (&["--exclude=*.bak", "d/a.bak", "d/a.tsv"], &["d/a.tsv"]),
+    ];
+    for (arguments, expected) in cases {
+        assert_loads_only(&files, arguments, expected);
+    }
+    assert_loads_only(&["d/_delta_log/0.json", "d/a"], &["--exclude=_delta_log", "d"], &["d/a"]);
+
+    let scene = with_files(Flavour::Doris, &files);
+    scene.load(&["--exclude=*", "d"]).exits(1).says("--exclude leaves no file");
+    scene.load(&["--exclude=[a", "d"]).exits(2).says("no valid pattern");
+}

@@ -41,8 +41,9 @@ pub const NAMED: &[Named] = &[
     Named {
         command: Status,
         name: "status",
-        usage: "--url URL --db DB [flags] LABEL...",
-        about: "Print the state of each label, and of the ranges of a load that has it.",
+        usage: "[--url URL --db DB] [flags] [LABEL...]",
+        about: "Print the state of each label, and of the ranges of a load that has it. Without a label, list this \
+            host's unfinished loads, each with the command that finishes it.",
     },
     Named {
         command: Cancel,

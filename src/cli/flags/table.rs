@@ -117,7 +117,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         flag(LOADING, "resume", "", "Send only what an earlier run left. With --label, start or continue.",
             |a, v| set(&mut a.resumes, v.boolean()?)),
         flag(LOADING, "restart", "", "Load everything, whatever an earlier run loaded.", |a, v| set(&mut a.restarts, v.boolean()?)),
-        flag(LOADING, "state-dir", "DIR", "Where to keep the ledgers that --resume reads. Default: $STREAMLOADER_STATE_DIR, or ~/.local/state/streamloader.",
+        flag(&[Load, Unloaded, Status], "state-dir", "DIR", "Where to keep the ledgers that --resume reads. Default: $STREAMLOADER_STATE_DIR, or ~/.local/state/streamloader.",
             |a, v| set(&mut a.config.state_dir, v.path())),
         flag(LOADING, "in-doubt", "resend|skip", "What a resume does with a range that the server can no longer account for. Default: stop.",
             |a, v| set(&mut a.config.in_doubt, Some(v.choice(&[("resend", InDoubt::Resend), ("skip", InDoubt::Skip)])?))),

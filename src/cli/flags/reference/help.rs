@@ -13,7 +13,7 @@ Load files into Apache Doris or StarRocks, in parallel and exactly once.
 
   streamloader --url URL --table DB.TABLE [flags] FILE|DIR|GLOB|- ...
   streamloader unloaded <the same>     write out what a load has not stored
-  streamloader status|cancel LABEL     look up or roll back a load
+  streamloader status|cancel [LABEL]   list, look up or roll back loads
   streamloader sql [--wait] SQL|-      run statements through the frontend
 
 Format, separator, quoting, header row and compression are inferred:
