@@ -99,10 +99,12 @@ fn a_column_list_too_long_for_a_frontend_goes_only_to_the_backend() {
 fn odd_database_table_and_column_names_stay_text() {
     for (database, table) in [("my-db", "a b"), ("库", "订单"), ("a/b", "t?x=1#y"), ("%41", "o'`k")] {
         for scene in scenes() {
+            // StarRocks deletes the backticks from a name as it creates it.
+            let kept =
+                |name: &str| if scene.server.flavour().is_doris() { name.to_owned() } else { name.replace('`', "") };
+            let (table, ticked) = (&kept(table), kept("a`b"));
             let name = format!("{database}.{table}");
             scene.server.create_table(&name, "`order` INT, `名 字` STRING, `a``b` STRING, `x=1, y` STRING");
-            // StarRocks deletes a backtick from the name of a column as it creates it.
-            let ticked = if scene.server.flavour().is_doris() { "a`b" } else { "ab" };
             scene.write("a.csv", format!("\"x=1, y\",{ticked},名 字,order\nc,b,a,1\n"));
             scene.server.inject(standin::Fault::lose_reply_after_commit());
 
