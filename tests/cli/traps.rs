@@ -183,3 +183,16 @@ fn the_rejects_never_offer_the_servers_rendering_of_a_row_as_its_record() {
         assert_eq!(scene.sorted_rows(), ["1,tea", "3,salt"]);
     }
 }
+
+#[test]
+fn a_colon_in_a_label_is_refused_only_where_the_server_takes_none() {
+    for scene in stocked_scenes() {
+        let finished = scene.load(&["--label=day:1", "a.csv"]);
+        if scene.server.flavour().is_doris() {
+            assert_loaded_once(&scene, finished);
+        } else {
+            finished.exits(2).says("StarRocks takes no ':' in a label");
+            assert_eq!(scene.server.uploads().len(), 0);
+        }
+    }
+}

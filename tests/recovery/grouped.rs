@@ -49,3 +49,12 @@ fn a_large_request_that_doris_fails_may_have_passed_rows_on_and_is_not_resent() 
         assert_eq!((scene.server.uploads().len(), scene.rows().len()), (1, 0));
     }
 }
+
+#[test]
+fn starrocks_gets_a_merge_commit_in_bodies_that_it_can_hold() {
+    let scene = Scene::new(Flavour::StarRocks, DUPLICATE);
+    scene.write("large.csv", format!("1,{}\n", "x".repeat(50_000)).repeat(800));
+    scene.load(&["--group-commit=sync", "--workers=1", "large.csv"]).exits(0);
+    assert!(scene.server.uploads().iter().all(|upload| upload.body_bytes < 33 << 20));
+    assert_eq!(scene.rows().len(), 800);
+}

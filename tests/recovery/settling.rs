@@ -155,12 +155,12 @@ fn absurd_counts_from_the_server_are_a_discrepancy() {
 }
 
 /// The gateway delivers what it holds, after which only a resume may go on.
-fn assert_only_a_resume_follows_the_stray(scene: &Scene) {
+fn assert_only_a_resume_follows_the_stray(scene: &Scene, url: &str) {
     scene.server.clear_faults();
     scene.server.release_stalls();
     wait_until(|| scene.rows().len() == 10);
-    scene.run(&[]).exits(3).says("--resume");
-    scene.run(&["--resume"]).exits(0);
+    scene.run(&[url]).exits(3).says("--resume");
+    scene.run(&[url, "--resume"]).exits(0);
     scene.holds_all();
 }
 
@@ -177,9 +177,20 @@ fn a_request_that_a_gateway_may_still_forward_is_in_doubt_whatever_the_other_att
             faults.iter().for_each(|fault| scene.server.inject(fault.clone()));
             let finished = scene.run(&[&format!("--auto_retry_times={}", faults.len())]).exits(3).says("lines 1-10");
             assert_eq!(finished.result()["Outcome"], "Unknown");
-            assert_only_a_resume_follows_the_stray(scene);
+            assert_only_a_resume_follows_the_stray(scene, "--quiet");
         });
     }
+}
+
+#[test]
+fn so_it_is_with_only_a_backend_to_ask() {
+    on_both_servers(|scene| {
+        for fault in [Fault::gateway_forwards_later(), Fault::overload_late()] {
+            scene.server.inject(fault.for_label("_0"));
+        }
+        scene.run(&[&to_backend(scene), "--auto_retry_times=2"]).exits(3).says("in doubt");
+        assert_only_a_resume_follows_the_stray(scene, &to_backend(scene));
+    });
 }
 
 #[test]
@@ -190,6 +201,6 @@ fn so_it_is_after_a_signal_in_the_pause() {
         wait_until(|| std::fs::read_to_string(scene.path("log")).is_ok_and(|log| log.contains("trying again")));
         running.signal(libc::SIGTERM);
         running.wait().exits(3).says("in doubt");
-        assert_only_a_resume_follows_the_stray(scene);
+        assert_only_a_resume_follows_the_stray(scene, "--quiet");
     });
 }

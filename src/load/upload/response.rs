@@ -146,7 +146,10 @@ impl Uploader<'_> {
                 let is_first = !std::mem::replace(&mut self.was_refused_before, true);
                 if is_first { Err(DeliveryError::StartOver) } else { Err(unclear.and(ONLY_BACKENDS).into()) }
             }
-            Fate::Unknowable(ONLY_BACKENDS) => Err(DeliveryError::Server(failure)),
+            Fate::Unknowable(ONLY_BACKENDS) => {
+                self.has_stray |= failure.is_from_gateway;
+                Err(DeliveryError::Server(failure))
+            }
             Fate::Unknowable(why) => Err(unclear.and(why).into()),
         }
     }

@@ -22,7 +22,10 @@ pub struct Uploader<'a> {
     pub(super) has_held_label: bool,
     /// Whether a load that has finished under the label would be ours.
     pub(super) may_have_committed: bool,
+    /// Whether a failure that nobody could be asked about has had its one resend.
     pub(super) was_refused_before: bool,
+    /// Whether a gateway gave up on a request that nobody could be asked about.
+    pub(super) has_stray: bool,
     /// The transaction that the last reply named as holding the label.
     pub(super) label_holder: Option<u64>,
 }
@@ -48,6 +51,7 @@ impl<'a> Uploader<'a> {
             has_held_label: is_random || is_unsure || earlier == Some(RangeState::Unstaged),
             may_have_committed: is_random || is_unsure,
             was_refused_before: false,
+            has_stray: false,
             label_holder: None,
         }
     }
@@ -99,7 +103,7 @@ impl<'a> Uploader<'a> {
 
     /// The attempt that just ended has stored nothing. An earlier one may still be on its way.
     pub(super) fn note_not_committed(&self) -> Result<(), Problem> {
-        let may_arrive = self.known().is_some_and(|known| may_arrive(&known.standing));
+        let may_arrive = self.has_stray || self.known().is_some_and(|known| may_arrive(&known.standing));
         self.note(RangeState::NotCommitted { may_arrive })
     }
 
