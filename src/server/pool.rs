@@ -8,7 +8,7 @@ use super::cluster::Cluster;
 use super::error::ServerError;
 use super::net::Abandon;
 use super::session::Session;
-use crate::schema::{Column, Table};
+use crate::schema::Table;
 use crate::sync::Locked;
 
 /// Short, because a header row is mapped by the columns known here.
@@ -26,14 +26,6 @@ pub struct KnownTable {
 }
 
 impl KnownTable {
-    pub fn columns(&self) -> &[Column] {
-        &self.table.columns
-    }
-
-    pub fn last_row_wins(&self, _: &mut Session) -> Option<bool> {
-        self.table.last_row_wins
-    }
-
     /// The cluster's own time zone, or `None` if it cannot be learned. It is asked for only when needed.
     pub fn zone(&self, session: &mut Session) -> Result<Option<String>, ServerError> {
         if let Some(zone) = self.zone.get() {

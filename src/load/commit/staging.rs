@@ -4,7 +4,6 @@ use super::settle::{Sequel, Settler, range_label, transaction_of};
 use crate::ledger::{History, Ledger, LedgerHeader, RangeState};
 use crate::load::check::precheck::filtered_max;
 use crate::load::config::Config;
-use crate::load::job::Job;
 use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
 use crate::server::{LabelState, ServerErrorKind, Session, connect};
@@ -32,13 +31,6 @@ pub fn abort_leftovers(
         }
     }
     Ok(())
-}
-
-pub fn commit_all_or_none(job: &Job<'_>, staged: Result<(), Problem>) -> Result<(), Problem> {
-    let Job { ledger, stop, settings, catalog, .. } = *job;
-    let session = &mut job.pool.lend(stop.abandon());
-    let settler = Settler { ledger, retry: settings.config.retry, stop, session };
-    finish_staging(settler, catalog, settings.max_filter_ratio, staged)
 }
 
 /// Commits every range if `staged` says that all are staged and they pass the last checks, and else none.
