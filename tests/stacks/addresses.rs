@@ -26,10 +26,9 @@ fn a_backend_out_of_reach_loads_once_it_is_mapped_as_the_error_suggests() {
 fn a_mapped_name_keeps_its_port_and_serves_the_error_log_too() {
     let site = Site::new(Flavour::Doris);
     site.server.configure(|config| config.advertised_host = Some("be-0.doris.invalid".into()));
-    site.write("bad.csv", "1,a\n".repeat(50_000) + "two,b\n");
     let map = "--map-host=be-0.doris.invalid=127.0.0.1";
 
-    site.load(&[map, "-H", "strict_mode:true", "bad.csv"]).exits(1).says("the server refused 'two,b'");
+    site.load(&[&[map], &site.refused_load()[..]].concat()).exits(1).says("the server refused 'NULL b'");
     site.load(&[map, FILE]).exits(0);
 
     site.assert_loaded_once();

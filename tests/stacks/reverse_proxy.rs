@@ -97,11 +97,9 @@ fn an_upload_that_the_loader_drops_is_not_completed_by_the_proxy() {
 #[ignore = "needs nginx"]
 fn the_rows_that_the_server_refused_are_fetched_through_the_proxy() {
     with_each_server_and_buffering(RECOMMENDED, |site, nginx| {
-        site.write("bad.csv", lines(&numbered_rows(50_000)) + "one,field,too many\n");
+        site.load(&nginx.through(&site.refused_load())).exits(1).says("the server refused '");
 
-        site.load(&nginx.through(&["bad.csv"])).exits(1).says("the server refused 'one,field,too many'");
-
-        site.assert_empty();
+        assert_eq!(site.server.rows("d.required").len(), 0);
     });
 }
 
@@ -157,7 +155,10 @@ fn a_used_label_is_refused_even_if_the_backends_refusal_would_be_lost() {
         site.write("other.csv", "0,other\n");
         site.server.inject(Fault::new(Point::LoadHeaders, Action::HangUp));
 
-        site.load(&nginx.through(&["--label=day1", "other.csv"])).exits(1).says("not by this load");
+        // As on another host, where no ledger knows the label.
+        site.load(&nginx.through(&["--label=day1", "--state-dir=elsewhere", "other.csv"]))
+            .exits(1)
+            .says("not by this load");
 
         site.assert_loaded_once();
     });

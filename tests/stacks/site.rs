@@ -79,6 +79,13 @@ impl Site {
         assert_eq!(self.rows().len(), 0);
     }
 
+    /// The arguments of a load with a row that only the server refuses.
+    pub fn refused_load(&self) -> [&'static str; 4] {
+        self.server.create_table("d.required", "id INT NOT NULL, v STRING");
+        self.write("bad.csv", "1,a\n\\N,b\n");
+        ["--table=required", "-H", "strict_mode:false", "bad.csv"]
+    }
+
     /// A file that is sent whole, under `Content-Length`, and is larger than any socket's buffers.
     pub fn write_parquet(&self) -> (&'static str, Vec<u8>) {
         let middle = (0..24_000_000u32).map(|index| (index % 251) as u8);
