@@ -150,3 +150,19 @@ fn the_ledger_goes_to_the_first_place_that_is_named() {
     run(command.arg("--state-dir=f")).exits(0);
     assert!(scene.path("f").is_dir());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_feed_that_stops_at_a_bad_record_goes_on_as_its_message_says() {
+    let scene = stocked(Flavour::Doris);
+    let flags = ["--label=feed", "--feed", "*.csv"];
+    scene.load(&flags).exits(0);
+    scene.write("b.csv", "5001,a\n5002,too,many\n");
+
+    let stopped = scene.load(&flags).exits(3).says("mend that record");
+
+    assert!(!stopped.stderr.contains("unloaded"), "{stopped}");
+    scene.write("b.csv", "5001,a\n5002,b\n");
+    run(scene.command_of("sh").args(["-c", stopped.result()["ResumeCommand"].as_str().unwrap()])).exits(0);
+    assert_eq!(scene.rows()[ROWS..], ["5001,a", "5002,b"]);
+}

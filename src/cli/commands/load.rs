@@ -13,16 +13,26 @@ use crate::cli::output::units::{counted, size};
 use crate::cli::output::{print, progress};
 use crate::cli::signals;
 
+const LOST_PAGE: &str = "part of a file could not be read: it was truncated, or its disk failed";
+const SET_ASIDE: &str = "--rejects FILE -H max_filter_ratio:RATIO to leave bad records out";
+
 pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
     let (client, sources) = (client(arguments)?, arguments.sources()?);
     if arguments.config.state_dir.is_none() && !arguments.config.dry_run {
         log::warn!("there is no home directory for a ledger, so this load cannot be resumed; see --state-dir");
     }
-    let loaded = match arguments.logging.is_quiet {
+    // A followed load has no end to measure progress against.
+    let loaded = match arguments.logging.is_quiet || arguments.config.follow {
         true => client.load_paths(sources),
         false => progress::show(client, arguments.progress_every, |client| client.load_paths(sources)),
     };
     let error = match loaded {
+        // Being told to stop is how a followed load succeeds, but a lost page is no such request.
+        Ok(report) if arguments.config.follow && signals::has_lost_page() => {
+            let failed = Failed { outcome: "PartlyLoaded", error: LOST_PAGE, resume_command: None };
+            print_result(&report, arguments, Some(&failed));
+            return Err(CommandError { exit: Exit::PartlyOrUnknown, message: LOST_PAGE.to_owned() });
+        }
         Ok(report) => {
             summarise(&report, arguments);
             print_result(&report, arguments, None);
@@ -33,8 +43,7 @@ pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
     let Some(shortfall) = error.shortfall() else { return Err(error.into()) };
     let mut failure = CommandError::from(error.clone());
     if signals::has_lost_page() && shortfall.problem.cause != Cause::Truncated {
-        let message =
-            format!("part of a file could not be read: it was truncated, or its disk failed\n{}", failure.message);
+        let message = format!("{LOST_PAGE}\n{}", failure.message);
         failure = CommandError { exit: Exit::PartlyOrUnknown, message };
     }
     let is_resumable = shortfall.resumable && failure.exit == Exit::PartlyOrUnknown;
@@ -65,12 +74,17 @@ fn how_to_finish(arguments: &Arguments, resume: &str, cause: Cause) -> String {
     if cause != Cause::Data {
         return format!(" To finish the load, run{secrets}:\n  {resume}");
     }
+    if arguments.config.feed || arguments.config.follow {
+        return format!(
+            "\nTo go on, mend that record or remove its file and run this, or add {SET_ASIDE}{secrets}:\n  {resume}"
+        );
+    }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
     // The name must be new: `> rest` would empty the input if that is the `rest` of an earlier load.
     let mut names = ["rest".to_owned()].into_iter().chain((2_u32..).map(|number| format!("rest-{number}")));
     let rest = names.find(|name| Path::new(name).symlink_metadata().is_err()).unwrap_or_default();
     format!(
-        " Do not edit the input.\nTo finish, add to this a flag named above, or -H max_filter_ratio:RATIO to leave bad records out{secrets}:\n  {resume}\n\
+        " Do not edit the input.\nTo finish, add to this a flag named above, or {SET_ASIDE}{secrets}:\n  {resume}\n\
          Or write out the rest, mend it and load that:\n  {unloaded} > {rest}"
     )
 }
