@@ -70,12 +70,11 @@ fn start<'s>(run: &Run<'_>, input: Input<'s>, state: &mut RunState<'s>) -> Resul
             if config.feed { feed(run, &arguments, Opening::default(), state) } else { resume(run, &arguments, state) }
         }
         Start::Refuse(why) => {
-            state.findings.locked().is_ledger_lost = located.damage.is_some() || located.elsewhere.is_some();
+            let is_superseded = located.earlier.as_ref().is_some_and(|(_, history)| history.is_superseded);
+            let is_lost = is_superseded || located.damage.is_some() || located.elsewhere.is_some();
+            state.findings.locked().is_ledger_lost = is_lost;
             // A finished load is no part of this run's outcome.
-            state.ledger = reopen(located).filter(|ledger| {
-                let history = ledger.history();
-                !history.is_finished || history.is_superseded
-            });
+            state.ledger = reopen(located).filter(|ledger| !is_lost && !ledger.history().is_finished);
             run.open_catalog(state);
             Err(Cause::Ledger.says(why))
         }

@@ -1,11 +1,13 @@
 //! What the stories of this suite share.
 
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use flate2::{Compression, write::GzEncoder};
 
@@ -142,6 +144,26 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(bytes.as_ref()).unwrap();
     encoder.finish().unwrap()
+}
+
+/// Rows of `data.csv` as JSON.
+pub fn objects(rows: &[String]) -> Vec<String> {
+    rows.iter().map(|row| format!(r#"{{"id":{},"v":"{}"}}"#, &row[..3], &row[4..])).collect()
+}
+
+pub fn append(path: &Path, bytes: impl AsRef<[u8]>) {
+    File::options().append(true).create(true).open(path).unwrap().write_all(bytes.as_ref()).unwrap();
+}
+
+pub fn make_old(path: &Path, seconds: u64) {
+    File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
+}
+
+/// Keeps the file's size, time and inode, so that only a loader which reads it can stumble.
+pub fn spoil_unnoticeably(path: &Path) {
+    let about = fs::metadata(path).unwrap();
+    fs::write(path, vec![0xff; about.len() as usize]).unwrap();
+    File::open(path).unwrap().set_modified(about.modified().unwrap()).unwrap();
 }
 
 /// What a write beyond the file size limit does.

@@ -55,7 +55,9 @@ impl LedgerFile {
     pub fn age(&self) {
         self.rewrite(|entries| {
             for entry in entries {
-                for pointer in ["/range/at", "/range/standing/intended/witness/at"] {
+                for pointer in
+                    ["/range/at", "/range/standing/intended/witness/at", "/summary/witness/at", "/file/gone_since"]
+                {
                     entry.pointer_mut(pointer).into_iter().for_each(|at| *at = (at.as_u64().unwrap() - DAY_MS).into());
                 }
             }

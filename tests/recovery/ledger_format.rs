@@ -1,7 +1,6 @@
-//! Ledgers that this release did not write: one of version 1, and absurd ones.
+//! Ledgers that this release did not write: the examples of each version, and absurd ones.
 
 use std::fs::{self, File};
-use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use proptest::prelude::*;
@@ -14,28 +13,36 @@ use crate::kit::*;
 use crate::ledger_file::LedgerFile;
 use crate::support::{Finished, Scene, run};
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/ledger-v1");
-/// The rows that its ledger records as loaded.
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
+/// The rows that the ledger of version 1 records as loaded.
 const IN_FIXTURE: usize = 53;
 const NUMBERS: &[u64] = &[0, 1, 2, 3, 10, 34, 44, 200, 1 << 32, 1 << 59, u64::MAX];
 const COMMANDS: &[&[&str]] =
-    &[&["--resume", "--in-doubt=resend"], &["unloaded", "--in-doubt=skip", "--only=input/c.json"], &[]];
+    &[&["--resume", "--in-doubt=resend"], &["unloaded", "--in-doubt=skip", "--only=input/c.json"], &["--feed"], &[]];
 
 /// The fixture's files with their recorded times, and its ledger pointed at them and at the server.
-fn scene_of_fixture() -> Scene {
+fn scene_of_fixture(version: u64) -> Scene {
     let scene = Scene::new(Flavour::Doris, DUPLICATE);
     let input = scene.path("").canonicalize().unwrap().join("input");
-    let identity = format!("d\0t\0fixture\0\0{}", input.display());
-    let name = format!("state/{:016x}.ledger", XxHash3_64::oneshot(identity.as_bytes()));
-    LedgerFile(scene.write(name, fs::read(Path::new(FIXTURE).join("unfinished.ledger")).unwrap())).rewrite(|entries| {
-        entries[0]["endpoints"] = json!([scene.server.url()]);
-        for file in entries[0]["files"].as_array_mut().unwrap() {
+    let hash = |identity: &str| XxHash3_64::oneshot(identity.as_bytes());
+    let (name, endpoints, files) = match version {
+        1 => (format!("{:016x}", hash(&format!("d\0t\0fixture\0\0{}", input.display()))), "/0/endpoints", "/0/files"),
+        _ => (format!("{:016x}-1", hash("d\0t\0fixture\0")), "/1/terms/endpoints", "/5/batch/files"),
+    };
+    let text = fs::read(format!("{FIXTURES}/ledger-v{version}/unfinished.ledger")).unwrap();
+    LedgerFile(scene.write(format!("state/{name}.ledger"), text)).rewrite(|entries| {
+        let mut all = json!(entries);
+        *all.pointer_mut(endpoints).unwrap() = json!([scene.server.url()]);
+        for file in all.pointer_mut(files).unwrap().as_array_mut().unwrap() {
             let name = file["name"].as_str().unwrap();
-            let path = scene.write(name, fs::read(Path::new(FIXTURE).join(name)).unwrap());
-            let modified = UNIX_EPOCH + Duration::from_nanos(file["stamp"]["modified_ns"].as_u64().unwrap());
-            File::open(&path).unwrap().set_modified(modified).unwrap();
+            let path = scene.write(name, fs::read(format!("{FIXTURES}/ledger-v1/{name}")).unwrap());
+            // Version 2 knows its files by their bytes.
+            if let Some(modified) = file["stamp"]["modified_ns"].as_u64() {
+                File::open(&path).unwrap().set_modified(UNIX_EPOCH + Duration::from_nanos(modified)).unwrap();
+            }
             file["path"] = json!(path.canonicalize().unwrap());
         }
+        *entries = serde_json::from_value(all).unwrap();
     });
     scene
 }
@@ -48,7 +55,7 @@ fn on_fixture(scene: &Scene, first: &[&str]) -> Finished {
 
 #[test]
 fn a_version_1_ledger_is_still_found_read_and_resumed() {
-    let scene = scene_of_fixture();
+    let scene = scene_of_fixture(1);
     on_fixture(&scene, &[]).exits(3).says("unfinished");
     on_fixture(&scene, &["--resume"]).exits(3).says("in doubt");
     assert_eq!(on_fixture(&scene, &["--resume", "--in-doubt=resend"]).exits(0).result()["LoadedRows"], 100);
@@ -56,8 +63,67 @@ fn a_version_1_ledger_is_still_found_read_and_resumed() {
 }
 
 #[test]
+fn a_version_1_ledger_is_found_under_other_arguments_and_keeps_its_options() {
+    let scene = scene_of_fixture(1);
+    let url = scene.server.url();
+    let load = |flags: &[&str]| {
+        let same = ["--url", &url, "--db=d", "--table=t", "--label=fixture", "--max_byte_per_task=120", "--resume"];
+        run(scene.bare(&same).args(["--in-doubt=resend", "input/c.json", "input/b.tsv.gz", "input/a.csv"]).args(flags))
+    };
+    load(&["--null=x"]).exits(3).says("null has changed");
+    // It recorded no `where`, so the first resume's is taken for the load's.
+    scene.server.inject(refuse(9));
+    load(&["-H", "where:id > 0", "--workers=1"]).exits(3);
+    assert_eq!(scene.ledger().entries()[0]["version"], 2);
+    load(&[]).exits(3).says("where has changed");
+    load(&["-H", "where:id > 0"]).exits(0);
+    assert_eq!(scene.sorted_rows(), rows()[IN_FIXTURE..]);
+}
+
+#[test]
+fn a_finished_version_1_ledger_still_guards_its_label_and_can_be_fed() {
+    let scene = scene_of_fixture(1);
+    scene.ledger().rewrite(|entries| {
+        let staged = |entry: &Value| {
+            let mut entry = entry.clone();
+            let tally = entry.pointer("/range/standing/staged/tally")?.clone();
+            entry["range"]["standing"] = json!({"committed": tally});
+            Some(entry)
+        };
+        let committed: Vec<Value> = entries.iter().filter_map(staged).collect();
+        entries.extend(committed.into_iter().chain([json!("finished")]));
+    });
+    File::open(scene.ledger().0).unwrap().set_modified(UNIX_EPOCH).unwrap();
+    on_fixture(&scene, &[]).exits(1).says("already been loaded");
+    assert_eq!(on_fixture(&scene, &["--resume"]).exits(0).result()["LoadedRows"], 100);
+    scene.write("input/d.csv", "1,new\n");
+    on_fixture(&scene, &["--feed"]).exits(0);
+    on_fixture(&scene, &["--feed"]).exits(0);
+    assert_eq!(scene.rows(), ["1,new"]);
+}
+
+#[test]
+fn a_version_2_ledger_is_resumed_and_a_key_that_it_does_not_know_is_refused() {
+    let scene = scene_of_fixture(2);
+    let text = scene.ledger().text();
+    for pointer in
+        ["/0", "/1/terms", "/2/shape/syntax/text", "/5/batch/files/0", "/6/cut/pieces/0", "/8/range/standing/committed"]
+    {
+        scene.ledger().rewrite(|entries| {
+            let mut all = json!(entries);
+            all.pointer_mut(pointer).unwrap()["novel"] = json!(1);
+            *entries = serde_json::from_value(all).unwrap();
+        });
+        on_fixture(&scene, &["--resume"]).exits(3).says("unknown field `novel`");
+        fs::write(scene.ledger().0, &text).unwrap();
+    }
+    assert_eq!(on_fixture(&scene, &["--resume"]).exits(0).result()["LoadedRows"], 100);
+    assert_eq!(scene.sorted_rows(), rows()[85..]);
+}
+
+#[test]
 fn a_ledger_of_a_later_version_is_refused_and_kept() {
-    let scene = scene_of_fixture();
+    let scene = scene_of_fixture(1);
     scene.ledger().rewrite(|entries| entries[0]["version"] = json!(3));
     let before = scene.ledger().text();
     on_fixture(&scene, &["--resume"]).exits(3).says("format version is 3");
@@ -97,11 +163,12 @@ proptest! {
     fn well_checksummed_nonsense_never_crashes_or_hangs_the_loader(
         changes in prop::collection::vec((any::<bool>(), any::<Index>(), any::<Index>(), select(NUMBERS)), 1..3),
         first in select(COMMANDS),
+        version in 1..=2u64,
     ) {
-        let scene = scene_of_fixture();
+        let scene = scene_of_fixture(version);
         scene.ledger().rewrite(|entries| {
-            for (is_in_header, line, place, number) in &changes {
-                let entry = if *is_in_header { &mut entries[0] } else { line.get_mut(entries) };
+            for (is_among_files, line, place, number) in &changes {
+                let entry = if *is_among_files { &mut entries[5 * (version as usize - 1)] } else { line.get_mut(entries) };
                 let pointer = place.get(&pointers(entry, String::new())).clone();
                 let value = entry.pointer_mut(&pointer).unwrap();
                 *value = absurd(value, *number);

@@ -11,10 +11,6 @@ fn unloaded(scene: &Scene, load: &Command, flags: &[&str]) -> Finished {
     run(scene.bare(&["unloaded"]).args(flags).args(load.get_args()))
 }
 
-fn objects(rows: &[String]) -> Vec<String> {
-    rows.iter().map(|row| format!(r#"{{"id":{},"v":"{}"}}"#, &row[..3], &row[4..])).collect()
-}
-
 #[test]
 fn a_bad_row_is_mended_by_the_printed_command_and_the_rest_loaded() {
     on_both_servers(|scene| {
@@ -114,6 +110,18 @@ fn a_finished_load_leaves_nothing_and_an_unknown_one_is_refused() {
         assert!(unloaded(scene, &scene.data(&[]), &[]).exits(1).says("no ledger").stdout.is_empty());
         scene.run(&[]).exits(0);
         assert!(unloaded(scene, &scene.data(&[]), &[]).exits(0).stdout.is_empty());
+        scene.holds_all();
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_rest_that_cannot_be_written_leaves_the_load_to_be_resumed() {
+    on_both_servers(|scene| {
+        scene.stop_at(3, &[]);
+        let full = std::fs::File::create("/dev/full").unwrap();
+        run(scene.bare(&["unloaded"]).args(scene.data(&[]).get_args()).stdout(full)).exits(3).says("cannot write");
+        scene.run(&["--resume"]).exits(0);
         scene.holds_all();
     });
 }
