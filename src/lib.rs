@@ -40,10 +40,12 @@ mod schema;
 mod server;
 mod sync;
 mod value;
+mod warnings;
 
 pub use client::{Client, Sql};
+pub use format::{DecimalMark, Dialect, EmptyRows};
 pub use load::{
-    Config, EmptyRows, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Shard, Shortfall,
+    Config, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Shard, Shortfall,
     UnfinishedLoad,
 };
 pub use problem::{Cause, Problem};

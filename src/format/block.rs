@@ -4,15 +4,15 @@ use std::borrow::Cow;
 
 use encoding_rs::UTF_8;
 
-use super::cast::Casts;
-use super::error::FormatError;
+use super::columns::Columns;
+use super::error::{FormatError, FormatErrorKind};
 
 pub const BLOCK_BYTES: usize = 256 << 10;
 
 /// How closely records are looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
-    /// Leaves field counts to the server wherever counting would cost another pass.
+    /// Leaves field counts to the server where no value is read, and counting would cost another pass.
     Quick,
     /// Finds every malformed record.
     Records,
@@ -22,8 +22,9 @@ pub enum Depth {
 pub struct Checks<'a> {
     pub depth: Depth,
     pub utf8: bool,
-    /// Also tests each value against its column.
-    pub casts: Option<&'a Casts>,
+    pub columns: &'a Columns,
+    /// Whether a record with a bad value can be set aside like a malformed one.
+    pub sets_values_aside: bool,
 }
 
 /// A run of whole records, and how far it has been encoded.
@@ -38,8 +39,12 @@ pub struct Position {
 /// Hears of each record that can be set aside, and returns true to go on without it.
 pub type Reject<'a> = dyn FnMut(&FormatError) -> bool + 'a;
 
-pub fn set_aside(fault: FormatError, reject: &mut Reject<'_>) -> Result<(), FormatError> {
-    if fault.kind.is_rejectable() && reject(&fault) { Ok(()) } else { Err(fault) }
+impl Checks<'_> {
+    pub fn set_aside(&self, error: FormatError, reject: &mut Reject<'_>) -> Result<(), FormatError> {
+        let is_bad_value = matches!(error.kind, FormatErrorKind::BadValue(_));
+        let may_go = error.kind.is_rejectable() && (self.sets_values_aside || !is_bad_value);
+        if may_go && reject(&error) { Ok(()) } else { Err(error) }
+    }
 }
 
 /// Several times as fast as `str::from_utf8` on text that is not ASCII.

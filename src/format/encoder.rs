@@ -7,23 +7,39 @@ use super::json::JsonEncoder;
 use super::shape::{Shape, Syntax};
 use super::text::TextEncoder;
 use super::wire::Wire;
+use super::writer::RecordWriter;
 
 pub enum Encoder<'a> {
-    Text(TextEncoder<'a>),
-    Json(JsonEncoder<'a>),
+    Text(Box<TextEncoder<'a>>),
+    Json(Box<JsonEncoder<'a>>),
     Whole,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(shape: &'a Shape, wire: &'a Wire, checks: Checks<'a>) -> Encoder<'a> {
-        match &shape.syntax {
-            Syntax::Text(text) => Encoder::Text(TextEncoder::new(text, shape.fields.len(), wire, checks)),
-            Syntax::Json(json) => Encoder::Json(JsonEncoder::new(json, &shape.fields, checks)),
+        let Shape { syntax, fields, readings, .. } = shape;
+        let writer = |has_spare_field| RecordWriter::new(fields, readings, checks.columns, wire, has_spare_field);
+        match syntax {
+            Syntax::Text(text) => {
+                Encoder::Text(Box::new(TextEncoder::new(text, fields.len(), writer(text.trailing_separator), checks)))
+            }
+            Syntax::Json(json) => {
+                Encoder::Json(Box::new(JsonEncoder::new(json, fields, readings, writer(false), checks)))
+            }
             Syntax::Whole(_) => Encoder::Whole,
         }
     }
 
-    /// Encodes the next block of `data` and moves `position` past it. Faults hold offsets in `data`.
+    /// The blocks that follow come from the source of this name.
+    pub fn begin_source(&mut self, name: &str) {
+        match self {
+            Encoder::Text(encoder) => encoder.begin_source(name),
+            Encoder::Json(encoder) => encoder.records.writer.begin_source(name),
+            Encoder::Whole => {}
+        }
+    }
+
+    /// Encodes the next block of `data` and moves `position` past it. Errors hold offsets in `data`.
     pub fn encode(
         &mut self,
         data: &[u8],
@@ -31,7 +47,7 @@ impl<'a> Encoder<'a> {
         reject: &mut Reject<'_>,
     ) -> Result<Block, FormatError> {
         match self {
-            Encoder::Text(encoder) => encoder.encode(data, &mut position.offset, reject),
+            Encoder::Text(encoder) => encoder.encode(data, position, reject),
             Encoder::Json(encoder) => encoder.encode(data, position, reject),
             Encoder::Whole => {
                 position.offset = data.len().min(position.offset + BLOCK_BYTES);
@@ -40,11 +56,20 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub fn output(&self) -> &[u8] {
+    fn writer(&self) -> Option<&RecordWriter<'a>> {
         match self {
-            Encoder::Text(encoder) => encoder.output(),
-            Encoder::Json(encoder) => encoder.output(),
-            Encoder::Whole => &[],
+            Encoder::Text(encoder) => Some(&encoder.writer),
+            Encoder::Json(encoder) => Some(&encoder.records.writer),
+            Encoder::Whole => None,
         }
+    }
+
+    pub fn output(&self) -> &[u8] {
+        self.writer().map_or(&[], |writer| &writer.output)
+    }
+
+    /// How many values have been rounded so far.
+    pub fn rounded(&self) -> u64 {
+        self.writer().map_or(0, |writer| writer.rounded)
     }
 }

@@ -3,11 +3,21 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::value::ValueError;
+use crate::value::json::DEPTH_MAX;
+
 pub const RECORD_BYTES_MAX: usize = 256 << 20;
 /// Far more than any table has. It bounds the memory that a file with the wrong delimiter takes.
 pub const FIELDS_MAX: usize = 1 << 18;
-/// Both servers' parser stops at 1024.
-pub const JSON_DEPTH_MAX: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadValue {
+    pub column: String,
+    pub type_name: String,
+    /// The start of it, in quotes.
+    pub value: String,
+    pub error: ValueError,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FormatErrorKind {
@@ -26,13 +36,9 @@ pub enum FormatErrorKind {
     NotAnObject,
     NoMatchingKey,
     TooDeep,
-    /// A value that the server cannot cast. `strict` is set if it would filter the row for that.
-    Uncastable {
-        column: String,
-        type_name: String,
-        value: String,
-        strict: bool,
-    },
+    /// `json_root` selects nothing in it.
+    NoRoot,
+    BadValue(Box<BadValue>),
     UnclosedQuote,
     /// Text after a quote that opened on an earlier line: more likely, that one never closed.
     RunawayQuote,
@@ -41,13 +47,20 @@ pub enum FormatErrorKind {
     TooLong,
     /// No fault: it is passed over, and the reader only hears of it.
     RepeatedHeader,
+    /// No fault either.
+    LeftOutKey(String),
+    HeaderLookalike,
+    BlankLine,
+    MixedEmpties,
     ReorderedHeader,
     NullLookalike,
     EmptyValueAlone,
     /// Rows of bare separators at the end: a spreadsheet's leftovers, or records of empty values.
     EmptyRows,
-    /// A value holds the wire's separators. The request starts over on a higher wire, so users never see this.
-    Collision,
+    /// The wire cannot carry a value. The request starts over at this level, so users never see this.
+    Collision {
+        level: u32,
+    },
     /// Two readings are plausible, or none.
     Unclear(String),
 }
@@ -89,13 +102,19 @@ impl FormatErrorKind {
                 | NotAnObject
                 | NoMatchingKey
                 | TooDeep
-                | Uncastable { strict: true, .. }
+                | NoRoot
+                | BadValue(_)
         )
     }
 
-    pub fn remedy(&self) -> &'static str {
+    /// Whether the reader only hears of it, and the record loads or is passed over.
+    pub fn is_notice(&self) -> bool {
+        matches!(self, FormatErrorKind::RepeatedHeader | FormatErrorKind::LeftOutKey(_))
+    }
+
+    pub fn remedy(&self) -> String {
         use FormatErrorKind::*;
-        match self {
+        let remedy = match self {
             FieldCount { .. } | TrailingValue { .. } => {
                 "mend the record, or check the headers column_separator, enclose and columns"
             }
@@ -104,21 +123,24 @@ impl FormatErrorKind {
             TextAfterQuote => "double the quotes inside the value; if a backslash escapes them, pass -H 'escape:\\'",
             UnclosedQuote | RunawayQuote => "close it; if quotes are plain data in this file, pass -H enclose:",
             JsonSyntax(_) | JsonStructure(_) | NotAnObject | TooDeep => "mend the record",
-            NoMatchingKey => "name the keys with the header jsonpaths, or their parent with json_root",
-            Uncastable { strict: true, .. } => "mend the value, or name it with --null (in text)",
-            Uncastable { .. } => {
-                "mend it, convert it in the header columns, name it with --null (in text), or state -H strict_mode:false \
-                 (accept NULL) or -H strict_mode:true (filter the row)"
+            NoMatchingKey => "name the keys with --column COLUMN=KEY, or their parent with json_root",
+            BadValue(bad) => return bad.error.remedy(),
+            NoRoot => "mend the record, or check the header json_root",
+            BlankLine => "pass --empty-rows load if it is a record, or --empty-rows skip if it is none",
+            HeaderLookalike => "pass --header-row to pass over it, or -H skip_lines:1 to load it",
+            MixedEmpties => {
+                "pass --dialect postgres-csv if a bare one is NULL, or --dialect plain if both are empty text"
             }
             TooLong => "look for an unclosed quote there, or state the header line_delimiter",
             ReorderedHeader => {
                 "load the files that were joined here one by one, so that each is mapped by its own header"
             }
-            NullLookalike => "load this data as JSON",
+            NullLookalike => "name the fields in the header columns, or give a frontend in --url",
             EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
             EmptyValueAlone => "name the column in the header columns",
-            RepeatedHeader | Collision | Unclear(_) => "",
-        }
+            RepeatedHeader | LeftOutKey(_) | Collision { .. } | Unclear(_) => "",
+        };
+        remedy.to_owned()
     }
 }
 
@@ -140,18 +162,24 @@ impl fmt::Display for FormatErrorKind {
             JsonSyntax(what) | JsonStructure(what) => write!(f, "invalid JSON: {what}"),
             NotAnObject => f.write_str("the JSON record is not an object"),
             NoMatchingKey => f.write_str("no key of the JSON object names a column"),
-            TooDeep => write!(f, "JSON nested deeper than {JSON_DEPTH_MAX} levels"),
-            Uncastable { column, type_name, value, strict } => {
-                let result = if *strict { "filter the row" } else { "silently store NULL" };
-                write!(f, "'{value}' does not fit column {column} ({type_name}), so the server would {result}")
+            TooDeep => write!(f, "JSON nested deeper than {DEPTH_MAX} levels"),
+            BadValue(bad) => {
+                write!(f, "{} does not fit column {} ({}): {}", bad.value, bad.column, bad.type_name, bad.error)
             }
+            NoRoot => f.write_str("json_root selects nothing in the record"),
+            BlankLine => f.write_str("a blank line, in a file of one column, may be an empty value"),
+            HeaderLookalike => f.write_str("this line equals the header row, and may be a repeat of it or a record"),
+            MixedEmpties => f.write_str("columns of text hold both bare and quoted empty fields"),
+            LeftOutKey(key) => write!(f, "leaving out the key '{key}', which the table has no column for"),
             TooLong => write!(f, "the record that starts here is longer than {} MiB", RECORD_BYTES_MAX >> 20),
             RepeatedHeader => f.write_str("the header row is repeated; it is passed over wherever it recurs"),
             ReorderedHeader => f.write_str("a second header row names the columns in another order"),
-            NullLookalike => f.write_str(r"a text value unescapes to \N, which the server would store as NULL"),
+            NullLookalike => {
+                f.write_str(r"the text \N can be told from NULL only by sending it under its column's name")
+            }
             EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),
             EmptyRows => f.write_str("the rows from here to the end hold nothing but separators"),
-            Collision => f.write_str("a value holds the separators that it would be sent between"),
+            Collision { .. } => f.write_str("a value holds the separators that it would be sent between"),
             Unclear(what) => f.write_str(what),
         }
     }

@@ -1,29 +1,32 @@
 //! Dialects, inference, record scanners and the wire encoding. No I/O happens here.
 
 mod block;
-mod cast;
 mod columns;
 mod encoder;
 mod error;
 mod infer;
 mod json;
 mod lines;
+mod readings;
 mod sample;
 mod shape;
+mod signs;
 mod stated;
 mod text;
 mod wire;
+mod writer;
 
 pub use block::{BLOCK_BYTES, Checks, Depth, Position};
-pub use cast::Casts;
+pub use columns::Columns;
 pub use encoder::Encoder;
-pub use error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
+pub use error::{BadValue, FormatError, FormatErrorKind, RECORD_BYTES_MAX};
 pub use infer::{Inspection, Inspector};
-pub use json::{Json, Layout};
+pub use json::{Json, JsonPath, Layout};
+pub use readings::Readings;
 pub use sample::Sample;
 pub use shape::{Shape, Syntax, Whole};
-pub use stated::Stated;
-pub use text::{Text, without_ctrl_z};
+pub use stated::{DecimalMark, Dialect, EmptyRows, Stated, Update};
+pub use text::{Doubts, Text, without_ctrl_z};
 pub use wire::Wire;
 
 #[cfg(test)]

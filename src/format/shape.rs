@@ -2,18 +2,16 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
-use super::columns::{DISCARDED, list_names};
+use super::columns::DISCARDED;
 use super::json::Json;
+use super::readings::Readings;
 use super::text::Text;
 use super::wire::Wire;
 use crate::bits;
 use crate::input::Codec;
-use crate::schema::can_declare;
+use crate::schema::{can_declare, quote_name};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Syntax {
     Text(Text),
     Json(Json),
@@ -21,7 +19,7 @@ pub enum Syntax {
     Whole(Whole),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Whole {
     pub format: String,
     pub codec: Option<Codec>,
@@ -29,13 +27,14 @@ pub struct Whole {
     pub delimiter: Vec<u8>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub syntax: Syntax,
     /// The column or variable that each field feeds. Empty if unknown.
     pub fields: Vec<String>,
-    /// The `columns` header, unless the fields are simply the table's columns.
+    /// The `columns` header, unless the server has to assume the fields.
     pub columns: Option<String>,
+    pub readings: Readings,
 }
 
 impl Shape {
@@ -54,6 +53,7 @@ impl Shape {
     pub fn records_end(&self, data: &[u8]) -> usize {
         match &self.syntax {
             Syntax::Text(text) if text.may_have_tail => text.records_end(data),
+            Syntax::Text(text) => text.without_last_line_end(data).len(),
             _ => data.len(),
         }
     }
@@ -69,6 +69,11 @@ impl Shape {
 
     pub fn is_whole(&self) -> bool {
         matches!(self.syntax, Syntax::Whole(_))
+    }
+
+    /// Whether the server, rather than the loader, applies `jsonpaths` and `json_root`.
+    pub fn leaves_paths_to_server(&self) -> bool {
+        matches!(self.syntax, Syntax::Whole(_) | Syntax::Json(Json { by_path: true, .. }))
     }
 
     /// The compression that the server has to undo.
@@ -102,20 +107,28 @@ impl Shape {
     /// The wire at `level`, or the lowest above it that can carry this shape.
     pub fn wire(&self, level: u32) -> Wire {
         match &self.syntax {
+            Syntax::Whole(_) => Wire::own(b"", b"\n"),
+            _ if level == Wire::JSON_LEVEL || self.readings.needs_json => Wire::json(),
             Syntax::Text(text) if level == 0 && can_declare(&text.separator) && can_declare(&text.delimiter) => {
                 Wire::own(&text.separator, &text.delimiter)
             }
-            Syntax::Text(text) => Wire::control(level.max(1), self.fields.len() == 1 && !text.trailing_separator),
-            _ => Wire::lines(),
+            Syntax::Text(text) => Wire::control(
+                level.max(1),
+                self.fields.len() == 1 && self.readings.from_name.is_empty() && !text.trailing_separator,
+            ),
+            Syntax::Json(_) => Wire::json(),
         }
     }
 
     pub fn columns_header(&self, wire: &Wire) -> Option<String> {
         let padded = matches!(&self.syntax, Syntax::Text(text) if text.trailing_separator) || wire.pads;
-        if !padded {
+        if !padded || wire.is_json() {
             return self.columns.clone();
         }
-        let named = self.columns.clone().unwrap_or_else(|| list_names(&self.fields));
+        let named = self
+            .columns
+            .clone()
+            .unwrap_or_else(|| self.fields.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(","));
         Some(format!("{named},{DISCARDED}"))
     }
 }
@@ -123,8 +136,8 @@ impl Shape {
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.syntax {
-            Syntax::Text(text) => text.fmt(f),
-            Syntax::Json(json) => json.fmt(f),
+            Syntax::Text(text) => write!(f, "{text}{}", self.readings),
+            Syntax::Json(json) => write!(f, "{json}{}", self.readings),
             Syntax::Whole(whole) => write!(f, "{}, sent whole", whole.format),
         }
     }

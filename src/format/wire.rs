@@ -1,5 +1,6 @@
-//! The separators that delimited text travels with.
+//! The separators that records travel with.
 
+use super::error::FormatErrorKind;
 use crate::bits;
 
 const UNIT_SEPARATOR: u8 = 0x1f;
@@ -17,9 +18,16 @@ pub struct Wire {
 }
 
 impl Wire {
-    /// For JSON, and for files that go whole.
-    pub fn lines() -> Wire {
-        Wire::own(b"", b"\n")
+    /// The top level, JSON lines, carries any value.
+    pub const JSON_LEVEL: u32 = u32::MAX;
+
+    pub fn json() -> Wire {
+        Wire { level: Wire::JSON_LEVEL, ..Wire::own(b"", b"\n") }
+    }
+
+    #[inline]
+    pub fn is_json(&self) -> bool {
+        self.level == Wire::JSON_LEVEL
     }
 
     /// The file's own separators.
@@ -45,16 +53,20 @@ impl Wire {
         }
     }
 
-    /// Whether the server would read `value` back as it is. `rewritten` is false for a value that
-    /// stands between the file's own separators just so.
+    /// Fails if the server would not read `value` back as it is. Between longer separators of the file's
+    /// own, that depends on its neighbours, and is for the caller to check.
     #[inline]
-    pub fn carries(&self, value: &[u8], rewritten: bool) -> bool {
-        match self.single_bytes() {
-            _ if self.level == 0 && !rewritten => true,
-            Some((separator, delimiter)) => bits::find_any(value, [separator, delimiter]).is_none(),
-            None => {
-                self.level > 0 && bits::find(value, &self.separator).or(bits::find(value, &self.delimiter)).is_none()
-            }
-        }
+    pub fn check_carries(&self, value: &[u8]) -> Result<(), FormatErrorKind> {
+        let found = match self.single_bytes() {
+            Some((separator, delimiter)) => bits::find_any(value, [separator, delimiter]),
+            None if self.level == 0 => None,
+            None => bits::find(value, &self.separator).or(bits::find(value, &self.delimiter)),
+        };
+        found.map_or(Ok(()), |_| Err(self.collision()))
+    }
+
+    /// Asks for the next wire.
+    pub fn collision(&self) -> FormatErrorKind {
+        FormatErrorKind::Collision { level: self.level + 1 }
     }
 }

@@ -17,7 +17,7 @@ use crate::problem::{Cause, Problem, printable};
 const COMPRESSING_FOR: Duration = Duration::from_secs(300);
 
 /// Expands each argument in sorted order. A file that is reached twice is listed once.
-pub fn find_with(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
+pub fn find(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
     let mut finder = Finder { search, sources: Vec::new(), seen: HashSet::new(), reached: 0 };
     for argument in arguments {
         let listed = finder.sources.len();

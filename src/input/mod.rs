@@ -16,7 +16,7 @@ mod view;
 
 pub use codec::Codec;
 pub use encoding::{Encoding, encode_back, encoding_named};
-pub use find::find_with;
+pub use find::find;
 pub use flow::{Fill, Flow, Malformed, Pace};
 pub use head::Head;
 pub use pipe::Interrupt;

@@ -13,6 +13,7 @@ use super::lines::parse;
 use super::store::{Store, sync_parent};
 use crate::problem::{Cause, Problem};
 use crate::random::random;
+use crate::warnings::warn;
 
 const EXTENSION: &str = "ledger";
 /// One load can have a ledger for each of this many clusters.
@@ -177,7 +178,7 @@ fn create(directory: &Path, path: &Path) -> Result<Option<Store>, Problem> {
 
 pub(super) fn keep_in_memory(place: &Path, why: &str) -> Option<Store> {
     let place = place.display();
-    log::warn!("cannot write a ledger at {place} ({why}), so this load cannot be resumed; see --state-dir");
+    warn!("cannot write a ledger at {place} ({why}), so this load cannot be resumed; see --state-dir");
     None
 }
 

@@ -1,10 +1,13 @@
 //! A file's way of reading, as the ledger holds it. This is the one place where the parsers' types
 //! meet the ledger's: a field that is added here needs `#[serde(default)]`, for older ledgers.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::format::{Json, Layout, Shape, Syntax, Text, Whole};
+use crate::format::{Dialect, Doubts, Json, JsonPath, Layout, Readings, Shape, Syntax, Text, Whole};
 use crate::input::Codec;
+use crate::value::{DayOrder, Marks};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -12,6 +15,80 @@ pub struct RecordedShape {
     syntax: RecordedSyntax,
     fields: Vec<String>,
     columns: Option<String>,
+    #[serde(default)]
+    readings: RecordedReadings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RecordedReadings {
+    marks: RecordedMarks,
+    /// By field: whether the day comes before the month.
+    day_first: BTreeMap<String, bool>,
+    from_name: Vec<String>,
+    withheld: Vec<String>,
+    needs_json: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum RecordedMarks {
+    #[default]
+    Plain,
+    Doubtful,
+    Point,
+    BareComma,
+    Comma,
+}
+
+const MARKS: [(RecordedMarks, Marks); 5] = [
+    (RecordedMarks::Plain, Marks::Plain),
+    (RecordedMarks::Doubtful, Marks::Doubtful),
+    (RecordedMarks::Point, Marks::Point),
+    (RecordedMarks::BareComma, Marks::BareComma),
+    (RecordedMarks::Comma, Marks::Comma),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum RecordedDoubt {
+    Escapes,
+    Quotes,
+    Nulls,
+    HeaderRepeats,
+}
+
+impl RecordedReadings {
+    fn of(Readings { marks, day_orders, from_name, withheld, needs_json }: Readings) -> RecordedReadings {
+        let marks = MARKS.iter().find(|(_, known)| *known == marks).expect("all are listed").0;
+        let day_first = day_orders.into_iter().map(|(field, order)| (field, order == DayOrder::DayFirst)).collect();
+        RecordedReadings { marks, day_first, from_name, withheld, needs_json }
+    }
+
+    fn into_readings(self) -> Readings {
+        let RecordedReadings { marks, day_first, from_name, withheld, needs_json } = self;
+        let marks = MARKS.iter().find(|(known, _)| *known == marks).expect("all are listed").1;
+        let order =
+            |(field, is_day_first)| (field, if is_day_first { DayOrder::DayFirst } else { DayOrder::MonthFirst });
+        Readings { marks, day_orders: day_first.into_iter().map(order).collect(), from_name, withheld, needs_json }
+    }
+}
+
+fn recorded_doubts(Doubts { escapes, quotes, nulls, header_repeats }: Doubts) -> Vec<RecordedDoubt> {
+    use RecordedDoubt::*;
+    let all = [(escapes, Escapes), (quotes, Quotes), (nulls, Nulls), (header_repeats, HeaderRepeats)];
+    all.into_iter().filter_map(|(is_open, doubt)| is_open.then_some(doubt)).collect()
+}
+
+fn doubts_of(recorded: &[RecordedDoubt]) -> Doubts {
+    use RecordedDoubt::*;
+    let [escapes, quotes, nulls, header_repeats] =
+        [Escapes, Quotes, Nulls, HeaderRepeats].map(|doubt| recorded.contains(&doubt));
+    Doubts { escapes, quotes, nulls, header_repeats }
+}
+
+fn dialect_named(name: &str) -> Option<Dialect> {
+    Dialect::NAMES.iter().find(|(known, _)| *known == name).map(|(_, dialect)| *dialect)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,12 +107,20 @@ enum RecordedSyntax {
         header: Vec<String>,
         #[serde(default)]
         may_have_tail: bool,
+        #[serde(default)]
+        dialect: Option<String>,
+        #[serde(default)]
+        quotes_all: bool,
+        #[serde(default)]
+        doubts: Vec<RecordedDoubt>,
     },
     Json {
         layout: RecordedLayout,
         delimiter: Vec<u8>,
         by_path: bool,
         array_at_root: bool,
+        #[serde(default)]
+        enclosed_at: Option<String>,
     },
     Whole {
         format: String,
@@ -56,7 +141,7 @@ enum RecordedLayout {
 impl RecordedShape {
     pub fn of(shape: &Shape) -> RecordedShape {
         // Naming every field makes a new one a compile error here.
-        let Shape { syntax, fields, columns } = shape.clone();
+        let Shape { syntax, fields, columns, readings } = shape.clone();
         let syntax = match syntax {
             Syntax::Text(Text {
                 separator,
@@ -69,6 +154,9 @@ impl RecordedShape {
                 trailing_separator,
                 header,
                 may_have_tail,
+                dialect,
+                quotes_all,
+                doubts,
             }) => RecordedSyntax::Text {
                 separator,
                 delimiter,
@@ -80,14 +168,18 @@ impl RecordedShape {
                 trailing_separator,
                 header,
                 may_have_tail,
+                dialect: dialect.map(|dialect| dialect.name().to_owned()),
+                quotes_all,
+                doubts: recorded_doubts(doubts),
             },
-            Syntax::Json(Json { layout, delimiter, by_path, array_at_root }) => {
+            Syntax::Json(Json { layout, delimiter, by_path, array_at_root, enclosed_at }) => {
                 let layout = match layout {
                     Layout::Lines => RecordedLayout::Lines,
                     Layout::Documents => RecordedLayout::Documents,
                     Layout::Array => RecordedLayout::Array,
                 };
-                RecordedSyntax::Json { layout, delimiter, by_path, array_at_root }
+                let enclosed_at = enclosed_at.map(|path| path.to_string());
+                RecordedSyntax::Json { layout, delimiter, by_path, array_at_root, enclosed_at }
             }
             Syntax::Whole(Whole { format, codec, separator, delimiter }) => RecordedSyntax::Whole {
                 format,
@@ -96,11 +188,11 @@ impl RecordedShape {
                 delimiter,
             },
         };
-        RecordedShape { syntax, fields, columns }
+        RecordedShape { syntax, fields, columns, readings: RecordedReadings::of(readings) }
     }
 
     pub fn to_shape(&self) -> Shape {
-        let RecordedShape { syntax, fields, columns } = self.clone();
+        let RecordedShape { syntax, fields, columns, readings } = self.clone();
         let syntax = match syntax {
             RecordedSyntax::Text {
                 separator,
@@ -113,6 +205,9 @@ impl RecordedShape {
                 trailing_separator,
                 header,
                 may_have_tail,
+                dialect,
+                quotes_all,
+                doubts,
             } => Syntax::Text(Text {
                 separator,
                 delimiter,
@@ -124,26 +219,34 @@ impl RecordedShape {
                 trailing_separator,
                 header,
                 may_have_tail,
+                dialect: dialect.as_deref().and_then(dialect_named),
+                quotes_all,
+                doubts: doubts_of(&doubts),
             }),
-            RecordedSyntax::Json { layout, delimiter, by_path, array_at_root } => {
+            RecordedSyntax::Json { layout, delimiter, by_path, array_at_root, enclosed_at } => {
                 let layout = match layout {
                     RecordedLayout::Lines => Layout::Lines,
                     RecordedLayout::Documents => Layout::Documents,
                     RecordedLayout::Array => Layout::Array,
                 };
-                Syntax::Json(Json { layout, delimiter, by_path, array_at_root })
+                let enclosed_at = enclosed_at.as_deref().and_then(JsonPath::parse);
+                Syntax::Json(Json { layout, delimiter, by_path, array_at_root, enclosed_at })
             }
             RecordedSyntax::Whole { format, codec, separator, delimiter } => {
                 Syntax::Whole(Whole { format, codec: codec.as_deref().and_then(Codec::named), separator, delimiter })
             }
         };
-        Shape { syntax, fields, columns }
+        Shape { syntax, fields, columns, readings: readings.into_readings() }
     }
 
     /// Whether a scanner could work with it.
     pub(super) fn is_possible(&self) -> bool {
         match &self.syntax {
-            RecordedSyntax::Text { separator, delimiter, .. } => !separator.is_empty() && !delimiter.is_empty(),
+            RecordedSyntax::Text { separator, delimiter, dialect, .. } => {
+                !separator.is_empty()
+                    && !delimiter.is_empty()
+                    && dialect.as_deref().is_none_or(|name| dialect_named(name).is_some())
+            }
             RecordedSyntax::Json { delimiter, .. } => !delimiter.is_empty(),
             RecordedSyntax::Whole { codec, .. } => codec.as_deref().is_none_or(|name| Codec::named(name).is_some()),
         }

@@ -13,6 +13,7 @@ use super::lines::parse;
 use crate::input::inode;
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
+use crate::warnings::warn;
 
 /// Runs of other loads take the lock for a moment, to look at the ledger.
 const LOCK_TRIES: u32 = 10;
@@ -55,7 +56,7 @@ impl Store {
                     thread::sleep(LOCK_PAUSE);
                     continue;
                 }
-                Err(TryLockError::Error(error)) => log::warn!("{} cannot be locked: {error}", path.display()),
+                Err(TryLockError::Error(error)) => warn!("{} cannot be locked: {error}", path.display()),
             }
             if is_still_at(&file, path) {
                 let file = Arc::new(file);

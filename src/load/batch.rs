@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::check::dry_run;
+use super::check::precheck::Precheck;
 use super::check::rejects::{Kept, Rejects};
+use super::check::{dry_run, whole_input};
 use super::commit::order::CommitOrder;
 use super::commit::settle::{Sequel, Settler};
 use super::commit::staging::{abort_leftovers, finish_staging};
@@ -20,14 +21,16 @@ use super::meter::Meter;
 use super::options::{first_change, options_of};
 use super::settings::Commit;
 use super::stop::Stop;
+use super::target::{Target, needs_zone};
 use super::workers::work_through;
 use crate::input::{self, Interrupt, Source};
 use crate::ledger::{History, Ledger, LedgerHeader, Located, Moment, NewBatch, Store, Terms, VERSION};
 use crate::plan::{Catalog, Planner, Sizes, Surveyor};
 use crate::problem::{Cause, Problem};
 use crate::random::random;
-use crate::server::{KnownTable, Lent, Server, connect};
+use crate::server::{Lent, Server, connect};
 use crate::sync::Locked;
+use crate::warnings::warn;
 
 /// A failed load of up to this size is still read to its end, so that its totals are whole.
 const READ_ON_BYTES_MAX: u64 = 256 << 20;
@@ -75,7 +78,7 @@ impl<'a> Run<'a> {
         let settings = self.context.settings;
         let mut search = settings.search.clone();
         (search.is_feed, search.is_repeat) = (true, is_repeat);
-        let mut found = input::find_with(arguments, &search)?;
+        let mut found = input::find(arguments, &search)?;
         let [rejects, ledgers] =
             [&settings.config.rejects, &settings.config.state_dir].map(|path| path.as_ref()?.canonicalize().ok());
         let is_ours = |path: &Path| {
@@ -87,24 +90,23 @@ impl<'a> Run<'a> {
         Ok(found)
     }
 
-    pub fn connect(&self) -> Result<(Server, Arc<KnownTable>), Problem> {
+    pub fn connect(&self) -> Result<(Server, Target), Problem> {
         let Context { settings, pool, .. } = self.context;
         let config = &settings.config;
         let (server, table) =
             connect(&mut self.session(), config.retry, |session| Ok((session.server()?, pool.table(session)?)))?;
         settings.options.for_server(server)?;
         config.label.iter().chain(&config.label_prefix).try_for_each(|label| server.check_label(label))?;
-        if table.table.columns.is_empty() && !settings.config.follow {
-            log::info!(
-                "the table's columns cannot be learned (that takes a frontend and SELECT), so less is checked here"
-            );
+        let mut zone = None;
+        if needs_zone(settings, &table.table) {
+            zone = connect(&mut self.session(), config.retry, |session| table.zone(session))?;
         }
-        Ok((server, table))
+        Ok((server, Target::new(settings, server, table.table.clone(), zone)?))
     }
 
-    pub fn keeps_order(&self, table: &KnownTable) -> bool {
+    pub fn keeps_order(&self, table: &Target) -> bool {
         match self.context.settings.config.order {
-            Order::Auto => table.table.last_row_wins.unwrap_or(true),
+            Order::Auto => table.table().last_row_wins.unwrap_or(true),
             stated => stated == Order::File,
         }
     }
@@ -120,17 +122,23 @@ impl<'a> Run<'a> {
         Arc::new(move || stop.is_cancelled())
     }
 
-    pub fn surveyor(&self, table: &KnownTable, catalog: &Catalog<'_>) -> Surveyor<'a> {
+    pub fn surveyor(&self, table: &Target, catalog: &Catalog<'_>) -> Surveyor {
         let stop = self.stop.clone();
         let interrupt = if self.reads_on(catalog) { self.when_cancelled() } else { Arc::new(move || stop.is_halted()) };
-        self.context.settings.surveyor(&table.table.columns, interrupt)
+        Surveyor::new(table.inspector.clone(), self.context.settings.decoding, interrupt)
     }
 
     /// Also checks that the server can be told how the surveyed files are sent.
-    pub fn sizes(&self, server: Server, catalog: &Catalog<'_>, surveyor: &Surveyor<'_>) -> Result<Sizes, Problem> {
+    pub fn sizes(
+        &self,
+        server: Server,
+        table: &Target,
+        catalog: &Catalog<'_>,
+        surveyor: &Surveyor,
+    ) -> Result<Sizes, Problem> {
         let settings = self.context.settings;
         for dialect in &surveyor.dialects {
-            settings.request(&dialect.shape, &dialect.wire()).headers(server)?;
+            table.request(settings, &dialect.shape, &dialect.wire()).headers(server)?;
         }
         let (config, is_shard) = (&settings.config, settings.config.shard.is_some());
         // Shards must cut alike, whatever memory their hosts have.
@@ -194,7 +202,7 @@ impl<'a> Run<'a> {
     }
 
     /// Readies a ledger for more loading, and brings what its last run left open to an end.
-    pub fn reconnect(&self, ledger: &Ledger) -> Result<Arc<KnownTable>, Problem> {
+    pub fn reconnect(&self, ledger: &Ledger) -> Result<Target, Problem> {
         ledger.check_writable()?;
         let (server, table) = self.connect()?;
         if server != ledger.header.server {
@@ -237,7 +245,7 @@ impl<'a> Run<'a> {
     }
 
     /// Loads what the open batch still lacks, after `reconnect` and `refresh`.
-    pub fn finish_batch(&self, table: &KnownTable, state: &mut RunState<'_>) -> Result<(), Problem> {
+    pub fn finish_batch(&self, table: &Target, state: &mut RunState<'_>) -> Result<(), Problem> {
         self.open_catalog(state);
         let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("a batch has both") };
         log::info!("resuming {}; ranges already in: {}", ledger.header.id, ledger.history().complete().count());
@@ -252,9 +260,9 @@ impl<'a> Run<'a> {
     pub fn load(
         &self,
         state: &RunState<'_>,
-        surveyor: Surveyor<'_>,
+        surveyor: Surveyor,
         reader: Option<Box<dyn Read + '_>>,
-        table: &KnownTable,
+        table: &Target,
         kept: Option<Kept<'_>>,
     ) -> Result<(), Problem> {
         let Context { settings, pool, on_progress, .. } = self.context;
@@ -265,12 +273,13 @@ impl<'a> Run<'a> {
         let history = ledger.history();
         let (sizes, earlier) = (history.batch.as_ref().expect("a batch is open").sizes, files::earlier_cuts(&history));
         let (is_feed, has_committed) = (self.is_feed(&history), history.witness.is_some());
+        let loaded_before = history.totals().tally.counts.loaded;
         drop(history);
         let awaits_first_commit = config.label.is_some() && settings.commit != Commit::Staged && !has_committed;
         let job = Job {
             settings,
             pool,
-            inspector: settings.inspector(&table.table.columns),
+            target: table,
             catalog,
             ledger,
             stop: &self.stop,
@@ -280,6 +289,8 @@ impl<'a> Run<'a> {
             compresses: AtomicBool::new(config.compress),
             findings: &state.findings,
         };
+        // The ranges that follow a failure are only read, for their totals and rejects.
+        self.check_ahead(&job, sizes).unwrap_or_else(|problem| job.fail(u64::MAX, problem));
         let planner =
             Planner::new(catalog, surveyor, reader.map(|reader| reader as _), (sizes, config.memory_max), earlier);
         work_through(&job, planner, self.reads_on(catalog), self.keeps_order(table));
@@ -293,14 +304,36 @@ impl<'a> Run<'a> {
         });
         let mut result = unchanged.and(state.findings.locked().problem().map_or(Ok(()), Err));
         if config.dry_run {
-            result = result.and_then(|()| dry_run::verdict(&job));
+            result = result.and_then(|()| dry_run::verdict(settings, &state.findings.locked().checked));
         } else if settings.commit == Commit::Staged {
             let settler = Settler { ledger, retry: config.retry, stop: &self.stop, session: &mut self.session() };
             result = finish_staging(settler, catalog, settings.max_filter_ratio, result);
         }
+        let loaded = ledger.history().totals().tally.counts.loaded;
+        state.findings.locked().sent_rows += loaded.saturating_sub(loaded_before);
         job.meter.finish(result.is_ok());
         result.map_err(|problem| self.explain_taken_label(problem, state))?;
         self.close_batch(ledger, state)
+    }
+
+    fn check_ahead(&self, job: &Job<'_>, sizes: Sizes) -> Result<(), Problem> {
+        let places = whole_input::sources_to_check(job.settings, job.catalog);
+        let is_all = places.len() == job.catalog.sources.len();
+        // What an earlier run has cut is known only for the catalog as a whole.
+        if places.is_empty() || (!is_all && job.ledger.history().has_effect()) {
+            return Ok(());
+        }
+        let selected = (!is_all).then(|| job.catalog.select(&places));
+        let catalog = selected.as_ref().unwrap_or(job.catalog);
+        let earlier = if is_all { files::earlier_cuts(&job.ledger.history()) } else { Default::default() };
+        let planner = Planner::new(
+            catalog,
+            self.surveyor(job.target, catalog),
+            None,
+            (sizes, job.settings.config.memory_max),
+            earlier,
+        );
+        whole_input::check(job.settings, Precheck { catalog, ..job.precheck() }, planner, is_all)
     }
 
     fn explain_taken_label(&self, problem: Problem, state: &RunState<'_>) -> Problem {
@@ -324,7 +357,7 @@ impl<'a> Run<'a> {
         if config.feed {
             // The run that met a discrepancy has reported it, and a feed has to go on.
             if has_discrepancy {
-                log::warn!("{}; compare the table with the input", differs());
+                warn!("{}; compare the table with the input", differs());
             }
             return ledger.finish();
         }
@@ -332,7 +365,7 @@ impl<'a> Run<'a> {
             return Err(differs());
         }
         // Every outcome is on disk, so the load is complete even if this is not.
-        let _ = ledger.finish().and_then(|()| ledger.compact(0)).inspect_err(|problem| log::warn!("{problem}"));
+        let _ = ledger.finish().and_then(|()| ledger.compact(0)).inspect_err(|problem| warn!("{problem}"));
         Ok(())
     }
 }

@@ -100,12 +100,15 @@ fn totals(history: &History, before: &Totals, findings: &Findings) -> Report {
         bytes: since(|tally| tally.bytes),
         ranges: now.ranges - before.ranges,
         estimated: now.estimated_ranges > before.estimated_ranges,
+        sent_rows: findings.sent_rows,
+        rounded_values: findings.rounded_values,
+        warnings: findings.warnings.clone(),
         ..Report::default()
     };
     for (range, records) in findings.records.iter().filter(|(range, _)| !history.is_complete(**range)) {
         add(&mut report.total_rows, *records);
         let checked = findings.checked.get(range);
-        report.failed_rows += checked.map_or(*records, |checked| checked.altered);
+        report.failed_rows += checked.map_or(*records, |checked| checked.stopping);
         add(&mut report.filtered_rows, checked.map_or(0, |checked| checked.filtered));
     }
     report.requests = findings.requests.values().cloned().collect();

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::format::{DecimalMark, Dialect, EmptyRows};
 pub use crate::ledger::Rerun;
 use crate::server::{GroupCommit, Retry, Server, without_credentials};
 
@@ -42,8 +43,24 @@ pub struct Config {
     pub header_row: Option<bool>,
     /// Field values that stand for NULL, beside `\N`.
     pub nulls: Vec<String>,
-    /// What to do with rows of bare separators that end a file with a header row. It stops if unset.
+    /// What rows without a value are: `,,,` at the end of a file, or blank lines in one column. It stops if unset.
     pub empty_rows: Option<EmptyRows>,
+    /// Who wrote the text, which says how it spells NULL and escapes. It is inferred if unset.
+    pub dialect: Option<Dialect>,
+    /// Takes tab-separated text as the servers would, with a warning, where it could also be read otherwise.
+    pub prefers_plain_text: bool,
+    /// It is inferred if unset.
+    pub decimal: Option<DecimalMark>,
+    /// How dates are written, in one column or else in all: a `strftime` pattern, `unix`, `unix-ms` or `excel`.
+    pub date_formats: Vec<(Option<String>, String)>,
+    /// The zone that times with one of their own are converted to. If unset, the `timezone` option, or else the cluster's.
+    pub timezone: Option<String>,
+    /// Rounds digits that a column cannot keep, and drops the time from a date, rather than stopping.
+    pub round: bool,
+    /// Columns, each with the header field or JSON path that feeds it.
+    pub column_map: Vec<(String, String)>,
+    /// A column to feed with the name of each record's source.
+    pub filename_column: Option<String>,
     /// A WHATWG label such as `gbk` or `utf-16le`. UTF-8 if unset; a byte-order mark overrides it.
     pub encoding: Option<String>,
     /// Whether what is not stated about the format is inferred. On by default.
@@ -130,6 +147,14 @@ impl Config {
             header_row: None,
             nulls: Vec::new(),
             empty_rows: None,
+            dialect: None,
+            prefers_plain_text: false,
+            decimal: None,
+            date_formats: Vec::new(),
+            timezone: None,
+            round: false,
+            column_map: Vec::new(),
+            filename_column: None,
             encoding: None,
             infer: true,
             check_utf8: true,
@@ -210,15 +235,6 @@ impl Format {
     pub fn csv(separator: impl Into<String>) -> Format {
         Format::Csv { separator: separator.into(), delimiter: "\n".to_owned() }
     }
-}
-
-/// What rows such as `,,,` at the end of a file are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EmptyRows {
-    /// Records of empty values, as databases and data frames write them.
-    Load,
-    /// Leftovers, as spreadsheets write them.
-    Skip,
 }
 
 /// What to do with a range that may or may not have committed.

@@ -17,6 +17,10 @@ pub struct Findings {
     pub records: BTreeMap<u64, u64>,
     pub requests: BTreeMap<u64, Request>,
     pub checked: BTreeMap<u64, Checked>,
+    /// Stored by this run.
+    pub sent_rows: u64,
+    pub rounded_values: u64,
+    pub warnings: Vec<String>,
     /// Set if the server has finished a load under one of our labels, and the ledger does not know of it.
     pub is_label_taken: bool,
     /// Set if another run may have loaded anything, but its ledger is locked, damaged or gone.

@@ -3,14 +3,16 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use super::check::precheck::{Precheck, filtered_max};
+use super::check::precheck::Precheck;
+use super::check::ratio::filtered_max;
 use super::check::rejects::Rejects;
 use super::commit::order::CommitOrder;
 use super::findings::Findings;
 use super::meter::Meter;
 use super::settings::Settings;
 use super::stop::Stop;
-use crate::format::Inspector;
+use super::target::Target;
+use crate::format::Depth;
 use crate::ledger::Ledger;
 use crate::plan::Catalog;
 use crate::problem::Problem;
@@ -20,7 +22,7 @@ use crate::sync::Locked;
 pub struct Job<'a> {
     pub settings: &'a Settings,
     pub pool: &'a Pool,
-    pub inspector: Inspector<'a>,
+    pub target: &'a Target,
     pub catalog: &'a Catalog<'a>,
     pub ledger: &'a Ledger,
     pub stop: &'a Arc<Stop>,
@@ -47,6 +49,6 @@ impl Job<'_> {
     }
 
     pub fn precheck(&self) -> Precheck<'_> {
-        Precheck { catalog: self.catalog, stop: self.stop, config: &self.settings.config }
+        Precheck { catalog: self.catalog, stop: self.stop, checks: self.target.inspector.checks(Depth::Records) }
     }
 }

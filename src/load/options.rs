@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::config::EmptyRows;
 use super::settings::Settings;
-use crate::format::Stated;
+use crate::format::{DecimalMark, Dialect, EmptyRows, Stated};
 use crate::ledger::{Terms, spell_bytes, spell_list};
 
 /// Headers that the server applies. Others, which may be secret, are never recorded.
@@ -16,13 +15,23 @@ const HEADERS: &[&str] = &[
 ];
 
 /// These only settle what has stopped the load so far, so adding one changes no committed value.
-const MAY_BE_ADDED: &[&str] = &["--empty-rows"];
+const MAY_BE_ADDED: &[(&str, &str)] =
+    &[("--empty-rows", "load"), ("--empty-rows", "skip"), ("--round", "true"), ("--dialect", "plain")];
 
 /// By the names that users know. One that has its default is left out.
 pub fn options_of(settings: &Settings) -> BTreeMap<String, String> {
     let Settings { config, options, stated, .. } = settings;
     let empty_rows = config.empty_rows.map(|rows| if rows == EmptyRows::Load { "load" } else { "skip" }.to_owned());
-    let own = [("--empty-rows", empty_rows), ("max_byte_per_task", Some(config.range_bytes_max.to_string()))];
+    let pair = |(column, rest): (&str, &String)| format!("{column}={rest}");
+    let date_formats =
+        config.date_formats.iter().map(|(column, format)| pair((column.as_deref().unwrap_or_default(), format)));
+    let column_map = config.column_map.iter().map(|(column, field)| pair((column, field)));
+    let own = [
+        ("--empty-rows", empty_rows),
+        ("--date-format", spell_list(&date_formats.collect::<Vec<_>>())),
+        ("--column", spell_list(&column_map.collect::<Vec<_>>())),
+        ("max_byte_per_task", Some(config.range_bytes_max.to_string())),
+    ];
     let headers = HEADERS.iter().map(|&name| (name, options.get(name).map(str::to_owned)));
     let all = own.into_iter().chain(headers).chain(readings(stated));
     all.filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
@@ -38,8 +47,8 @@ fn readings(stated: &Stated) -> Vec<(&'static str, Option<String>)> {
         ("enclose", stated.enclose.as_deref().map(spell_bytes)),
         ("escape", stated.escape.map(|byte| spell_bytes(&[byte]))),
         ("skip_lines", stated.skip_lines.map(|count| count.to_string())),
-        ("trim_double_quotes", switch(stated.trim_double_quotes)),
-        ("trim_space", switch(stated.trim_space)),
+        ("trim_double_quotes", switch(stated.trim_double_quotes == Some(true))),
+        ("trim_space", switch(stated.trim_space == Some(true))),
         ("columns", stated.columns.clone()),
         ("strip_outer_array", stated.strip_outer_array.map(|strips| strips.to_string())),
         ("jsonpaths", stated.jsonpaths.clone()),
@@ -49,6 +58,11 @@ fn readings(stated: &Stated) -> Vec<(&'static str, Option<String>)> {
         ("--null", spell_list(&stated.null)),
         ("--encoding", stated.encoding.clone()),
         ("--no-infer", switch(!stated.infer)),
+        ("--dialect", stated.dialect.map(Dialect::name).map(str::to_owned)),
+        ("--decimal", stated.decimal.map(|mark| if mark == DecimalMark::Comma { "," } else { "." }.to_owned())),
+        ("--round", switch(stated.round)),
+        ("--filename-column", stated.filename_column.clone()),
+        ("strict_mode", stated.trusts_server_casts.then(|| "false".to_owned())),
     ]
 }
 
@@ -57,7 +71,7 @@ pub fn first_change(terms: &Terms, now: &BTreeMap<String, String>) -> Option<Str
     let recorded = &terms.options;
     let is_known = |name: &String| terms.known_options.as_ref().is_none_or(|known| known.contains(name));
     let differs = |name: &&String| match recorded.get(*name) {
-        None => is_known(name) && !MAY_BE_ADDED.contains(&name.as_str()),
+        None => is_known(name) && !MAY_BE_ADDED.contains(&(name.as_str(), now[*name].as_str())),
         was => was != now.get(*name),
     };
     let name = recorded.keys().chain(now.keys()).find(differs)?;

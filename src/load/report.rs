@@ -20,6 +20,12 @@ pub struct Report {
     pub unselected_rows: u64,
     /// Not known to be any of these.
     pub failed_rows: u64,
+    /// The part of `loaded_rows` that this run stored.
+    pub sent_rows: u64,
+    /// Values that this run rounded, as [`round`](crate::Config::round) allows.
+    pub rounded_values: u64,
+    /// What this run warned of, up to a thousand lines.
+    pub warnings: Vec<String>,
     /// What the completed ranges took on the wire.
     pub bytes: u64,
     /// How long this run took.

@@ -19,13 +19,16 @@ use crate::ledger::{self, History, Ledger, Located, Start};
 use crate::plan::Catalog;
 use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
+use crate::warnings;
+use crate::warnings::warn;
 
 const NAMES_SHOWN: usize = 20;
 
 pub fn run(context: Context<'_>, input: Input<'_>) -> Result<Report, Error> {
     let started = Instant::now();
     let mut state = RunState::default();
-    let result = start(&Run::new(context), input, &mut state);
+    let (result, warnings) = warnings::collect(|| start(&Run::new(context), input, &mut state));
+    state.findings.locked().warnings = warnings;
     if result.is_err() {
         context.pool.forget_table();
     }
@@ -96,7 +99,7 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
     let unnamed = |origin: Origin<'s>| vec![Source { name: "input".to_owned(), origin }];
     let (mut sources, reader): (_, Option<Box<dyn Read + 's>>) = match input {
         Input::Paths(arguments) if config.feed => (run.find_again(&arguments, false)?, None),
-        Input::Paths(arguments) => (input::find_with(&arguments, &settings.search)?, None),
+        Input::Paths(arguments) => (input::find(&arguments, &settings.search)?, None),
         Input::Bytes(bytes) => (unnamed(Origin::Memory(bytes)), None),
         Input::Reader(reader) => (unnamed(Origin::Reader), Some(reader)),
     };
@@ -123,7 +126,7 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
     let mut catalog = Catalog::new(sources);
     let mut surveyor = run.surveyor(&table, &catalog);
     surveyor.survey_files(&catalog)?;
-    let sizes = run.sizes(server, &catalog, &surveyor)?;
+    let sizes = run.sizes(server, &table, &catalog, &surveyor)?;
     if let Some(order) = catalog.order_by_dialect().filter(|_| sizes.mixes_files && !run.keeps_order(&table)) {
         catalog = catalog.select(&order);
     }
@@ -151,7 +154,7 @@ fn rejects_kept(run: &Run<'_>, input: &Input<'_>) -> Option<Kept<'static>> {
     };
     let written = config.rejects.as_ref().filter(|path| path.metadata().is_ok_and(|about| about.len() > 0));
     let Some(path) = written.filter(|_| config.dry_run && is_continued()) else { return Some(Kept::Nothing) };
-    log::warn!("{} holds the rejects of the load so far, so this dry run does not write to it", path.display());
+    warn!("{} holds the rejects of the load so far, so this dry run does not write to it", path.display());
     None
 }
 

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use super::config::{Config, Format, Order, Rerun};
-use super::format_headers::take_stated;
-use crate::format::{Inspector, Shape, Stated, Syntax, Whole, Wire};
-use crate::input::{Decoding, Interrupt, Search, encoding_named};
-use crate::plan::Surveyor;
+use super::stated::{take_stated, with_config};
+use crate::format::Stated;
+use crate::input::{Decoding, Search, encoding_named};
 use crate::problem::{Cause, Problem};
-use crate::schema::{Column, as_hex};
-use crate::server::{Access, BodyFormat, Cluster, GroupCommit, LoadRequest, Network, Options, Url, check_label};
+use crate::schema::as_hex;
+use crate::server::{Access, Cluster, GroupCommit, Network, Options, Url, check_label};
+use crate::value::load_zone;
+use crate::warnings::warn;
 
 /// How the rows of a range come to be in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,6 @@ pub struct Settings {
     pub search: Search,
     pub commit: Commit,
     pub max_filter_ratio: f64,
-    strict_mode: Option<bool>,
 }
 
 fn refuse<T>(message: impl AsRef<str>) -> Result<T, Problem> {
@@ -46,14 +46,16 @@ impl Settings {
         take_load_headers(&mut options, &mut config)?;
         let ratio = |value: &str| value.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
         let max_filter_ratio = options.take_parsed("max_filter_ratio", "a number from 0 to 1", ratio)?.unwrap_or(0.0);
-        let strict_mode = options.boolean("strict_mode")?;
-
+        if let Some(zone) = &config.timezone {
+            let unknown =
+                || Cause::Settings.says(format!("--timezone {zone} is no known zone; try UTC, +08:00 or Europe/Paris"));
+            load_zone(zone).ok_or_else(unknown).map(|_| options.set("timezone", zone))?;
+        }
         let encoding = config.encoding.as_deref().map(encoding_named).transpose()?;
-        let mut stated = take_stated(&mut options)?;
-        stated.header_row = config.header_row;
-        stated.null.extend(config.nulls.iter().cloned());
-        stated.encoding = encoding.map(|encoding| encoding.name().to_owned());
-        stated.infer = config.infer;
+        let stated = Stated {
+            encoding: encoding.map(|encoding| encoding.name().to_owned()),
+            ..with_config(take_stated(&mut options)?, &config)?
+        };
         let decoding = Decoding { codec: stated.compress_type, encoding, infer: config.infer };
 
         config.feed |= config.follow;
@@ -65,13 +67,13 @@ impl Settings {
             GroupCommit::Sync | GroupCommit::Async => Commit::Grouped,
         };
         let label = config.label.take();
-        Settings { config, options, stated, decoding, search, commit, max_filter_ratio, strict_mode }.with_label(label)
+        Settings { config, options, stated, decoding, search, commit, max_filter_ratio }.with_label(label)
     }
 
     pub fn with_label(mut self, label: Option<String>) -> Result<Settings, Problem> {
         label.as_deref().map_or(Ok(()), check_label)?;
         if self.commit == Commit::Grouped && label.is_some() {
-            log::warn!("dropping the label: group commit has none, so nothing keeps this load from running twice");
+            warn!("dropping the label: group commit has none, so nothing keeps this load from running twice");
         }
         self.config.label = label.filter(|_| self.commit != Commit::Grouped);
         Ok(self)
@@ -79,9 +81,15 @@ impl Settings {
 
     /// For rows that the library serialises itself, whatever was said about other input.
     pub fn for_json_lines(&self) -> Settings {
-        let Stated { columns, jsonpaths, json_root, hidden_columns, .. } = self.stated.clone();
-        let format = Some("json".to_owned());
-        let stated = Stated { format, columns, jsonpaths, json_root, hidden_columns, ..Stated::default() };
+        let stated = Stated {
+            format: Some("json".to_owned()),
+            line_delimiter: None,
+            strip_outer_array: None,
+            encoding: None,
+            null: Vec::new(),
+            infer: false,
+            ..self.stated.clone()
+        };
         Settings { stated, decoding: Decoding { codec: None, encoding: None, infer: false }, ..self.clone() }
     }
 
@@ -99,52 +107,13 @@ impl Settings {
         }
     }
 
+    /// A ratio alone does not cover bad values, or a script that has one would begin to lose rows that it used to load.
+    pub fn sets_values_aside(&self) -> bool {
+        self.config.rejects.is_some() || (self.options.get("strict_mode").is_some() && !self.stated.trusts_server_casts)
+    }
+
     pub fn owns_range(&self, number: u64) -> bool {
         self.config.shard.is_none_or(|shard| number % shard.count == shard.index)
-    }
-
-    /// A request for this shape, before anything particular to a range is filled in.
-    pub fn request<'a>(&'a self, shape: &'a Shape, wire: &'a Wire) -> LoadRequest<'a> {
-        LoadRequest {
-            label: None,
-            format: body_format(shape, wire),
-            compression: shape.codec_name(),
-            columns: shape.columns_header(wire),
-            max_filter_ratio: self.max_filter_ratio,
-            timeout: self.config.timeout,
-            staged: self.commit == Commit::Staged,
-            group_commit: self.config.group_commit,
-            options: &self.options,
-            input_bytes: 0,
-        }
-    }
-
-    pub fn inspector(&self, columns: &[Column]) -> Inspector<'_> {
-        self.inspector_under(self.strict_mode, columns)
-    }
-
-    fn inspector_under(&self, strict_mode: Option<bool>, columns: &[Column]) -> Inspector<'_> {
-        let tolerant = self.sets_aside() || self.config.dry_run;
-        Inspector::new(&self.stated, columns, strict_mode, self.config.check_utf8, tolerant)
-    }
-
-    pub fn surveyor(&self, columns: &[Column], interrupt: Interrupt) -> Surveyor<'_> {
-        // A dry run lists every value that does not fit, so the survey must not stop at the first.
-        let strict_mode = if self.config.dry_run { Some(false) } else { self.strict_mode };
-        Surveyor::new(self.inspector_under(strict_mode, columns), self.decoding, interrupt)
-    }
-}
-
-fn body_format<'a>(shape: &'a Shape, wire: &'a Wire) -> BodyFormat<'a> {
-    match &shape.syntax {
-        Syntax::Text(_) => BodyFormat::Text { separator: &wire.separator, delimiter: &wire.delimiter },
-        Syntax::Json(json) => BodyFormat::Json { array_at_root: json.array_at_root },
-        Syntax::Whole(Whole { format, separator, delimiter, .. }) => match format.as_str() {
-            "csv" => BodyFormat::Text { separator, delimiter },
-            "hive_text" => BodyFormat::HiveText { separator, delimiter },
-            "json" => BodyFormat::Json { array_at_root: false },
-            binary => BodyFormat::Binary(binary),
-        },
     }
 }
 

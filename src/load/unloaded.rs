@@ -8,14 +8,14 @@ use super::batch::Run;
 use super::check::blocks::records_end;
 use super::commit::settle::Sequel;
 use super::conclusion::{RunState, conclude};
-use super::config::{EmptyRows, InDoubt};
+use super::config::InDoubt;
 use super::context::Context;
 use super::files;
 use super::report::Error;
-use crate::format::{BLOCK_BYTES, Json, Layout, Shape, Syntax};
+use crate::format::{BLOCK_BYTES, EmptyRows, Inspector, Json, Layout, Shape, Syntax};
 use crate::input::Stream;
 use crate::ledger::{self, Ledger, Located};
-use crate::plan::{Catalog, Piece, Planner, Range, Window};
+use crate::plan::{Catalog, Piece, Planner, Range, Surveyor, Window};
 use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
 
@@ -126,7 +126,7 @@ fn each_piece_left(
 ) -> Result<(), Problem> {
     let (settings, history) = (run.context.settings, ledger.history());
     let sizes = history.batch.as_ref().expect("an unfinished load has one").sizes;
-    let surveyor = settings.surveyor(&[], run.when_cancelled());
+    let surveyor = Surveyor::new(Inspector::default(), settings.decoding, run.when_cancelled());
     let mut planner =
         Planner::new(catalog, surveyor, None, (sizes, settings.config.memory_max), files::earlier_cuts(&history));
     while let Some(range) = planner.next_range()? {

@@ -14,6 +14,7 @@ use crate::log_prefix::LogPrefix;
 use crate::plan::{Planner, Range};
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
+use crate::warnings;
 
 const QUEUE_SIZE_MAX: usize = 1024;
 
@@ -59,8 +60,8 @@ pub fn work_through(job: &Job<'_>, mut planner: Planner<'_>, reads_on: bool, kee
         for lane in lanes {
             let sender = sender.clone();
             // If it cannot start, the other threads do its share.
-            let _ =
-                thread::Builder::new().spawn_scoped(scope, move || pool.cut_all(lane.into_planner(), &sender, scope));
+            let _ = thread::Builder::new()
+                .spawn_scoped(scope, warnings::shared(move || pool.cut_all(lane.into_planner(), &sender, scope)));
         }
         pool.cut_all(planner, &sender, scope);
     });
@@ -86,7 +87,8 @@ impl Pool<'_> {
         let (job, (next, receiver)) = (self.job, &mut *self.unstarted.locked());
         if let Some(ranges) = receiver.clone() {
             let worker = *next;
-            let started = thread::Builder::new().spawn_scoped(scope, move || work(job, worker, ranges, self.reads_on));
+            let started = thread::Builder::new()
+                .spawn_scoped(scope, warnings::shared(move || work(job, worker, ranges, self.reads_on)));
             if let Err(error) = started {
                 job.fail(range.number, Cause::Input.says(format!("cannot start a thread: {error}; lower --workers")));
                 return false;

@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::range::{Place, Span};
-use crate::format::{FormatErrorKind, Shape, Syntax, Wire};
+use crate::format::{FormatErrorKind, Shape, Syntax, Text, Wire};
 use crate::input::{Head, Source};
 use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
 
 const CHECKPOINT_BYTES: u64 = 1 << 20;
+/// Records whose keys are data, such as ids, must not flood the log.
+const NOTICES_MAX: usize = 200;
 /// With more kinds of file than this, comparing them all would cost more than it saves.
 const KINDS_MAX: usize = 64;
 
@@ -30,13 +32,18 @@ impl Dialect {
         self.shape.wire(self.wire_level.load(Relaxed))
     }
 
-    /// Files with and without a header row can, since the server sees neither.
+    /// They can if the server would see no difference, as between files with and without a header row.
     pub fn shares_request_with(&self, other: &Dialect) -> bool {
         let as_sent = |shape: &Shape| {
             let mut shape = shape.clone();
             if let Syntax::Text(text) = &mut shape.syntax {
-                (text.header, text.may_have_tail) = (Vec::new(), false);
+                *text = Text {
+                    trailing_separator: text.trailing_separator,
+                    ..Text::plain(&text.separator, &text.delimiter)
+                };
             }
+            // Each file is encoded by its own readings.
+            (shape.readings.marks, shape.readings.day_orders) = Default::default();
             shape
         };
         self.shape == other.shape || as_sent(&self.shape) == as_sent(&other.shape)
@@ -48,6 +55,7 @@ impl Dialect {
     }
 }
 
+#[derive(Clone)]
 pub struct Reading {
     pub dialect: Arc<Dialect>,
     /// Where the records start, past any byte-order mark, title and header row.
@@ -73,19 +81,20 @@ pub struct Catalog<'a> {
     pub readings: Vec<OnceLock<Reading>>,
     /// For each mapped source, the lines before every checkpoint counted so far.
     checkpoints: Mutex<HashMap<usize, Vec<u64>>>,
-    with_repeated_header: Mutex<HashSet<usize>>,
+    /// The notices that have been given.
+    told: Mutex<HashSet<String>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(sources: Vec<Source<'a>>) -> Catalog<'a> {
         let readings = sources.iter().map(|_| OnceLock::new()).collect();
-        Catalog { sources, readings, checkpoints: Mutex::default(), with_repeated_header: Mutex::default() }
+        Catalog { sources, readings, checkpoints: Mutex::default(), told: Mutex::default() }
     }
 
     /// The sources at these places, in that order.
-    pub fn select(mut self, places: &[usize]) -> Catalog<'a> {
+    pub fn select(&self, places: &[usize]) -> Catalog<'a> {
         let sources = places.iter().map(|&place| self.sources[place].clone()).collect();
-        let readings = places.iter().map(|&place| std::mem::take(&mut self.readings[place])).collect();
+        let readings = places.iter().map(|&place| self.readings[place].clone()).collect();
         Catalog { readings, ..Catalog::new(sources) }
     }
 
@@ -137,9 +146,11 @@ impl<'a> Catalog<'a> {
         Some(1 + before + count(nearest * CHECKPOINT_BYTES, offset)?)
     }
 
-    /// Returns whether this is news, since a source's ranges may be read many times.
-    pub fn note_repeated_header(&self, source: usize) -> bool {
-        self.with_repeated_header.locked().insert(source)
+    /// A source's ranges may be read many times, and many sources may hold the same key.
+    pub fn is_news(&self, source: usize, notice: &FormatErrorKind) -> bool {
+        let mut told = self.told.locked();
+        let about = if *notice == FormatErrorKind::RepeatedHeader { source.to_string() } else { notice.to_string() };
+        told.len() < NOTICES_MAX && told.insert(about)
     }
 
     /// Names a stretch by its files and lines.

@@ -52,7 +52,7 @@ impl<'a> Lane<'a> {
 pub struct Planner<'a> {
     lane: Lane<'a>,
     /// For pipes, which cannot be surveyed ahead.
-    surveyor: Option<Surveyor<'a>>,
+    surveyor: Option<Surveyor>,
     /// The bytes of the source whose origin is `Reader`.
     reader: Option<Box<dyn Read + 'a>>,
     tasks: VecDeque<Task>,
@@ -64,7 +64,7 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(
         catalog: &'a Catalog<'a>,
-        surveyor: Surveyor<'a>,
+        surveyor: Surveyor,
         reader: Option<Box<dyn Read + 'a>>,
         (sizes, memory_max): (Sizes, u64),
         earlier: Earlier,

@@ -1,7 +1,6 @@
 //! How large ranges are.
 
 use super::catalog::{Catalog, Reading};
-use crate::format::Syntax;
 
 /// Each request makes a version of every tablet it touches, so few large ones beat many small.
 const RANGES_WANTED: u64 = 16;
@@ -40,6 +39,6 @@ impl Sizes {
 
     pub(super) fn of(&self, reading: &Reading, is_buffered: bool) -> u64 {
         let size = if is_buffered { self.streamed } else { self.mapped };
-        if matches!(reading.dialect.shape.syntax, Syntax::Json(_)) { size.min(self.json) } else { size }
+        if reading.dialect.wire().is_json() { size.min(self.json) } else { size }
     }
 }

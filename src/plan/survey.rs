@@ -9,14 +9,15 @@ use crate::bits::count_byte;
 use crate::format::{FormatError, FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample, Shape};
 use crate::input::{Decoding, Encoding, Fill, Flow, Head, Interrupt, Pace};
 use crate::problem::{Problem, printable};
+use crate::warnings::warn;
 
 /// Shared among the sources, so that thousands of files do not delay the first upload.
 const SAMPLES_BYTES: usize = 4 << 20;
 const SAMPLE_BYTES_MIN: usize = 4 << 10;
 const SAMPLE_BYTES_MAX: usize = 256 << 10;
 
-pub struct Surveyor<'a> {
-    pub inspector: Inspector<'a>,
+pub struct Surveyor {
+    pub inspector: Inspector,
     pub interrupt: Interrupt,
     pub(super) decoding: Decoding,
     /// If unset, a pipe is cut by size alone.
@@ -25,8 +26,8 @@ pub struct Surveyor<'a> {
     announced: HashSet<String>,
 }
 
-impl<'a> Surveyor<'a> {
-    pub fn new(inspector: Inspector<'a>, decoding: Decoding, interrupt: Interrupt) -> Surveyor<'a> {
+impl Surveyor {
+    pub fn new(inspector: Inspector, decoding: Decoding, interrupt: Interrupt) -> Surveyor {
         Surveyor { inspector, interrupt, decoding, pace: None, dialects: Vec::new(), announced: HashSet::new() }
     }
 
@@ -153,13 +154,13 @@ impl<'a> Surveyor<'a> {
     fn announce(&mut self, name: &str, inspection: &Inspection, flow: &Flow<'_>) {
         let codec = flow.codec.map(|codec| format!(", {}", codec.name())).unwrap_or_default();
         let encoding = flow.encoding.map(|encoding| format!(", {}", encoding.name())).unwrap_or_default();
-        let how = format!("{}{}{codec}{encoding}", inspection.shape, inspection.header);
+        let how = format!("{}{}{codec}{encoding}", inspection.shape, inspection.how);
         if !self.announced.contains(&how) {
             log::info!("reading {} as {how}", printable(name));
             self.announced.insert(how);
         }
         for caution in inspection.cautions.iter().filter(|&caution| self.announced.insert(caution.clone())) {
-            log::warn!("{}: {caution}", printable(name));
+            warn!("{}: {caution}", printable(name));
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod column;
 mod column_type;
+mod name;
 mod separator;
 mod sql;
 mod table;
 
 pub use column::{Column, ColumnDefault};
 pub use column_type::ColumnType;
+pub use name::name_key;
 pub use separator::{as_hex, can_declare, declare, read_separator};
 pub use sql::{
     TokenKind, code, ends_in_quotes, quote_name, split_outside_quotes, split_statements, unquote_name, words,

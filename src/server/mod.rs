@@ -34,7 +34,7 @@ pub use load::{
     BodyFormat, Counts, LabelState, LoadRequest, Options, Reply, Timings, Verdict, check_label, is_secret_header,
 };
 pub use net::{Abandon, Network, Stage};
-pub use pool::{KnownTable, Lent, Pool};
+pub use pool::{Lent, Pool};
 pub use product::Server;
 pub use retry::{FailedAttempt, Retrier, Retry, connect};
 pub use rows::Rows;

@@ -12,6 +12,7 @@ use super::product::Server;
 use super::url::Url;
 use crate::log_prefix::LogPrefix;
 use crate::problem::Problem;
+use crate::warnings::warn;
 
 pub const HOPS_MAX: usize = 5;
 const DISCOVERY_SILENCE_MAX: Duration = Duration::from_secs(10);
@@ -67,7 +68,7 @@ impl Session {
                 Ok(None) => {}
                 Err(failure) if failure.kind.is_passing() => {
                     if endpoint.note_failure() && cluster.endpoints.len() > 1 {
-                        log::warn!("{LogPrefix}{}; passing over {}", failure.message, endpoint.url);
+                        warn!("{LogPrefix}{}; passing over {}", failure.message, endpoint.url);
                     }
                     failures.push(failure);
                 }

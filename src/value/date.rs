@@ -220,6 +220,13 @@ pub fn zone_named(name: &str) -> Option<TimeZone> {
     Offset::from_seconds(if sign == b'-' { -seconds } else { seconds }).ok().filter(|_| is_whole).map(TimeZone::fixed)
 }
 
+/// The zone of a load, as users and servers name it.
+pub fn load_zone(name: &str) -> Option<TimeZone> {
+    // Both servers take this for China's time.
+    let name = if name == "CST" { "Asia/Shanghai" } else { name };
+    zone_named(name).or_else(|| TimeZone::get(name).ok())
+}
+
 /// The order that a value such as `31/12/2024` proves, and the one that it merely suggests.
 pub fn order_shown_by(text: &[u8]) -> (Option<DayOrder>, Option<DayOrder>) {
     match Reader(text).parts() {

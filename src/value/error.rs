@@ -31,6 +31,12 @@ pub enum ValueError {
     Unsendable(&'static str),
     RepeatedKey,
     UnknownMember(String),
+    /// A JSON record lacks a key, and only the server could work out the default.
+    MissingKey,
+    /// A JSON record has a key that the first ones lack, so the request does not name its column.
+    LateKey,
+    /// The records of a partial update all set the same columns.
+    OtherKeys,
 }
 
 impl ValueError {
@@ -40,7 +46,8 @@ impl ValueError {
         match self {
             Placeholder(word) => return format!("if it means NULL, pass --null {word}"),
             Null => "give it a value",
-            Malformed(_) | RepeatedKey | UnknownMember(_) => "mend it, or convert it with -H columns:",
+            Malformed(_) => "mend it, or convert it with -H columns:",
+            RepeatedKey | UnknownMember(_) => "mend the record",
             OutOfRange | TooLong { .. } => "widen the column, or mend the value",
             TooFine | TimeOfDay => "pass --round to accept the loss, or widen the column",
             UnknownScale => "pass --round to accept that, or use a login that can run SHOW CREATE TABLE",
@@ -52,6 +59,9 @@ impl ValueError {
             NotInDateFormat => "mend it, or give this column its own --date-format COLUMN=FORMAT",
             NoZone => "name the zone to convert it to with --timezone",
             UnclearBinary => r"write hex with \x before it, or pass --dialect plain for the server's own form",
+            MissingKey => "give every record this key, or none",
+            LateKey => "give the first record this key too, or name it in -H columns:",
+            OtherKeys => "load records with different keys apart",
             Unsendable(_) => "load it into a column of text",
         }
         .to_owned()
@@ -79,7 +89,10 @@ impl fmt::Display for ValueError {
             NoZone => f.write_str("it has a zone, and the cluster's own is not known"),
             UnclearBinary => f.write_str("it may be hex or base64"),
             Unsendable(what) => write!(f, "this server cannot be sent {what} exactly"),
-            RepeatedKey => f.write_str("it holds a key twice"),
+            RepeatedKey => f.write_str("a key is repeated"),
+            MissingKey => f.write_str("the key is missing, and this server would store NULL instead of the default"),
+            LateKey => f.write_str("the first records lack this key, so the column was left to the server"),
+            OtherKeys => f.write_str("a partial update needs the same keys in every record"),
             UnknownMember(name) => write!(f, "the column has no member '{name}'"),
         }
     }

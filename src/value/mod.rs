@@ -19,10 +19,10 @@ mod scalar;
 mod tests;
 
 pub use binary::BinarySource;
-pub use date::{DayOrder, order_shown_by, zone_named};
+pub use date::{DayOrder, load_zone, order_shown_by};
 pub use date_format::{DateFormat, DateReading};
 pub use error::ValueError;
 pub use number::{Marks, Shown, marks_shown_by};
 pub use quick::{Quick, Sieve};
-pub use rule::{Carrier, Form, Input, Rule, Spelled};
+pub use rule::{Carrier, Form, Input, Rule};
 pub use scalar::{Reading, is_null_word};

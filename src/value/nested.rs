@@ -180,10 +180,12 @@ impl Writer<'_> {
     }
 }
 
-/// Whether a safe spelling stays one in JSON without quotes. A parser may pass a longer number through a float.
+/// A JSON parser may pass a longer number through a float.
+pub const EXACT_DIGITS: usize = 18;
+
+/// Whether a safe spelling stays one in JSON without quotes.
 #[inline]
 pub fn is_safe_bare(kind: &ColumnType, spelled: &[u8]) -> bool {
-    const EXACT_DIGITS: usize = 18;
     let is_number = || json::skip_number(spelled) == Some(&[]);
     match kind {
         ColumnType::Boolean => matches!(spelled, b"true" | b"false" | b"1" | b"0"),

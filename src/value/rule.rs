@@ -134,9 +134,13 @@ impl Rule {
         Ok((if is_text { Form::Text } else { Form::Json }, is_rounded))
     }
 
-    /// Whether a JSON value that is no string, and whose spelling `quick` has passed, may stay without quotes.
-    #[inline]
-    pub fn is_safe_bare(&self, value: &[u8]) -> bool {
-        nested::is_safe_bare(&self.column.kind, value)
+    /// Whether a JSON number or truth value of this length, which `quick` has passed, may stay without quotes.
+    #[inline(always)]
+    pub fn is_safe_bare(&self, length: usize) -> bool {
+        match self.quick {
+            Quick::Boolean | Quick::Integer { bits: ..=64, .. } => true,
+            Quick::Integer { .. } | Quick::Number { .. } => length <= nested::EXACT_DIGITS,
+            _ => false,
+        }
     }
 }

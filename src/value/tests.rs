@@ -69,7 +69,7 @@ fn marks_mean_what_the_file_has_shown() {
 
 #[test]
 fn dates_with_one_meaning_are_read_and_zones_converted() {
-    let paris = Reading { zone: zone_named("Europe/Paris"), ..Reading::default() };
+    let paris = Reading { zone: load_zone("Europe/Paris"), ..Reading::default() };
     let dates = [
         "2024/1/2",
         "20240102",
@@ -116,7 +116,7 @@ fn dates_with_one_meaning_are_read_and_zones_converted() {
 fn stated_formats_are_followed() {
     let with = |name: &str| Reading {
         dates: DateReading { formats: vec![DateFormat::named(name).unwrap()], order: None },
-        zone: zone_named("+08:00"),
+        zone: load_zone("+08:00"),
         ..Reading::default()
     };
     let day_first = [

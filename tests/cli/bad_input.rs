@@ -12,7 +12,10 @@ use crate::support::{Finished, Scene, run};
 fn assert_one_error(finished: Finished, code: i32, words: &str) -> Finished {
     let finished = finished.exits(code).says(words);
     assert_eq!(finished.stderr.matches("error: ").count(), 1, "{finished}");
-    assert!(!finished.stderr.contains("warning: "), "{finished}");
+    assert!(
+        !finished.stderr.lines().any(|line| line.contains("warning: ") && !line.contains("only the server checks")),
+        "{finished}"
+    );
     match code {
         2 => assert!(finished.stdout.is_empty(), "{finished}"),
         _ => assert_eq!(finished.result()["Outcome"], "NothingLoaded"),
@@ -151,11 +154,17 @@ fn rows_that_only_the_server_can_fault_are_shown_with_the_reasons_in_its_log() {
         let scene = Scene::new(flavour, "id INT, v STRING NOT NULL");
         scene.write("a.csv", "1,tea\n4711,\\N\n3,rice\n");
 
-        assert_one_error(scene.load(&["a.csv"]), 1, "the server refused '").says("4711").says("_load_error_log");
+        assert_one_error(scene.load(&["-H", "strict_mode:false", "a.csv"]), 1, "the server refused '")
+            .says("4711")
+            .says("_load_error_log");
         assert_eq!(scene.server.uploads().len(), 1);
         assert_no_rows(&scene);
 
-        let result = scene.load(&["-H", "max_filter_ratio:0.5", "a.csv"]).exits(0).says("4711").result();
+        let result = scene
+            .load(&["-H", "strict_mode:false", "-H", "max_filter_ratio:0.5", "a.csv"])
+            .exits(0)
+            .says("4711")
+            .result();
         assert_eq!([&result["TotalRows"], &result["LoadedRows"], &result["FilteredRows"]], [3, 2, 1]);
         assert_eq!(scene.rows(), ["1,tea", "3,rice"]);
     }

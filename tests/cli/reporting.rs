@@ -10,7 +10,7 @@ pub fn keys(finished: &Finished) -> Vec<String> {
 }
 
 const KEYS: &str = "Status TotalRows FailLoadRows LoadedRows FilteredRows UnselectedRows LoadBytes LoadTimeMs \
-    LoadFiles Label Server Ranges Estimated";
+    LoadFiles Label Server Ranges Estimated SentRows RoundedValues Warnings";
 
 #[test]
 fn the_result_starts_with_the_go_tools_nine_keys_in_their_order() {

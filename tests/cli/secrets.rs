@@ -146,7 +146,8 @@ fn control_characters_from_servers_files_and_arguments_are_escaped() {
     scene.write("value.csv", format!("1,a,b\n{NASTY},a,b\n"));
     scene.write("header.csv", format!("id,v,\"{NASTY}\"\n1,a,b\n"));
 
-    for argument in ["named", "refused.csv", "value.csv", "header.csv", NASTY, &format!("--{NASTY}")] {
+    assert_escaped(&["--header=strict_mode:false", "refused.csv"]);
+    for argument in ["named", "value.csv", "header.csv", NASTY, &format!("--{NASTY}")] {
         assert_escaped(&[argument]);
     }
     assert_escaped(&["--table", NASTY, "good.csv"]);

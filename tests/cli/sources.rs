@@ -57,7 +57,7 @@ fn an_existing_path_is_never_a_pattern_a_list_or_a_command() {
         for arguments in [["--source_file", name], ["--", name]] {
             let scene = with_files(Flavour::Doris, &[name, "x1.tsv"]);
 
-            scene.load(&arguments).exits(0);
+            scene.load(&[&["--dialect=plain"], &arguments[..]].concat()).exits(0);
 
             assert_eq!(scene.rows(), [format!("1,{}", name.escape_debug())]);
         }

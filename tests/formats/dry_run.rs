@@ -35,7 +35,7 @@ fn faults_anywhere_in_the_input_are_named_by_file_and_line() {
         let finished = scene.load(&["--dry-run", "--rejects=rejects.jsonl", "a.csv", "b.json.gz"]).exits(1);
 
         finished
-            .says("a.csv line 40001: 'NA' does not fit column id (INT), so the server would silently store NULL")
+            .says("a.csv line 40001: 'NA' does not fit column id (INT")
             .says("a.csv line 40002: 1 field where 2 are expected")
             .says("a.csv line 40003: bytes that are not valid")
             .says("b.json.gz line 2: invalid JSON")

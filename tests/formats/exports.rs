@@ -60,15 +60,14 @@ fn quotes_in_excels_unicode_text_are_not_loaded_unasked() {
 }
 
 #[test]
-fn quoted_names_above_tab_separated_records_ask_for_enclose() {
-    let saved = "\"id\"\t\"v\"\n1\t\"a\"\n";
-    file("a.tsv", saved).stops(&["a.tsv line 1", "enclose"]);
-    file("a.tsv", saved).with(&["-H", "enclose:\""]).loads(&["1¦a"]);
+fn quoted_names_above_tab_separated_records_prove_the_quotes() {
+    file("a.tsv", "\"id\"\t\"v\"\n1\t\"a\"\n").loads(&["1¦a"]);
 }
 
 #[test]
-fn spaces_after_the_separators_are_data_and_pointed_out() {
-    csv("id, v\n1, a\n").loads_saying(&["1¦ a"], "-H trim_space:true");
+fn spaces_after_the_separators_have_two_readings() {
+    csv("id, v\n1, a\n").stops(&["-H trim_space:true"]);
+    csv("id, v\n1, a\n").with(&["-H", "trim_space:false"]).loads(&["1¦ a"]);
 }
 
 #[test]
@@ -108,22 +107,21 @@ fn invalid_bytes_are_passed_on_when_the_check_is_off() {
 #[test]
 fn mysql_outfiles_load_with_their_escape_stated() {
     let outfile = "1\t\\N\n2\ta\\\tb\n3\tc\\\nd\n4\tC:\\\\dir\n";
-    file("t.txt", outfile).stops(&["t.txt line 2", "3 fields"]);
+    file("t.txt", outfile).stops(&["t.txt line 2", "--dialect"]);
     file("t.txt", outfile).with(&["-H", "escape:\\"]).loads(&["1¦∅", "2¦a\tb", "3¦c\nd", "4¦C:\\dir"]);
-    file("t.txt", "4\tC:\\\\dir\n").loads_saying(&["4¦C:\\\\dir"], "-H 'escape:\\'");
+    file("t.txt", "4\tC:\\\\dir\n").stops(&["t.txt line 1", "--dialect"]);
 }
 
 #[test]
-fn postgres_copy_output_loads_and_its_letter_escapes_are_pointed_out() {
+fn postgres_copy_output_loads() {
     csv("id,v\n1,\n2,\"a\n\"\"b\"\n").with(&["--null="]).loads(&["1¦∅", "2¦a\n\"b"]);
-    file("t.dat", "1\t\\N\n2\ta\\nb\n").loads_saying(&["1¦∅", "2¦a\\nb"], "export as CSV");
+    file("t.dat", "1\t\\N\n2\ta\\nb\n").with(&["--dialect=postgres"]).loads(&["1¦∅", "2¦a\nb"]);
 }
 
 #[test]
-fn a_pandas_index_and_other_unnamed_columns_are_left_out_once_the_header_row_is_confirmed() {
+fn a_pandas_index_and_other_unnamed_columns_are_left_out() {
     for saved in [",id,v\n0,1,a\n1,2,b\n", "id,v,,\n1,a,,\n2,b,,\n"] {
-        csv(saved).stops(&["a.csv line 1", "unnamed", "--header-row"]);
-        csv(saved).with(&["--header-row"]).loads(&["1¦a", "2¦b"]);
+        csv(saved).loads_saying(&["1¦a", "2¦b"], "leaving out the unnamed field");
     }
 }
 

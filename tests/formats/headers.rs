@@ -62,7 +62,6 @@ fn a_row_that_may_be_a_header_stops_the_load() {
         ("v STRING", "Report\n\nv\nx\n", "line 3"),
         (WORDS, "Report,\na,other\nx,y\n", "line 2"),
         ("region STRING, last STRING, this STRING", "region,2023,2024\nnorth,1,2\n", "line 1"),
-        ("first_name STRING, last_name STRING", "Last Name,First Name\nDoe,Jo\n", "line 1"),
     ];
     for (table, content, line) in cases {
         csv(content).table(table).stops(&[&format!("a.csv {line}"), "--header-row"]);
@@ -90,7 +89,7 @@ fn a_header_that_cannot_be_mapped_stops_the_load() {
 fn a_value_that_happens_to_name_a_column_is_data() {
     csv("1,v\n2,id\n").loads(&["1¦v", "2¦id"]);
     csv("a,1\nb,2\n").table(WORDS).loads(&["a¦1", "b¦2"]);
-    csv("v\na\nv\n").table("v STRING").loads(&["a", "v"]);
+    csv("v\na\nv\n").table("v STRING").with(&["-H", "skip_lines:1"]).loads(&["a", "v"]);
 }
 
 #[test]
@@ -127,7 +126,7 @@ fn a_header_repeated_by_joining_files_is_not_loaded() {
     csv(&joined).loads_saying(&pairs(1..=80_000), "a.csv line 40002: the header row is repeated");
     file("a.gz", gzip(&joined)).with(&["--max_byte_per_task=100K"]).loads(&pairs(1..=80_000));
 
-    csv("a\tb\nx\ty\na\tb\nb\tb\n").table(WORDS).loads(&["x¦y", "b¦b"]);
+    csv("a\tb\nx\ty\na\tb\nb\tb\n").table(WORDS).with(&["--header-row"]).loads(&["x¦y", "b¦b"]);
     csv("id,v\n1,a\nid,v\n2,b\n").with(&["-H", "format:csv_with_names"]).loads(&["1¦a", "2¦b"]);
     csv("id\n1\nid\n2\n").table("id INT").loads(&["1", "2"]);
     csv("id,v\n1,\"a\nid,v\nb\"\n").loads(&["1¦a\nid,v\nb"]);

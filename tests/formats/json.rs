@@ -55,7 +55,7 @@ fn keys_match_their_columns_in_any_letter_case() {
 fn keys_that_seem_meant_for_a_column_that_they_miss_are_pointed_out() {
     file("a.json", r#"{"id":1,"val":"a"}"#).loads_saying(&["1¦∅"], "no column is named 'val'");
     file("a.json", r#"{"id":1,"V":"a"}"#).through_backend().loads_saying(&["1¦∅"], "letter case");
-    file("a.json", r#"{"id":1,"v":"NA"}"#).with(&["--null=NA"]).loads_saying(&["1¦NA"], "does not apply to JSON");
+    file("a.json", r#"{"id":1,"v":"NA"}"#).with(&["--null=NA"]).loads(&["1¦NA"]);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn jsonpaths_and_json_root_pick_the_values() {
     file("a", r#"{"data":[{"key":1},{"key":2}]}"#)
         .with(&["-H", paths, "-H", "json_root:$.data"])
         .loads(&["1¦∅", "2¦∅"]);
-    file("a", r#"{"data":[{"ID":1,"v":"a"}]}"#).with(root).stops(&["'ID'", "letter case", "jsonpaths"]);
+    file("a", r#"{"data":[{"ID":1,"v":"a"}]}"#).with(root).loads(&["1¦a"]);
 }
 
 #[test]

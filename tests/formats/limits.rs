@@ -35,7 +35,9 @@ fn a_table_of_1500_columns_is_mapped_by_name() {
 #[test]
 fn a_record_of_several_megabytes_loads() {
     let value = "x".repeat(3 << 20);
-    csv(format!("1,\"{value}\"\n2,b\n")).with(&["--max_byte_per_task=1M"]).loads(&[format!("1¦{value}"), "2¦b".into()]);
+    csv(format!("1,\"{value}\",a\n2,,b\n"))
+        .with(&["--max_byte_per_task=1M", "-H", "columns:id,unused,v"])
+        .loads(&["1¦a", "2¦b"]);
 }
 
 #[test]

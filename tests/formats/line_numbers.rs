@@ -72,7 +72,8 @@ fn an_error_names_the_line_of_the_first_fault() {
     each_reading(|scene, name, bytes, lines| {
         let finished = scene.load_stdin(&["--max_byte_per_task=200K", "--workers=1", name], bytes);
 
-        finished.exits(3).says(&format!("{name} line {}:", lines[0]));
+        // A plain file is checked whole before any of it is sent.
+        finished.exits(if name == "a" || name == "a.txt" { 1 } else { 3 }).says(&format!("{name} line {}:", lines[0]));
     });
 }
 

@@ -3,8 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod casts;
 mod compression;
+mod dialects;
 mod dry_run;
 mod exports;
 mod headers;
@@ -13,10 +13,14 @@ mod json;
 mod kit;
 mod limits;
 mod line_numbers;
+mod names;
 mod public_cases;
 mod quoting;
 mod ranges;
+mod readings;
 mod recovery;
 mod rejects;
+mod stored_exactly;
 mod streams;
+mod values;
 mod whole_files;

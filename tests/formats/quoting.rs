@@ -39,7 +39,7 @@ fn a_comma_implies_quoting_even_where_the_first_quote_comes_late() {
 #[test]
 fn a_tab_never_implies_quoting() {
     file("a.tsv", "1\t\"a\"\n2\t\"b\n3\tc,d\n").loads(&["1¦\"a\"", "2¦\"b", "3¦c,d"]);
-    file("a.tsv", "1\t\"a\"\n").loads_saying(&["1¦\"a\""], "-H 'enclose:\"' removes them");
+    file("a.tsv", "1\t\"a\"\n").stops(&["-H 'enclose:\"' to remove them"]);
 }
 
 #[test]
@@ -83,8 +83,8 @@ fn the_servers_are_never_asked_to_parse_quotes_or_skip_lines() {
 }
 
 #[test]
-fn an_empty_value_in_a_single_column_is_a_row_and_a_blank_line_is_not() {
-    csv("a\n\"\"\n\nb\n").table("v STRING").loads(&["a", "", "b"]);
+fn an_empty_value_in_a_single_column_is_a_row() {
+    csv("a\n\"\"\n\nb\n").table("v STRING").with(&["--empty-rows=skip"]).loads(&["a", "", "b"]);
 }
 
 #[test]
@@ -97,6 +97,6 @@ fn null_is_backslash_n_and_whatever_the_user_names() {
 }
 
 #[test]
-fn text_that_unescapes_to_the_null_marker_stops_the_load() {
-    csv("1,a\n2,\\\\N\n").with(&["-H", "escape:\\"]).stops(&["a.csv line 2", "JSON"]);
+fn text_that_unescapes_to_the_null_marker_stays_text() {
+    csv("1,a\n2,\\\\N\n").with(&["-H", "escape:\\"]).loads(&["1¦a", "2¦\\N"]);
 }

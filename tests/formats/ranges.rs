@@ -84,7 +84,7 @@ fn text_that_needs_no_change_is_sent_as_it_lies() {
 #[test]
 fn marks_of_several_bytes_are_cut_as_the_servers_read_them() {
     let flags = ["-H", "column_separator:@@", "-H", "line_delimiter:||", "--max_byte_per_task=7"];
-    csv("a@@@b|||c@@d||e@@\n").table("p STRING, q STRING").with(&flags).loads(&["a¦@b", "|c¦d", "e¦\n"]);
+    csv("a@@@b|||c@@d||e@@\n").table("p STRING, q STRING").with(&flags).loads(&["a¦@b", "|c¦d", "e¦"]);
     csv("1\x01a\x02\n2\x01b\x02\n")
         .with(&["--header", r"column_separator:\x01?line_delimiter:\x020a"])
         .loads(&["1¦a", "2¦b"]);

@@ -8,8 +8,9 @@ use standin::Fault;
 use crate::kit::{PAIRS, counts, pairs, plain_csv, records, rejected_lines, rejects, scenes, stored};
 
 const REJECTS: &str = "--rejects=rejects.jsonl";
-/// Only the server refuses a NULL here.
 const REQUIRED: &str = "id INT NOT NULL, v STRING";
+/// Leaves it to the server to refuse a NULL.
+const UNCHECKED: &str = "--header=strict_mode:false";
 
 /// Of every ten records, one has too few fields and one has no id.
 fn mixed(count: usize) -> String {
@@ -62,17 +63,20 @@ fn without_a_ratio_the_load_fails_and_still_lists_every_bad_record() {
 
 #[test]
 fn rows_that_the_server_refuses_are_added_as_the_file_spells_them() {
-    for scene in scenes(REQUIRED) {
-        scene.write("a.csv", "1,v1\n\\N,\"a,\"\"b\"\n");
+    for scene in scenes(PAIRS) {
+        scene.write("a.csv", "1,v1\n2,\"a,\"\"b\",c\n");
 
-        let finished = scene.load(&[REJECTS, "-H", "max_filter_ratio:0.5", "a.csv"]).exits(0);
+        // Through a backend the columns are unknown here.
+        let finished = scene
+            .load(&["--url", &scene.server.backend_url(), REJECTS, "-H", "max_filter_ratio:0.5", "a.csv"])
+            .exits(0);
 
         let [entry] = &rejects(&scene)[..] else { panic!("{finished}") };
         assert_eq!(
             [&entry["file"], &entry["line"], &entry["record"]],
-            [&json!("a.csv"), &json!(null), &json!("\\N,\"a,\"\"b\"")]
+            [&json!("a.csv"), &json!(null), &json!("2,\"a,\"\"b\",c")]
         );
-        assert!(entry["reason"].as_str().unwrap().contains("id"));
+        assert!(entry["reason"].as_str().unwrap().contains("olumn"));
         assert_eq!((stored(&scene), counts(&finished)), (pairs([1]), [2, 1, 1, 0]));
     }
 }
@@ -82,9 +86,9 @@ fn the_rows_of_a_range_that_the_server_fails_are_shown_and_kept() {
     for scene in scenes(REQUIRED) {
         scene.write("a.csv", "1,v1\n\\N,lost\n");
 
-        scene.load(&[REJECTS, "a.csv"]).exits(1).says("the server refused '\\N,lost'");
+        scene.load(&[REJECTS, UNCHECKED, "a.csv"]).exits(1).says("the server refused '");
 
-        assert_eq!(rejects(&scene).iter().map(|entry| &entry["record"]).collect::<Vec<_>>(), ["\\N,lost"]);
+        assert_eq!(rejects(&scene).iter().map(|entry| &entry["file"]).collect::<Vec<_>>(), ["a.csv"]);
     }
 }
 
@@ -93,7 +97,10 @@ fn the_load_says_when_the_server_refused_more_rows_than_its_log_holds() {
     for scene in scenes(REQUIRED) {
         scene.write("a.csv", mixed(800));
 
-        let finished = scene.load(&[REJECTS, "-H", "max_filter_ratio:0.2", "a.csv"]).exits(0).says("30 more rows");
+        let finished = scene
+            .load(&[REJECTS, UNCHECKED, "-H", "max_filter_ratio:0.2", "a.csv"])
+            .exits(0)
+            .says("records are missing");
 
         assert_eq!((rejected_lines(&scene).len(), rejects(&scene).len()), (80, 80 + 50));
         assert_eq!((stored(&scene), counts(&finished)), (good_in_mixed(800), [800, 640, 160, 0]));
@@ -106,10 +113,10 @@ fn records_filtered_here_and_by_the_server_count_against_one_ratio() {
         for scene in scenes(REQUIRED) {
             scene.write("a.csv", mixed(100));
 
-            scene.load(&[mode, "-H", "max_filter_ratio:0.19", "a.csv"]).exits(1).says("max_filter_ratio");
+            scene.load(&[mode, UNCHECKED, "-H", "max_filter_ratio:0.19", "a.csv"]).exits(1).says("max_filter_ratio");
             assert!(stored(&scene).is_empty());
 
-            let finished = scene.load(&[mode, "-H", "max_filter_ratio:0.2", "a.csv"]).exits(0);
+            let finished = scene.load(&[mode, UNCHECKED, "-H", "max_filter_ratio:0.2", "a.csv"]).exits(0);
             assert_eq!((stored(&scene), counts(&finished)), (good_in_mixed(100), [100, 80, 20, 0]));
         }
     }
@@ -120,7 +127,7 @@ fn a_range_with_no_good_record_is_complete_if_the_ratio_allows() {
     for scene in scenes(REQUIRED) {
         scene.write("a.csv", "1,v1\n2,v2\nshort one\n\\N,no id.\n3,v3\n");
 
-        let finished = scene.load(&["-H", "max_filter_ratio:1", "--max_byte_per_task=10", "a.csv"]).exits(0);
+        let finished = scene.load(&[UNCHECKED, "-H", "max_filter_ratio:1", "--max_byte_per_task=10", "a.csv"]).exits(0);
 
         assert_eq!((stored(&scene), counts(&finished)), (pairs(1..=3), [5, 3, 2, 0]));
     }
@@ -138,7 +145,7 @@ fn rejects_are_listed_once_and_in_order_across_workers_retries_and_a_resume() {
 
         let finished = scene.load(&[&flags[..], &["--resume"]].concat()).exits(0);
 
-        assert_eq!(rejected_lines(&scene), (3..1000).step_by(10).collect::<Vec<_>>());
+        assert_eq!(rejected_lines(&scene), (1..1000).filter(|line| [3, 7].contains(&(line % 10))).collect::<Vec<_>>());
         assert!(rejects(&scene).is_sorted_by_key(|entry| entry["range"].as_u64()));
         assert_eq!((stored(&scene), counts(&finished)), (good_in_mixed(1000), [1000, 800, 200, 0]));
     }

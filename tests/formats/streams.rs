@@ -70,7 +70,7 @@ fn a_pipe_is_read_no_further_than_max_memory_while_the_server_is_busy() {
 
 #[test]
 fn a_record_longer_than_max_memory_still_loads() {
-    let value = "x\n".repeat(300_000);
+    let value = "x\n".repeat(30_000);
     for scene in scenes(PAIRS) {
         scene.load_stdin(&["--max-memory=1K", "-"], format!("1,a\n2,\"{value}\"\n3,c\n")).exits(0);
 

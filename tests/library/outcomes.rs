@@ -45,10 +45,15 @@ fn rows_that_the_server_refuses_come_with_an_error_url() {
     for flavour in BOTH {
         let scene = Scene::new(flavour, "id INT NOT NULL, v STRING");
         let batch = b"1,a\n\\N,b\n";
-        let tolerant = client_with(&scene, |config| config.options.push(("max_filter_ratio".into(), "0.5".into())));
+        let unchecked = |ratio: &str| {
+            let options = [("strict_mode", "false"), ("max_filter_ratio", ratio)];
+            client_with(&scene, |config| {
+                config.options.extend(options.map(|(name, value)| (name.into(), value.into())))
+            })
+        };
 
-        let Err(Error::NothingLoaded(refused)) = client(&scene).load_bytes(batch) else { panic!("it was not refused") };
-        let report = tolerant.load_bytes(batch).unwrap();
+        let Err(Error::NothingLoaded(refused)) = unchecked("0").load_bytes(batch) else { panic!("it was not refused") };
+        let report = unchecked("0.5").load_bytes(batch).unwrap();
 
         assert_eq!((refused.problem.cause, refused.report.failed_rows), (Cause::Data, 2));
         assert_eq!((report.loaded_rows, report.filtered_rows), (1, 1));
@@ -75,7 +80,13 @@ fn a_bad_record_in_a_later_range_is_partly_loaded() {
         let scene = scene(flavour);
         let text = lines(&numbered_rows(30_000)) + "30001,too,many\n";
 
-        let error = client_with(&scene, in_small_steps).load_bytes(text.as_bytes()).unwrap_err();
+        // Without the check of values, a small input is not read through ahead either.
+        let unchecked = client_with(&scene, |config| {
+            in_small_steps(config);
+            config.options.push(("strict_mode".into(), "false".into()));
+        });
+
+        let error = unchecked.load_bytes(text.as_bytes()).unwrap_err();
 
         assert_says(&error, "in the table: ");
         let Error::PartlyLoaded(shortfall) = error else { panic!("{error:?}") };

@@ -51,7 +51,7 @@ fn rows_are_written_as_serde_json_writes_them() {
     let raw = serde_json::value::to_raw_value(&[1]).unwrap();
     let nested = Shape::Struct { raw, map: [(1, (0.1, ()))].into() };
     let row = Row { id: 1, v: [Shape::Unit, Shape::New(0.1), Shape::Tuple(-5, 'x'), nested] };
-    let scene = scene(Flavour::Doris);
+    let scene = Scene::new(Flavour::Doris, "id INT, v JSON");
 
     client(&scene).load_rows([&row]).unwrap();
 

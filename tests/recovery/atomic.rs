@@ -68,7 +68,7 @@ fn the_filter_ratio_is_judged_over_the_whole_input() {
             assert_nothing_is_staged(scene);
             assert_eq!(load("0.05", ATOMIC).exits(0).result()["FilteredRows"], 5);
             scene.holds_first(95);
-            load("0.05", &[]).exits(3).says("--atomic");
+            load("0.05", &[]).exits(1).says("--atomic");
         });
     }
 }

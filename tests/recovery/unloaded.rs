@@ -17,7 +17,10 @@ fn a_bad_row_is_mended_by_the_printed_command_and_the_rest_loaded() {
         // Far enough in that the look at the start of the file does not find it.
         let all: Vec<String> = (100_000..140_000).map(|id| format!("{id},v")).collect();
         scene.write("data.csv", format!("id,v\n{}", lines(&all).replace("135000,v", "135000,,")));
-        let load = |flags: &[&str]| scene.run(&[&["--max_byte_per_task=90000"], flags].concat()).exits(3);
+        // Without the check of values, a small file is not read through ahead either.
+        let load = |flags: &[&str]| {
+            scene.run(&[&["--max_byte_per_task=90000", "--header=strict_mode:false"], flags].concat()).exits(3)
+        };
         let earlier_rest = scene.write("rest", "kept");
         let failed = load(&[]);
         let printed = failed.stderr.lines().find(|line| line.contains(" unloaded ")).expect(&failed.stderr);

@@ -91,6 +91,7 @@ impl Arguments {
     /// Works out the settings that depend on several flags, or on the environment.
     pub fn complete(mut self) -> Result<Arguments, CommandError> {
         let config = &mut self.config;
+        config.prefers_plain_text = self.typed.has_go_name();
         if config.endpoints.is_empty() {
             config.endpoints = split_urls(&text_variable("STREAMLOADER_URL")?.unwrap_or_default());
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use streamloader::{EmptyRows, GroupCommit, InDoubt, Order, Server, Shard};
+use streamloader::{DecimalMark, Dialect, EmptyRows, GroupCommit, InDoubt, Order, Server, Shard};
 
 use super::arguments::{Arguments, Document};
 use super::command::Command::{self, Cancel, Load, Sql, Status, Unloaded};
@@ -98,7 +98,25 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             |a, v| set(&mut a.config.header_row, Some(v.boolean()?))),
         flag(READING, "null", "TEXT", "Load fields that equal this as NULL. Repeatable.",
             |a, v| v.text().map(|null| a.config.nulls.push(null))),
-        flag(READING, "empty-rows", "load|skip", "What to do with rows of bare separators that end a file with a header row. Default: stop.",
+        flag(READING, "dialect", "plain|postgres|postgres-csv|mysql|mysql-batch", "Who wrote the text, which says how it spells NULL and what backslashes mean. Default: inferred.",
+            |a, v| set(&mut a.config.dialect, Some(v.choice(&Dialect::NAMES)?))),
+        flag(READING, "decimal", "MARK", "The decimal mark, a point or a comma; the other may group thousands. Default: inferred.",
+            |a, v| set(&mut a.config.decimal, Some(v.choice(&[(".", DecimalMark::Point), (",", DecimalMark::Comma)])?))),
+        flag(READING, "date-format", "FORMAT", "How dates are written: a pattern such as %d/%m/%Y, or unix, unix-ms or excel. COLUMN=FORMAT is for one column. Repeatable.", |a, v| {
+            let text = v.text()?;
+            let (column, format) = text.split_once('=').filter(|(column, _)| !column.contains('%')).unzip();
+            a.config.date_formats.push((column.map(str::to_owned), format.unwrap_or(&text).to_owned()));
+            Ok(())
+        }),
+        flag(LOADING, "timezone", "ZONE", "Convert times that have a zone or offset to this one, such as UTC or Europe/Paris. Default: the cluster's.",
+            |a, v| set(&mut a.config.timezone, Some(v.text()?))),
+        flag(LOADING, "round", "", "Round digits that a column cannot keep, and drop the time from a date, instead of stopping.",
+            |a, v| set(&mut a.config.round, v.boolean()?)),
+        flag(READING, "column", "COLUMN=FIELD", "Feed a column from a field of another name, or from a JSON path such as user.city. Repeatable.",
+            |a, v| v.pair('=', "COLUMN=FIELD").map(|pair| a.config.column_map.push(pair))),
+        flag(READING, "filename-column", "COLUMN", "Feed a column with the name of each record's file.",
+            |a, v| set(&mut a.config.filename_column, Some(v.text()?))),
+        flag(READING, "empty-rows", "load|skip", "What rows without a value are: bare separators that end a file with a header row, or blank lines in a file of one column. Default: stop.",
             |a, v| set(&mut a.config.empty_rows, Some(v.choice(&[("load", EmptyRows::Load), ("skip", EmptyRows::Skip)])?))),
         flag(READING, "encoding", "NAME", "The text encoding, such as gbk, windows-1252 or utf-16le. Default: UTF-8.",
             |a, v| set(&mut a.config.encoding, Some(v.text()?))),

@@ -24,6 +24,14 @@ struct Logger {
 }
 
 static LOGGER: OnceLock<Logger> = OnceLock::new();
+/// For the result. Beside the library's they include those about the command line.
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// A load that follows files may run for months.
+const WARNINGS_MAX: usize = 1000;
+
+pub fn warnings() -> Vec<String> {
+    locked(&WARNINGS).clone()
+}
 
 pub fn install(logging: &Logging) -> Result<(), CommandError> {
     let open = |path: &PathBuf| {
@@ -70,6 +78,9 @@ impl Log for Logger {
         let message = record.args().to_string();
         let message = printable(&message);
         self.write_to_file(record.level(), &message);
+        if record.level() <= Level::Warn && locked(&WARNINGS).len() < WARNINGS_MAX {
+            locked(&WARNINGS).push(message.to_string());
+        }
         if record.level() <= self.stderr_level {
             let prefix = match record.level() {
                 Level::Error | Level::Warn => "warning: ",

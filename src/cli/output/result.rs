@@ -20,6 +20,9 @@ struct LoadResult<'a> {
     server: Option<String>,
     ranges: u64,
     estimated: bool,
+    sent_rows: u64,
+    rounded_values: u64,
+    warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<Vec<Planned<'a>>>,
     #[serde(flatten)]
@@ -66,6 +69,9 @@ pub fn render(report: &Report, is_dry_run: bool, failed: Option<&Failed<'_>>) ->
         server: report.server.map(|server| server.to_string()),
         ranges: report.ranges,
         estimated: report.estimated,
+        sent_rows: report.sent_rows,
+        rounded_values: report.rounded_values,
+        warnings: super::logger::warnings(),
         plan: is_dry_run.then(|| plan.collect()),
         failed,
     };

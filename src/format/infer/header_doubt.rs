@@ -2,66 +2,74 @@
 
 use std::collections::HashSet;
 
-use super::rows::{Row, listed, unclear_row};
-use crate::format::cast::{certainly_fails, is_number_or_date};
+use super::clues::{Clues, cannot_hold};
+use super::rows::{Row, is_number_or_date, listed};
 use crate::format::columns::Columns;
 use crate::format::error::FormatError;
-use crate::format::stated::Stated;
 use crate::format::text::Text;
+use crate::value::is_null_word;
 
-pub fn check_is_data(rows: &[Row], stated: &Stated, columns: &Columns, text: &Text) -> Result<(), FormatError> {
-    let first = &rows[0];
-    let has_number = first.values.iter().any(|value| is_number_or_date(value.as_bytes()));
+pub fn check_is_data(rows: &[Row], clues: &Clues<'_>, text: &Text) -> Result<(), FormatError> {
+    let (first, columns) = (&rows[0], clues.columns);
+    let has_number = first.values.iter().any(|value| is_number_or_date(value));
     let names = || listed(first.names().iter().filter(|name| !name.trim().is_empty()));
-    let doubt = if first.is_header(columns) {
+    let doubt = if first.is_header(clues) {
         format!("this may be a header row ({})", names())
     } else if names_columns(first, columns, has_number) {
         let unknown = listed(first.names().iter().filter(|name| !columns.knows(name)));
-        format!("this looks like a header row, but the table has no column for {unknown}")
+        format!(
+            "this looks like a header row, but the table has no column for {unknown} (--column COLUMN=FIELD gives it one)"
+        )
     } else if has_number {
         return Ok(());
-    } else if heads_numbers(rows, columns, text) {
+    } else if heads_numbers(rows, clues, text) {
         format!("this looks like a header row ({}): it is text where numbers or dates belong", names())
-    } else if cannot_be_told(first, stated, columns, text) {
+    } else if cannot_be_told(first, clues, text) {
         format!("this may be a header row ({}), and the table's columns are not known here", names())
     } else {
         return Ok(());
     };
-    Err(unclear_row(
-        first,
-        format!("{doubt}; pass --header-row if it is one, or --header-row=false to load it as a record"),
-    ))
+    Err(first.unclear(format!("{doubt}; pass --header-row if it is one, or --header-row=false to load it as a record")))
 }
 
 /// Beside a number it takes two names, or one that leads years or dates, as in `region,2023,2024`.
 fn names_columns(row: &Row, columns: &Columns, has_number: bool) -> bool {
     if !has_number {
-        return row.names().iter().any(|name| columns.knows(name) || columns.find_alike(name).is_some());
+        return row.names().iter().any(|name| columns.knows(name));
     }
-    let is_period = |value: &String| is_number_or_date(value.as_bytes()) && matches!(value.len(), 4 | 10);
+    let is_period = |value: &String| is_number_or_date(value) && matches!(value.len(), 4 | 10);
     let leads = columns.positional.first().is_some_and(|first| first.eq_ignore_ascii_case(row.values[0].trim()));
     row.names().iter().filter(|name| columns.knows(name)).count() > 1 || (leads && row.values.iter().any(is_period))
 }
 
-fn heads_numbers(rows: &[Row], columns: &Columns, text: &Text) -> bool {
+fn heads_numbers(rows: &[Row], clues: &Clues<'_>, text: &Text) -> bool {
     let (first, below) = (&rows[0], &rows[1..]);
-    let is_null = |value: &String| {
-        value.trim().is_empty() || value == r"\N" || value.eq_ignore_ascii_case("null") || text.nulls.contains(value)
-    };
-    first.values.iter().enumerate().any(|(index, name)| {
+    let fields = clues.fields_of_width(first.values.len()).unwrap_or(&clues.columns.positional);
+    let is_null = |value: &String| is_null_word(value.as_bytes()) || value == r"\N" || text.nulls.contains(value);
+    first.values.iter().enumerate().filter(|(_, name)| !is_null(name)).any(|(index, name)| {
         let mut values =
             below.iter().filter_map(|row| row.values.get(index)).filter(|value| !is_null(value)).peekable();
-        let column = columns.positional.get(index).and_then(|field| columns.find(field));
-        let is_alone = below.is_empty() && column.is_some_and(|column| certainly_fails(column, name.as_bytes()));
-        !is_null(name)
-            && (is_alone || (values.peek().is_some() && values.all(|value| is_number_or_date(value.as_bytes()))))
+        let heads_values = values.peek().is_some() && values.all(|value| is_number_or_date(value));
+        // A word that its column takes, such as `yes` or `NaN`, is a value.
+        match fields.get(index).and_then(|field| clues.columns.find(field)).filter(|column| !column.kind.is_text()) {
+            Some(column) => {
+                (heads_values || below.is_empty())
+                    && name.starts_with(char::is_alphabetic)
+                    && name != "NaN"
+                    && cannot_hold(column, name)
+            }
+            None => heads_values,
+        }
     })
 }
 
 /// Distinct words, with no columns to hold them against. A file that the servers read by themselves
 /// (tabs, or a stated separator) is taken as they would take it.
-fn cannot_be_told(row: &Row, stated: &Stated, columns: &Columns, text: &Text) -> bool {
-    columns.table.is_empty() && stated.column_separator.is_none() && text.separator != b"\t" && reads_like_names(row)
+fn cannot_be_told(row: &Row, clues: &Clues<'_>, text: &Text) -> bool {
+    clues.columns.table.columns.is_empty()
+        && clues.stated.column_separator.is_none()
+        && text.separator != b"\t"
+        && reads_like_names(row)
 }
 
 pub fn reads_like_names(row: &Row) -> bool {

@@ -8,8 +8,8 @@ pub struct Inspection {
     pub start: usize,
     /// The lowest wire that carries the first records.
     pub wire_level: u32,
-    /// Says how the header was treated, for the log.
-    pub header: &'static str,
+    /// How the fields find their columns, for the log.
+    pub how: String,
     /// What is read as the rules say, but perhaps not as the user expects.
     pub cautions: Vec<String>,
 }

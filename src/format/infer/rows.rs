@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::format::columns::Columns;
+use super::clues::Clues;
 use crate::format::error::{FormatError, FormatErrorKind};
 use crate::format::sample::Sample;
-use crate::format::text::{Text, write_value};
+use crate::format::text::{Text, value_of};
 use crate::problem::excerpt;
 
 /// Enough to see past a title.
@@ -16,8 +16,9 @@ pub struct Row {
     pub span: Range<usize>,
     pub next: usize,
     pub values: Vec<String>,
-    pub has_quotes: bool,
-    pub fault: Option<FormatError>,
+    /// For each value.
+    pub quoted: Vec<bool>,
+    pub error: Option<FormatError>,
 }
 
 impl Row {
@@ -29,47 +30,47 @@ impl Row {
         }
     }
 
-    pub fn is_header(&self, columns: &Columns) -> bool {
-        self.names().iter().all(|name| columns.knows(name))
+    pub fn has_quotes(&self) -> bool {
+        self.quoted.contains(&true)
+    }
+
+    /// All its names are known, or it names every column and so has too many fields to be a record.
+    pub fn is_header(&self, clues: &Clues<'_>) -> bool {
+        let (columns, names) = (clues.columns, self.names());
+        let known = names.iter().filter(|name| columns.knows(name)).count();
+        // One name beside other words may be a record that holds the separator.
+        let is_telling = || known > 1 || names.iter().filter(|name| !name.trim().is_empty()).count() == 1;
+        known == names.len() || (known > 0 && !columns.are_stated() && known >= clues.needed().count() && is_telling())
     }
 
     pub fn is_padded(&self, width: usize) -> bool {
         self.values.len() == width + 1 && self.values[width].is_empty()
     }
+
+    pub fn unclear(&self, what: String) -> FormatError {
+        FormatErrorKind::Unclear(what).at(self.span.start)
+    }
 }
 
 /// The first rows from `start` that are not blank.
 pub fn read_rows(text: &Text, sample: &Sample<'_>, mut start: usize) -> Vec<Row> {
-    let (mut rows, mut fields) = (Vec::new(), Vec::new());
-    let literal = Text { nulls: Vec::new(), ..text.clone() };
-    while start < sample.bytes.len() && rows.len() < sample.rows_max.min(ROWS_MAX) {
-        let record = text.scan(sample.bytes, start, &mut fields);
+    let (mut rows, mut fields, mut buffer) = (Vec::new(), Vec::new(), Vec::new());
+    let bytes = if sample.is_complete { text.without_last_line_end(sample.bytes) } else { sample.bytes };
+    while start < bytes.len() && rows.len() < sample.rows_max.min(ROWS_MAX) {
+        let record = text.scan(bytes, start, &mut fields);
         if !record.terminated && !sample.is_complete {
             break;
         }
         start = record.next;
-        if record.span.is_empty() {
+        if fields.len() <= 1 && bytes[record.span.clone()].trim_ascii().is_empty() {
             continue;
         }
-        let values = fields.iter().map(|field| {
-            let mut value = Vec::new();
-            let _ = write_value(&literal, sample.bytes, field, &mut value);
-            String::from_utf8(value).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-        });
-        let has_quotes = fields.iter().any(|field| field.quoted);
-        rows.push(Row {
-            span: record.span,
-            next: record.next,
-            values: values.collect(),
-            has_quotes,
-            fault: record.fault,
-        });
+        let values =
+            fields.iter().map(|field| String::from_utf8_lossy(value_of(text, bytes, field, &mut buffer).0).into());
+        let (values, quoted) = (values.collect(), fields.iter().map(|field| field.quoted).collect());
+        rows.push(Row { span: record.span, next: record.next, values, quoted, error: record.fault });
     }
     rows
-}
-
-pub fn unclear_row(row: &Row, what: String) -> FormatError {
-    FormatErrorKind::Unclear(what).at(row.span.start)
 }
 
 pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
@@ -78,4 +79,50 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
         name => format!("'{name}'"),
     };
     excerpt(names.into_iter().map(quoted).collect::<Vec<_>>().join(", ").as_bytes(), 120)
+}
+
+/// Whether a value reads as a number or a date rather than as a name.
+pub fn is_number_or_date(value: &str) -> bool {
+    let value = value.trim();
+    let is_date = value.len() >= 8
+        && value.starts_with(|first: char| first.is_ascii_digit())
+        && value.bytes().all(|byte| byte.is_ascii_digit() || b"-/.: TZ+".contains(&byte));
+    is_date || (value.ends_with(|last: char| last.is_ascii_digit() || last == '.') && value.parse::<f64>().is_ok())
+}
+
+/// How well a way of splitting explains the sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    None,
+    Splits,
+    /// Most rows have as many fields as each other.
+    Even,
+    /// The same, and the first names a column.
+    Named,
+    /// Most rows have as many fields as the table.
+    Width,
+    /// All of them do.
+    FullWidth,
+    Header,
+}
+
+pub fn fit(rows: &[Row], clues: &Clues<'_>) -> Fit {
+    let count = |test: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| row.error.is_none() && test(row)).count();
+    let is_most = |count: usize| 2 * count >= rows.len().max(1);
+    let widths = || clues.field_lists.iter().map(Vec::len).filter(|&width| width > 1);
+    let as_wide =
+        widths().map(|width| count(&|row| row.values.len() == width || row.is_padded(width))).max().unwrap_or(0);
+    let usual = rows.last().map_or(0, |row| row.values.len());
+    let is_even = usual > 1 && is_most(count(&|row| row.values.len() == usual));
+    match () {
+        () if rows.iter().any(|row| row.names().len() > 1 && row.is_header(clues)) => Fit::Header,
+        () if as_wide == rows.len() && as_wide > 0 => Fit::FullWidth,
+        () if is_most(as_wide) => Fit::Width,
+        () if is_even && rows[0].values.len() > 1 && rows[0].values.iter().any(|name| clues.columns.knows(name)) => {
+            Fit::Named
+        }
+        () if is_even => Fit::Even,
+        () if rows.iter().any(|row| row.values.len() > 1 || row.error.is_some()) => Fit::Splits,
+        () => Fit::None,
+    }
 }

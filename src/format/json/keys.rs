@@ -1,166 +1,156 @@
-//! Parsing one JSON record, and matching its keys to columns. The servers match them by exact
-//! case and store NULL for the rest, so a key in another case has to be respelled.
+//! Finding the field that each key of a JSON record feeds. The servers match keys by their exact
+//! spelling and store NULL for the rest, so any other match has to be made here.
 
 use std::collections::HashMap;
-use std::fmt;
-use std::ops::Range;
 
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::skim::{is_flat_object, skip_string};
+use super::path::{JsonPath, Step};
 use crate::bits;
-use crate::format::cast::Casts;
-use crate::format::error::FormatErrorKind;
+use crate::format::columns::Columns;
+use crate::value::json::{self, before, skip_string};
 
-/// Keys at later places in an object are looked up each time.
-const REMEMBERED_KEYS_MAX: usize = 4096;
+/// Records whose keys are data, such as ids, must not fill the memory.
+const LOOKED_UP_MAX: usize = 1 << 18;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Match {
+/// What becomes of a key's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// It is spelled as this field is.
     Exact(usize),
-    OtherCase(usize),
-    Unknown,
+    /// The same, but written with escapes, which some versions do not decode in a key.
+    Escaped(usize),
+    /// It feeds this field unless an exact key does.
+    Alike(usize),
+    /// It feeds the fields of this entry in `Keys::paths`.
+    Paths(usize),
+    LeftOut,
+    /// It is left out, and on purpose: `jsonpaths` picks other keys.
+    Unpicked,
 }
 
 pub struct Keys<'a> {
-    names: &'a [String],
-    by_lowercase: HashMap<String, usize>,
-    casts: Option<&'a Casts>,
+    columns: &'a Columns,
+    /// The place of each field, by its name and by that in lower case.
+    exact: HashMap<&'a str, usize>,
+    lowercase: HashMap<String, usize>,
+    /// For each key that a path starts with: the fields, and the rest of each one's path.
+    pub paths: Vec<Vec<(usize, JsonPath)>>,
+    path_starts: HashMap<String, usize>,
+    /// Fields that take the whole record.
+    pub whole: Vec<usize>,
+    /// Only `jsonpaths` feeds fields.
+    is_by_list: bool,
     /// The key last seen at each place in an object, as written. Records mostly repeat them.
-    remembered: Vec<(String, Match)>,
-    /// The record in which each column was last matched exactly.
-    exact_in: Vec<u64>,
-    record: u64,
-    record_address: usize,
-    matched: bool,
-    uncastable: Option<FormatErrorKind>,
-    /// Keys of the last record to respell: their place in it, quotes included, and their column.
-    pub respellings: Vec<(Range<usize>, usize)>,
+    remembered: Vec<(Vec<u8>, Route)>,
+    looked_up: HashMap<Vec<u8>, Route>,
+    /// Keys that have newly turned out to feed nothing.
+    pub left_out: Vec<String>,
 }
 
 impl<'a> Keys<'a> {
-    /// With no names, records are only checked for syntax.
-    pub fn new(names: &'a [String], casts: Option<&'a Casts>) -> Keys<'a> {
-        Keys {
-            names,
-            by_lowercase: names.iter().enumerate().map(|(index, name)| (name.to_lowercase(), index)).collect(),
-            casts,
+    pub fn new(fields: impl Iterator<Item = &'a String> + Clone, columns: &'a Columns) -> Keys<'a> {
+        let listed = columns.stated.jsonpaths.as_deref().and_then(JsonPath::parse_list);
+        let mut keys = Keys {
+            columns,
+            exact: fields.clone().map(String::as_str).zip(0..).collect(),
+            lowercase: fields.map(|name| name.to_lowercase()).zip(0..).collect(),
+            paths: Vec::new(),
+            path_starts: HashMap::new(),
+            whole: Vec::new(),
+            is_by_list: listed.is_some(),
             remembered: Vec::new(),
-            exact_in: vec![0; names.len()],
-            record: 0,
-            record_address: 0,
-            matched: false,
-            uncastable: None,
-            respellings: Vec::new(),
-        }
-    }
-
-    pub fn name(&self, column: usize) -> &'a str {
-        &self.names[column]
-    }
-
-    /// The outer error is the syntax; the inner one is a well-formed record that will not load.
-    pub fn read(&mut self, record: &str) -> serde_json::Result<Result<(), FormatErrorKind>> {
-        self.respellings.clear();
-        if self.casts.is_none() && self.is_like_the_last(record.as_bytes()) {
-            return Ok(Ok(()));
-        }
-        if !record.starts_with('{') {
-            return serde_json::from_str::<IgnoredAny>(record).map(|_| Err(FormatErrorKind::NotAnObject));
-        }
-        (self.record, self.record_address) = (self.record + 1, record.as_ptr().addr());
-        (self.matched, self.uncastable) = (self.names.is_empty(), None);
-        let mut parser = serde_json::Deserializer::from_str(record);
-        self.deserialize(&mut parser)?;
-        parser.end()?;
-        // Of two keys that differ only in case, the one that is spelled right holds the value.
-        self.respellings.retain(|&(_, column)| self.exact_in[column] != self.record);
-        Ok(match self.uncastable.take() {
-            Some(flaw) => Err(flaw),
-            None if self.matched => Ok(()),
-            None => Err(FormatErrorKind::NoMatchingKey),
-        })
-    }
-
-    /// Whether a record is flat and well formed, and has the remembered keys, none to be respelled.
-    fn is_like_the_last(&self, record: &[u8]) -> bool {
-        if self.names.is_empty() {
-            return is_flat_object(record, skip_string);
-        }
-        let (mut expected, mut is_matched) = (self.remembered.iter(), false);
-        let is_flat = is_flat_object(record, |text| {
-            let (key, found) = expected.next().filter(|(_, found)| !matches!(found, Match::OtherCase(_)))?;
-            is_matched |= *found != Match::Unknown;
-            bits::strip_prefix(text, key.as_bytes())
-        });
-        is_flat && is_matched
-    }
-
-    fn look_up(&mut self, place: usize, written: &str) -> Match {
-        if let Some((_, found)) = self.remembered.get(place).filter(|(known, _)| known == written) {
-            return *found;
-        }
-        let key: String = serde_json::from_str(written).unwrap_or_default();
-        let found = match self.by_lowercase.get(&key.to_lowercase()) {
-            Some(&column) if self.names[column] == key => Match::Exact(column),
-            Some(&column) => Match::OtherCase(column),
-            None => Match::Unknown,
+            looked_up: HashMap::new(),
+            left_out: Vec::new(),
         };
-        if let Some((known, result)) = self.remembered.get_mut(place) {
-            written.clone_into(known);
-            *result = found;
-        } else if place < REMEMBERED_KEYS_MAX {
-            self.remembered.push((written.to_owned(), found));
+        columns.positional.iter().zip(listed.unwrap_or_default()).for_each(|(name, path)| keys.add_path(name, path));
+        for (name, from) in &columns.stated.column_map {
+            // `a.b` may be one key, or a key within another.
+            let literal = JsonPath(vec![Step::Key(from.clone())]);
+            JsonPath::parse(from)
+                .filter(|path| *path != literal)
+                .into_iter()
+                .chain([literal])
+                .for_each(|path| keys.add_path(name, path));
         }
-        found
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Keys<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
-        if self.names.is_empty() {
-            parser.deserialize_ignored_any(IgnoredAny).map(drop)
-        } else {
-            parser.deserialize_map(self)
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Keys<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
+        keys
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
-        let mut place = 0;
-        while let Some(key) = object.next_key::<&RawValue>()? {
-            let key = key.get();
-            let column = match self.look_up(place, key) {
-                Match::Exact(column) => {
-                    self.exact_in[column] = self.record;
-                    Some(column)
-                }
-                Match::OtherCase(column) => {
-                    let start = key.as_ptr().addr() - self.record_address;
-                    self.respellings.push((start..start + key.len(), column));
-                    Some(column)
-                }
-                Match::Unknown => None,
-            };
-            self.matched |= column.is_some();
-            place += 1;
-            match (column, self.casts) {
-                (Some(column), Some(casts)) if self.uncastable.is_none() => {
-                    self.uncastable = casts.check_json(column, object.next_value::<&RawValue>()?.get());
-                }
-                _ => drop(object.next_value::<IgnoredAny>()?),
+    fn add_path(&mut self, name: &str, JsonPath(mut steps): JsonPath) {
+        let Some(field) = self.lowercase.get(&name.trim().to_lowercase()).copied() else { return };
+        match steps.first() {
+            None => self.whole.push(field),
+            // A record is an object, so no index selects anything.
+            Some(Step::Index(_)) => {}
+            Some(Step::Key(first)) => {
+                let entry = *self.path_starts.entry(first.clone()).or_insert(self.paths.len());
+                self.paths.resize_with(self.paths.len().max(entry + 1), Vec::new);
+                self.paths[entry].push((field, JsonPath(steps.split_off(1))));
             }
         }
-        Ok(())
+    }
+
+    /// Reads the key that `member` starts with, and gives what follows it.
+    #[inline(always)]
+    pub fn read<'d>(&mut self, place: usize, member: &'d [u8]) -> Option<(Route, &'d [u8])> {
+        if let Some((written, route)) = self.remembered.get(place)
+            && let Some(rest) = bits::strip_prefix(member, written)
+        {
+            return Some((*route, rest));
+        }
+        let rest = skip_string(member)?;
+        Some((self.remember(place, before(member, rest)), rest))
+    }
+
+    fn remember(&mut self, place: usize, written: &[u8]) -> Route {
+        let route = self.looked_up.get(written).copied().unwrap_or_else(|| self.look_up(written));
+        if let Some(known) = self.remembered.get_mut(place) {
+            written.clone_into(&mut known.0);
+            known.1 = route;
+        } else if place < LOOKED_UP_MAX {
+            self.remembered.push((written.to_owned(), route));
+        }
+        route
+    }
+
+    fn look_up(&mut self, written: &[u8]) -> Route {
+        let key = json::unescape(written).unwrap_or_default();
+        let key = String::from_utf8_lossy(&key);
+        let route = match (self.path_starts.get(&*key).copied(), self.own_route(&key, written)) {
+            // A key may feed its own column and, by a path, others.
+            (Some(entry), Route::Exact(field) | Route::Escaped(field) | Route::Alike(field))
+                if self.paths[entry].iter().all(|(fed, _)| *fed != field) =>
+            {
+                self.paths[entry].push((field, JsonPath::default()));
+                Route::Paths(entry)
+            }
+            (Some(entry), _) => Route::Paths(entry),
+            (None, route) => route,
+        };
+        if route == Route::LeftOut {
+            self.left_out.push(key.into_owned());
+        }
+        if self.looked_up.len() >= LOOKED_UP_MAX {
+            self.looked_up.clear();
+        }
+        self.looked_up.insert(written.to_owned(), route);
+        route
+    }
+
+    fn own_route(&self, key: &str, written: &[u8]) -> Route {
+        let is_mapped =
+            |name: &str| self.columns.stated.column_map.iter().any(|(column, _)| column.eq_ignore_ascii_case(name));
+        let alike = || self.lowercase.get(&self.columns.fed_by(key)?.name.to_lowercase());
+        match (self.exact.get(key), self.lowercase.get(&key.to_lowercase()).or_else(alike)) {
+            _ if self.is_by_list => Route::Unpicked,
+            _ if is_mapped(key) => Route::LeftOut,
+            (Some(&field), _) if written.len() == key.len() + 2 => Route::Exact(field),
+            (Some(&field), _) => Route::Escaped(field),
+            (_, Some(&field)) => Route::Alike(field),
+            _ => Route::LeftOut,
+        }
+    }
+
+    /// Whether the server, given a record as it is, would find the same values as `read` does.
+    pub fn match_servers(&self) -> bool {
+        !self.is_by_list && self.columns.stated.column_map.is_empty()
     }
 }

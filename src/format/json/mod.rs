@@ -2,10 +2,11 @@
 
 mod encode;
 mod keys;
-mod skim;
+mod path;
+mod record;
 mod syntax;
 
-pub use encode::JsonEncoder;
-#[cfg(test)]
-pub use skim::{is_flat_object, skip_string};
+pub use encode::{JsonEncoder, rows_at};
+pub use path::JsonPath;
+pub use record::Records;
 pub use syntax::{Json, Layout, bracketed_length};

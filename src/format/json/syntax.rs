@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use serde::{Deserialize, Serialize};
-
+use super::path::JsonPath;
 use crate::bits::{self, LANE_BYTES};
 use crate::format::lines::{line_boundary, overlaps_itself};
+use crate::format::stated::Stated;
+use crate::value::json::skip_blanks;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     /// One object a line.
     Lines,
@@ -19,14 +19,16 @@ pub enum Layout {
     Array,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Json {
     pub layout: Layout,
     pub delimiter: Vec<u8>,
     /// The server picks the values by `jsonpaths` or `json_root`, so keys are not ours to match.
     pub by_path: bool,
-    /// `json_root` selects an array, so a record is any number of rows.
+    /// `json_root` selects an array, so the server makes any number of rows from a record.
     pub array_at_root: bool,
+    /// For `Layout::Array`: where the array lies in its document, if it is not the document itself.
+    pub enclosed_at: Option<JsonPath>,
 }
 
 impl Json {
@@ -41,17 +43,39 @@ impl Json {
             Layout::Documents => 0,
             Layout::Array => 1,
         };
-        let mut last = None;
-        follow_brackets(data, if at_start { 0 } else { level }, |at, depth, opens| {
-            if at >= goal && last.is_some() {
-                return ControlFlow::Break(());
+        let (mut last, mut from, mut depth) = (None, 0, if at_start { 0 } else { level });
+        loop {
+            let mut array_end = None;
+            follow_brackets(&data[from..], depth, |at, depth, opens| {
+                if from + at >= goal && last.is_some() {
+                    return ControlFlow::Break(());
+                }
+                if !opens && depth == level {
+                    last = Some(from + at + 1);
+                }
+                array_end = (depth == 0 && self.enclosed_at.is_some()).then_some(from + at + 1);
+                if array_end.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            match array_end.and_then(|end| self.next_array(&data[end..])) {
+                Some(array @ [_, ..]) => (from, depth) = (data.len() - array.len(), 0),
+                _ => return last,
             }
-            if !opens && depth == level {
-                last = Some(at + 1);
-            }
-            ControlFlow::Continue(())
-        });
-        last
+        }
+    }
+
+    /// `json_root`, if it is still to be applied to each record here.
+    pub fn root_in_records(&self, stated: &Stated) -> Option<JsonPath> {
+        stated.json_root.as_deref().and_then(JsonPath::parse).filter(|_| !self.by_path && self.enclosed_at.is_none())
+    }
+
+    /// Passes the rest of a document whose array has ended. Gives the text from the next document's
+    /// array, which is empty if there is no document. `None` if either is broken.
+    pub fn next_array<'d>(&self, after_array: &'d [u8]) -> Option<&'d [u8]> {
+        let Some(path) = &self.enclosed_at else { return Some(after_array) };
+        match skip_blanks(path.leave(after_array)?) {
+            [] => Some(&[]),
+            document => path.enter(document).filter(|array| array.starts_with(b"[")),
+        }
     }
 }
 

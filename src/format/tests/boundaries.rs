@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::drive::{THOROUGH, send_pieces};
+use super::drive::{send_pieces, thorough};
 use super::json_files::json_file;
 use super::text_files::{TextFile, long_text_file, text_file};
 use super::{MANY, SOME, check, damage, plain_reader};
@@ -48,7 +48,7 @@ fn assert_cuts_change_nothing(shape: &Shape, data: &[u8], looks: &[(usize, usize
         }
     }
     let outcome = |cuts: &[usize]| {
-        let sent = send_pieces(shape, data, cuts, THOROUGH, 0);
+        let sent = send_pieces(shape, data, cuts, thorough(), 0);
         // A JSON line keeps the blanks around it only where its block goes as it lies.
         let lines: Vec<_> = sent.lines().iter().map(|line| line.trim_ascii().to_vec()).collect();
         let lines: Vec<_> = lines.iter().map(|line| line.escape_ascii().to_string().replace("\\r", " ")).collect();
@@ -80,6 +80,6 @@ fn json_can_be_cut_after_every_object() {
         let cuts: Vec<_> = std::iter::successors(next(&0), next).collect();
         // The last line needs no delimiter.
         assert!(cuts.len() + 1 >= file.records.iter().filter(|record| record.is_object()).count());
-        assert_eq!(send_pieces(&shape, data, &cuts, THOROUGH, 0).stop, None);
+        assert_eq!(send_pieces(&shape, data, &cuts, thorough(), 0).stop, None);
     });
 }

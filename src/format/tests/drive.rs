@@ -1,13 +1,30 @@
 //! Runs the encoder as a load does, and reads its output as the servers do.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use crate::format::{Checks, Depth, Encoder, FormatError, FormatErrorKind, Position, Shape, Syntax, Wire};
+use super::plain_reader::{NULL, TEXT_LIKE_NULL};
+use crate::format::{
+    Checks, Columns, Depth, Encoder, FormatError, FormatErrorKind, Position, Readings, Shape, Syntax, Wire,
+};
 
-pub const THOROUGH: Checks<'static> = Checks { depth: Depth::Records, utf8: true, casts: None };
+/// With no table, so that no value is read against a column.
+pub fn thorough() -> Checks<'static> {
+    static UNKNOWN: LazyLock<Columns> = LazyLock::new(Columns::default);
+    checks_against(&UNKNOWN)
+}
+
+pub fn checks_against(columns: &Columns) -> Checks<'_> {
+    Checks { depth: Depth::Records, utf8: true, columns, sets_values_aside: true }
+}
 
 pub fn shape(syntax: Syntax, fields: &[&str]) -> Shape {
-    Shape { syntax, fields: fields.iter().map(|&name| name.to_owned()).collect(), columns: None }
+    Shape {
+        syntax,
+        fields: fields.iter().map(|&name| name.to_owned()).collect(),
+        columns: None,
+        readings: Readings::default(),
+    }
 }
 
 pub struct Sent {
@@ -25,14 +42,14 @@ pub fn send(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Sent {
 
 /// Encodes the pieces between `cuts` separately, on the lowest wire from `level` that carries all.
 pub fn send_pieces(shape: &Shape, data: &[u8], cuts: &[usize], checks: Checks<'_>, level: u32) -> Sent {
-    assert!(level < 5, "no wire carries the data");
+    assert!(level < 5 || level == Wire::JSON_LEVEL, "no wire carries the data");
     let wire = shape.wire(level);
     let mut sent = Sent { wire, body: Vec::new(), records: 0, is_verbatim: true, rejected: Vec::new(), stop: None };
     let edges = [&[0], cuts, &[data.len()]].concat();
     match edges.windows(2).try_for_each(|edge| sent.append(shape, data, edge[0]..edge[1], checks)) {
         Ok(()) => sent,
-        Err(FormatError { kind: FormatErrorKind::Collision, .. }) => {
-            send_pieces(shape, data, cuts, checks, sent.wire.level + 1)
+        Err(FormatError { kind: FormatErrorKind::Collision { level }, .. }) => {
+            send_pieces(shape, data, cuts, checks, level)
         }
         Err(fault) => Sent { stop: Some(fault), ..sent },
     }
@@ -49,11 +66,12 @@ impl Sent {
         let mut position =
             Position { offset: 0, starts_source: piece.start == 0, ends_source: piece.end == data.len() };
         let mut encoder = Encoder::new(shape, &self.wire, checks);
+        encoder.begin_source("data");
         let data = &data[piece];
         while position.offset < data.len() {
             let start = position.offset;
             let block = encoder.encode(data, &mut position, &mut |fault| {
-                self.rejected.push(fault.clone());
+                self.rejected.extend(Some(fault.clone()).filter(|fault| !fault.kind.is_notice()));
                 true
             })?;
             assert!(position.offset > start, "the encoder stands still");
@@ -67,6 +85,9 @@ impl Sent {
     /// The records that both servers find, which must be the same and as many as were counted.
     pub fn rows(&self) -> Vec<Vec<Vec<u8>>> {
         let lines = self.lines();
+        if self.wire.is_json() {
+            return lines.into_iter().map(as_fields).collect();
+        }
         let doris_drops_a_byte = self.wire.delimiter == b"\n" && lines.iter().any(|line| line.ends_with(b"\r"));
         assert!(!doris_drops_a_byte, "the servers differ on {}", self.body.escape_ascii());
         lines.iter().map(|line| split(line, &self.wire.separator).into_iter().map(<[u8]>::to_vec).collect()).collect()
@@ -79,6 +100,19 @@ impl Sent {
         assert_eq!(lines.len() as u64, self.records, "records in {}", self.body.escape_ascii());
         lines
     }
+}
+
+/// The values of a JSON record, with `\N` for NULL and `TEXT_LIKE_NULL` for that text.
+fn as_fields(line: &[u8]) -> Vec<Vec<u8>> {
+    // As Latin-1, so that any byte passes through the parser.
+    let record: serde_json::Map<String, serde_json::Value> =
+        serde_json::from_str(&line.iter().map(|&byte| char::from(byte)).collect::<String>()).unwrap();
+    let field = |value: &serde_json::Value| match value.as_str() {
+        None => NULL.to_vec(),
+        Some(r"\N") => TEXT_LIKE_NULL.to_vec(),
+        Some(text) => text.chars().map(|character| character as u8).collect(),
+    };
+    record.values().map(field).collect()
 }
 
 /// Cuts at each leftmost mark.

@@ -4,13 +4,13 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::drive::{THOROUGH, send_pieces};
+use super::drive::{send_pieces, thorough};
 use super::json_files::json_file;
 use super::text_files::text_file;
 use super::{Bytes, MANY, check, damage, plain_reader};
 use crate::format::error::FormatErrorKind;
-use crate::format::{Checks, FormatError, Inspection, Inspector, Sample, Stated, Syntax};
-use crate::schema::Column;
+use crate::format::{Checks, Columns, Depth, FormatError, Inspection, Inspector, Sample, Stated, Syntax};
+use crate::schema::{Column, Table};
 use crate::server::Options;
 
 const HEADS: &[&[u8]] = &[
@@ -50,8 +50,9 @@ const HEADERS: &[(&str, &str)] = &[
     ("strip_outer_array", "true"),
 ];
 
-fn table() -> [Column; 3] {
-    [Column::new("id", "INT"), Column::new("name", "VARCHAR"), Column::new("day", "DATE")]
+fn columns(width: usize, stated: Stated) -> Columns {
+    let columns = [Column::new("id", "INT"), Column::new("name", "VARCHAR"), Column::new("day", "DATE")];
+    Columns::new(Table { columns: columns[..width].to_vec(), ..Table::default() }, stated, None).unwrap()
 }
 
 /// `None` if the headers are refused.
@@ -75,7 +76,7 @@ fn any_bytes() -> impl Strategy<Value = Bytes> {
     (select(HEADS), body, damage()).prop_map(|(head, body, damage)| damage.done_to([head, &body].concat()))
 }
 
-fn assert_is_sound(inspection: &Inspection, sample: &Sample<'_>, checks_utf8: bool) {
+fn assert_is_sound(inspection: &Inspection, sample: &Sample<'_>, checks: Checks<'_>) {
     let (skipped, records) = sample.bytes.split_at(inspection.start);
     if let Syntax::Text(text) = &inspection.shape.syntax {
         let skipped = plain_reader::read(text, skipped.strip_prefix(b"\xef\xbb\xbf").unwrap_or(skipped));
@@ -84,7 +85,6 @@ fn assert_is_sound(inspection: &Inspection, sample: &Sample<'_>, checks_utf8: bo
         assert!(!skipped.iter().filter_map(|record| record.flaw.as_ref()).any(is_swallowed), "records were skipped");
     }
     if sample.is_complete {
-        let checks = Checks { utf8: checks_utf8, ..THOROUGH };
         let records = &records[..inspection.shape.records_end(records)];
         assert_eq!(send_pieces(&inspection.shape, records, &[], checks, inspection.wire_level).stop, None);
     }
@@ -97,8 +97,10 @@ fn any_bytes_get_a_sound_answer() {
         let (headers, header_row, width, [is_complete, checks_utf8, tolerates]) = choices;
         let Some(stated) = stated(&headers).map(|stated| Stated { header_row, infer, ..stated }) else { return };
         let sample = Sample { is_complete, ..sample(&data.0) };
-        match Inspector::new(&stated, &table()[..width], None, checks_utf8, tolerates).inspect(&sample) {
-            Ok(Some(inspection)) => assert_is_sound(&inspection, &sample, checks_utf8),
+        let columns = columns(width, stated).into();
+        let inspector = Inspector { columns, checks_utf8, tolerates_bad_records: tolerates, sets_values_aside: true };
+        match inspector.inspect(&sample) {
+            Ok(Some(inspection)) => assert_is_sound(&inspection, &sample, inspector.checks(Depth::Records)),
             Ok(None) => assert!(!is_complete, "there is no longer sample to ask for"),
             Err(fault) => assert!(fault.at <= data.0.len()),
         }
@@ -107,7 +109,9 @@ fn any_bytes_get_a_sound_answer() {
 
 fn inspect(data: &str, header_row: Option<bool>) -> Result<Inspection, FormatError> {
     let stated = Stated { infer: true, header_row, ..Stated::default() };
-    Inspector::new(&stated, &table()[..2], None, true, false).inspect(&sample(data.as_bytes())).map(Option::unwrap)
+    Inspector { columns: columns(2, stated).into(), checks_utf8: true, ..Inspector::default() }
+        .inspect(&sample(data.as_bytes()))
+        .map(Option::unwrap)
 }
 
 #[test]
@@ -121,22 +125,23 @@ fn an_unclosed_quote_does_not_turn_the_file_into_its_header_row() {
 
 #[test]
 fn ordinary_files_need_no_settings() {
+    let in_order = Some("`id`,`name`");
     let cases = [
-        ("1\t\"a\"\n2\tb,c\n", "1\t\"a\"\n2\tb,c\n", None),
-        ("\u{feff}ID, Name\r\n1,\"a\"\r\n", "1,a\n", None),
+        ("1\t\"a\"\n2\tb,c\n", "1\t\"a\"\n2\tb,c\n", in_order),
+        ("\u{feff}ID, Name\r\n1,\"a\"\r\n", "1,a\n", in_order),
         ("Report\n\nname;id\na;1\n", "a;1\n", Some("`name`,`id`")),
         ("1|a|\n2|b|\n", "1|a|\n2|b|\n", Some("`id`,`name`,__streamloader_unused")),
-        ("id,name\r1,a\r2,b", "1,a\r2,b\r", None),
-        ("1,\"a,b\"\n", "1\x1fa,b\x1e", None),
-        ("id,name\n", "", None),
-        ("", "", None),
-        ("\u{feff}{\"ID\":1}\n{\"id\":2}", "{\"id\":1}\n{\"id\":2}\n", None),
-        ("{\n\"id\":1\n}{\"id\":2}", "{ \"id\":1 }\n{\"id\":2}\n", None),
-        (" [{\"id\":1},\n{\"id\":2}]\n", "{\"id\":1}\n{\"id\":2}\n", None),
+        ("id,name\r1,a\r2,b", "1,a\r2,b\r", in_order),
+        ("1,\"a,b\"\n", "1\x1fa,b\x1e", in_order),
+        ("id,name\n", "", in_order),
+        ("", "", in_order),
+        ("\u{feff}{\"ID\":1}\n{\"id\":2}", "{\"id\":1}\n{\"id\":2}\n", in_order),
+        ("{\n\"id\":1\n}{\"id\":2}", "{ \"id\":1 }\n{\"id\":2}\n", in_order),
+        (" [{\"id\":1},\n{\"id\":2}]\n", "{\"id\":1}\n{\"id\":2}\n", in_order),
     ];
     for (data, body, columns) in cases {
         let Inspection { shape, start, wire_level, .. } = inspect(data, None).unwrap();
-        let sent = send_pieces(&shape, &data.as_bytes()[start..], &[], THOROUGH, wire_level);
+        let sent = send_pieces(&shape, &data.as_bytes()[start..], &[], thorough(), wire_level);
         assert_eq!(str::from_utf8(&sent.body), Ok(body), "{data:?}");
         assert_eq!(shape.columns_header(&sent.wire).as_deref(), columns, "{data:?}");
     }

@@ -4,20 +4,23 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
-use super::drive::{THOROUGH, send, shape, split};
+use super::drive::{send, shape, split, thorough};
 use super::json_files::{COLUMNS, JsonFile, json_file, json_in};
 use super::{FEW, MANY, check, damage};
-use crate::format::error::{FormatErrorKind, JSON_DEPTH_MAX};
+use crate::format::error::FormatErrorKind;
 use crate::format::json::Json;
-use crate::format::json::{is_flat_object, skip_string};
 use crate::format::{BLOCK_BYTES, Checks, Layout, Syntax};
+use crate::value::json::DEPTH_MAX;
 
-/// The value of each column, from the key spelled as it is or else from the first in another case.
+/// The value of each column, from the key spelled as it is or else from the only one in another case.
 fn meant_values(record: &Value) -> Option<[Option<&Value>; 3]> {
     let object = record.as_object()?;
     let in_any_case = |name: &str| object.iter().find(|(key, _)| key.to_lowercase() == name.to_lowercase());
     let values = COLUMNS.map(|name| object.get(name).or(in_any_case(name).map(|(_, value)| value)));
-    values.iter().any(Option::is_some).then_some(values)
+    let is_repeated = |name: &str| {
+        object.keys().take_while(|key| *key != name).filter(|key| key.to_lowercase() == name.to_lowercase()).count() > 1
+    };
+    (values.iter().any(Option::is_some) && !COLUMNS.into_iter().any(is_repeated)).then_some(values)
 }
 
 /// An object's members in order, since the servers take the first of equal keys.
@@ -39,7 +42,7 @@ impl<'de> serde::de::Visitor<'de> for Members {
 }
 
 fn assert_arrives_intact(file: JsonFile) {
-    let sent = send(&file.shape(), &file.data.0, THOROUGH);
+    let sent = send(&file.shape(), &file.data.0, thorough());
     assert_eq!(sent.stop, None);
     let loads = |record: &&Value| if file.json.by_path { record.is_object() } else { meant_values(record).is_some() };
     let expected: Vec<_> = file.records.iter().filter(loads).collect();
@@ -92,7 +95,7 @@ fn damage_is_found_wherever_the_parser_finds_it() {
     check(MANY, (json_file(0), damage()), |(mut file, damage)| {
         file.json.by_path = true;
         let data = String::from_utf8_lossy(&damage.done_to(file.data.0.clone()).0).into_owned();
-        let sent = send(&file.shape(), data.as_bytes(), THOROUGH);
+        let sent = send(&file.shape(), data.as_bytes(), thorough());
         let found = sent.stop.is_none().then(|| (sent.lines().len(), sent.rejected.len()));
         let count = |records: &[bool], wanted: bool| records.iter().filter(|&&is_good| is_good == wanted).count();
         let expected = parse(&file.json, &data).map(|records| (count(&records, true), count(&records, false)));
@@ -103,14 +106,14 @@ fn damage_is_found_wherever_the_parser_finds_it() {
 #[test]
 fn lines_that_need_no_change_go_as_they_lie() {
     let shape = shape(Syntax::Json(json_in(Layout::Lines)), &COLUMNS);
-    assert!(send(&shape, b"{\"id\":1}\n{\"Name\":\"a\"}\n", THOROUGH).is_verbatim);
+    assert!(send(&shape, b"{\"id\":1}\n{\"Name\":\"a\"}\n", thorough()).is_verbatim);
 }
 
 #[test]
 fn deep_nesting_is_set_aside() {
-    let depth = 100 * JSON_DEPTH_MAX;
+    let depth = 100 * DEPTH_MAX;
     let data = format!("[{{\"id\":{}{}}},{{\"id\":1}}]", "[".repeat(depth), "]".repeat(depth));
-    let sent = send(&shape(Syntax::Json(json_in(Layout::Array)), &COLUMNS), data.as_bytes(), THOROUGH);
+    let sent = send(&shape(Syntax::Json(json_in(Layout::Array)), &COLUMNS), data.as_bytes(), thorough());
     assert_eq!((&sent.rejected[0].kind, &sent.body[..]), (&FormatErrorKind::TooDeep, &b"{\"id\":1}\n"[..]));
 }
 
@@ -118,21 +121,5 @@ fn deep_nesting_is_set_aside() {
 fn an_unchecked_invalid_byte_does_not_hide_keys_that_are_not_ascii() {
     let shape = shape(Syntax::Json(json_in(Layout::Lines)), &["\u{e9}"]);
     let data = b"{\"\xc3\xa9\":\"\xff\"}\n";
-    assert_eq!(send(&shape, data, Checks { utf8: false, ..THOROUGH }).body, data);
-}
-
-#[test]
-fn the_skim_takes_only_what_the_parser_takes() {
-    let values = [r#""a\"\u00e9\n/ 0123456789""#, "-0.5e+10", "10", "0", "true", "false", "null", "1E5"];
-    for record in values.map(|value| format!(r#"{{"k":{value}, "l" :{value}}}"#)) {
-        assert!(is_flat_object(record.as_bytes(), skip_string), "{record}");
-        let edits = ["", "\"", "\\", "\t", "\x1f", "\x0c", "0", "-", "+", ".", "e", ",", ":", "}", "{", "g", " "];
-        for (at, edit, removed) in
-            (0..record.len()).flat_map(|at| edits.map(|edit| [(at, edit, 0), (at, edit, 1)])).flatten()
-        {
-            let edited = format!("{}{edit}{}", &record[..at], &record[at + removed..]);
-            let is_valid = serde_json::from_str::<IgnoredAny>(&edited).is_ok();
-            assert!(is_valid || !is_flat_object(edited.as_bytes(), skip_string), "{edited:?}");
-        }
-    }
+    assert_eq!(send(&shape, data, Checks { utf8: false, ..thorough() }).body, data);
 }

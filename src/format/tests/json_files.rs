@@ -29,7 +29,7 @@ impl JsonFile {
 }
 
 pub fn json_in(layout: Layout) -> Json {
-    Json { layout, delimiter: b"\n".to_vec(), by_path: false, array_at_root: false }
+    Json { layout, delimiter: b"\n".to_vec(), by_path: false, array_at_root: false, enclosed_at: None }
 }
 
 fn object(value: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {

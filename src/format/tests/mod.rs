@@ -11,6 +11,7 @@ mod scanning;
 mod spreadsheets;
 mod text_encoding;
 mod text_files;
+mod values;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

@@ -6,6 +6,8 @@ use crate::format::error::FormatErrorKind;
 use crate::format::text::Text;
 
 pub const NULL: &[u8] = br"\N";
+/// Stands for the text `\N` among values.
+pub const TEXT_LIKE_NULL: &[u8] = b"the text backslash-N";
 
 #[derive(Default)]
 pub struct PlainField {
@@ -133,17 +135,16 @@ impl PlainField {
         }
     }
 
-    /// `None` for text that the servers would take for NULL.
-    fn value(&self, text: &Text) -> Option<Vec<u8>> {
+    fn value(&self, text: &Text) -> Vec<u8> {
         let content = self.content(text);
         let value: Vec<u8> = content.iter().map(|&(byte, _)| byte).collect();
         let written_null: &[_] =
             if text.escape == Some(b'\\') { &[(b'N', true)] } else { &[(b'\\', false), (b'N', false)] };
         match value == NULL {
-            _ if content == written_null => Some(NULL.to_vec()),
-            true => None,
-            false if text.nulls.iter().any(|null| null.as_bytes() == value) => Some(NULL.to_vec()),
-            false => Some(value),
+            _ if content == written_null => NULL.to_vec(),
+            true => TEXT_LIKE_NULL.to_vec(),
+            false if !self.quoted && text.nulls.iter().any(|null| null.as_bytes() == value) => NULL.to_vec(),
+            false => value,
         }
     }
 }
@@ -170,11 +171,13 @@ impl PlainRecord {
         if width > 0 && fields.len() != width {
             return Verdict::Filter;
         }
-        match fields.iter().map(|field| field.value(text)).collect::<Option<Vec<_>>>() {
-            None => Verdict::Stop,
-            Some(values) if checks_utf8 && values.iter().any(|value| str::from_utf8(value).is_err()) => Verdict::Filter,
-            Some(values) if width == 0 && values == [b""] => Verdict::Stop,
-            Some(values) => Verdict::Load(values),
+        let values: Vec<_> = fields.iter().map(|field| field.value(text)).collect();
+        match () {
+            () if checks_utf8 && values.iter().any(|value| str::from_utf8(value).is_err()) => Verdict::Filter,
+            () if width == 0 && (values == [b""] || values.iter().any(|value| value == TEXT_LIKE_NULL)) => {
+                Verdict::Stop
+            }
+            () => Verdict::Load(values),
         }
     }
 }

@@ -8,7 +8,7 @@ use proptest::sample::select;
 use super::text_files::{TextFile, rfc_4180, text_file};
 use super::{MANY, SOME, check, plain_reader};
 use crate::format::error::{FIELDS_MAX, FormatErrorKind};
-use crate::format::text::write_value;
+use crate::format::text::value_of;
 
 #[test]
 fn records_and_fields_are_the_plain_readers() {
@@ -45,11 +45,7 @@ fn well_formed_csv_reads_as_the_csv_crate_reads_it() {
         let (text, mut fields, mut start) = (rfc_4180(), Vec::new(), 0);
         for expected in ReaderBuilder::new().flexible(true).has_headers(false).from_reader(&data[..]).byte_records() {
             start = text.scan(&data, start, &mut fields).next;
-            let values = fields.iter().map(|field| {
-                let mut value = Vec::new();
-                write_value(&text, &data, field, &mut value).unwrap();
-                value
-            });
+            let values = fields.iter().map(|field| value_of(&text, &data, field, &mut Vec::new()).0.to_vec());
             assert_eq!(expected.unwrap(), values.collect::<Vec<_>>());
         }
         assert_eq!(start, data.len());

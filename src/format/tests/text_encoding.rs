@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 
-use super::drive::{Sent, THOROUGH, send, send_pieces};
-use super::plain_reader::{self, Verdict};
+use super::drive::{Sent, send, send_pieces, thorough};
+use super::plain_reader::{self, PlainRecord, Verdict};
 use super::text_files::{TextFile, long_text_file, rfc_4180, text_file};
 use super::{Bytes, FEW, MANY, check};
 use crate::format::error::FormatErrorKind;
@@ -13,9 +13,13 @@ use crate::format::{BLOCK_BYTES, Checks, Depth};
 fn assert_arrives_intact(file: &TextFile, checks: Checks<'_>, level: u32) {
     let TextFile { text, width, data } = file;
     let sent = send_pieces(&file.shape(), &data.0, &[], checks, level);
-    let padding = (text.trailing_separator || sent.wire.pads).then(Vec::new);
+    let padding = ((text.trailing_separator || sent.wire.pads) && !sent.wire.is_json()).then(Vec::new);
     let (mut expected, mut filtered) = (Vec::new(), 0);
-    for record in plain_reader::read(text, &data.0).iter().filter(|record| !record.span.is_empty()) {
+    let is_blank = |record: &&PlainRecord| {
+        record.span.is_empty()
+            || (*width > 1 && record.fields.len() == 1 && data.0[record.span.clone()].trim_ascii().is_empty())
+    };
+    for record in plain_reader::read(text, &data.0).iter().filter(|record| !is_blank(record)) {
         match record.verdict(text, *width, checks.utf8) {
             Verdict::Load(values) => expected.push([values, Vec::from_iter(padding.clone())].concat()),
             Verdict::Filter => filtered += 1,
@@ -32,7 +36,7 @@ fn assert_arrives_intact(file: &TextFile, checks: Checks<'_>, level: u32) {
 
 fn assert_arrives_intact_at_both_depths((file, utf8, level): (TextFile, bool, u32)) {
     for depth in [Depth::Quick, Depth::Records] {
-        assert_arrives_intact(&file, Checks { depth, utf8, casts: None }, level);
+        assert_arrives_intact(&file, Checks { depth, utf8, ..thorough() }, level);
     }
 }
 
@@ -53,7 +57,7 @@ fn values_arrive_intact_across_blocks() {
 
 fn quick(text: Text, width: usize, data: &[u8]) -> Sent {
     let shape = TextFile { text, width, data: Bytes(Vec::new()) }.shape();
-    send(&shape, data, Checks { depth: Depth::Quick, ..THOROUGH })
+    send(&shape, data, Checks { depth: Depth::Quick, ..thorough() })
 }
 
 #[test]

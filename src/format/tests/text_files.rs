@@ -48,9 +48,8 @@ fn dialect() -> impl Strategy<Value = Text> {
             nulls,
             trim_space,
             trim_quotes: trim_quotes && quote != Some(b'"'),
-            header: Vec::new(),
-            may_have_tail: false,
             trailing_separator,
+            ..Text::default()
         },
     )
 }

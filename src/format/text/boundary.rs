@@ -1,5 +1,6 @@
 //! Finding where delimited text can be cut, without reading every field.
 
+use super::field::escapes_next;
 use super::syntax::Text;
 use crate::bits::{self, LANE_BYTES};
 use crate::format::lines::{line_boundary, overlaps_itself};
@@ -9,7 +10,9 @@ pub const RESYNC_BYTES: usize = 4096;
 
 impl Text {
     pub fn is_seekable(&self) -> bool {
-        self.quote.is_none() && self.escape.is_none() && !overlaps_itself(&self.delimiter)
+        self.quote.is_none()
+            && (self.escape.is_none() || self.single_bytes().is_some())
+            && !overlaps_itself(&self.delimiter)
     }
 
     pub fn boundary(&self, data: &[u8], goal: usize) -> Option<usize> {
@@ -32,10 +35,12 @@ impl Text {
     /// A boundary near the end of `data`, found by looking at quotes alone.
     fn quick_boundary(&self, data: &[u8]) -> Option<usize> {
         let (_, delimiter) = self.single_bytes()?;
-        let mut end = match self.escape {
-            Some(escape) => bits::find_any(data, [escape]).unwrap_or(data.len()),
-            None => data.len(),
-        };
+        if self.quote.is_none() {
+            let before = |&end: &usize| bits::rfind_byte(&data[..end], delimiter);
+            let mut delimiters = std::iter::successors(before(&data.len()), before);
+            return delimiters.find(|&at| !escapes_next(self, &data[..at])).map(|at| at + 1);
+        }
+        let mut end = self.escape.and_then(|escape| bits::find_any(data, [escape])).unwrap_or(data.len());
         // A few tries, since each may read the data again.
         for _ in 0..4 {
             let candidate = bits::rfind_byte(&data[..end], delimiter)?;

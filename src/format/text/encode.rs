@@ -1,227 +1,204 @@
-//! Encoding delimited text: as it lies if possible, transcribed if ordinary, else field by field.
+//! Encoding delimited text: by the fast path where the records are ordinary, and else field by field.
 
-use super::census::{Marks, census, has_width};
-use super::field::{NULL, without_padding, write_value};
-use super::repeated_header::{Repeat, may_repeat, repeat_in};
+use super::fast::FastPath;
+use super::field::{value_of, without_padding};
+use super::meaning::Nulls;
+use super::repeated_header::{Repeat, repeat_in};
 use super::syntax::{Field, Record, Text};
-use super::transcribe::Transcriber;
-use crate::bits;
-use crate::format::block::{BLOCK_BYTES, Block, Checks, Depth, Reject, as_utf8, set_aside};
+use crate::format::block::{BLOCK_BYTES, Block, Checks, Position, Reject, as_utf8};
 use crate::format::error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
-use crate::format::wire::Wire;
+use crate::format::stated::{Dialect, EmptyRows};
+use crate::format::writer::{RecordStart, RecordWriter};
+use crate::value::Input;
 
+/// With the positions of its fields, this much stays in the processor's first cache.
+const SIFTED_BYTES: usize = 16 << 10;
 /// One odd record slows only this much of its block.
-const STRETCH_BYTES: usize = 2 << 10;
+const CAREFUL_BYTES: usize = 1 << 10;
 
 pub struct TextEncoder<'a> {
     text: &'a Text,
     /// Fields that feed a column; 0 if unknown.
     width: usize,
-    wire: &'a Wire,
     checks: Checks<'a>,
-    transcriber: Transcriber,
-    transcribed: bool,
+    pub writer: RecordWriter<'a>,
+    nulls: Nulls<'a>,
+    fast: FastPath<'a>,
     fields: Vec<Field>,
-    output: Vec<u8>,
+    unescaped: Vec<u8>,
 }
 
 impl<'a> TextEncoder<'a> {
-    pub fn new(text: &'a Text, width: usize, wire: &'a Wire, checks: Checks<'a>) -> TextEncoder<'a> {
-        let transcriber = Transcriber::default();
-        TextEncoder {
-            text,
-            width,
-            wire,
-            checks,
-            transcriber,
-            transcribed: false,
-            fields: Vec::new(),
-            output: Vec::new(),
-        }
+    pub fn new(text: &'a Text, width: usize, writer: RecordWriter<'a>, checks: Checks<'a>) -> TextEncoder<'a> {
+        let nulls = Nulls::new(text, text.doubts.under(&checks.columns.stated), &checks.columns.signs);
+        let fast = FastPath::new(text, width, checks, &writer, &nulls);
+        TextEncoder { text, width, checks, writer, nulls, fast, fields: Vec::new(), unescaped: Vec::new() }
     }
 
-    pub fn output(&self) -> &[u8] {
-        if self.transcribed { self.transcriber.output() } else { &self.output }
+    pub fn begin_source(&mut self, name: &str) {
+        self.writer.begin_source(name);
+        self.nulls.begin_source(name);
     }
 
-    pub fn encode(&mut self, data: &[u8], offset: &mut usize, reject: &mut Reject<'_>) -> Result<Block, FormatError> {
-        let goal = data.len().min(*offset + BLOCK_BYTES);
-        let whole = self.by_fast_path(&data[*offset..goal]);
-        self.transcribed = whole.as_ref().is_some_and(|(_, block)| !block.verbatim);
-        if let Some((length, block)) = whole {
-            *offset += length;
-            return Ok(block);
+    pub fn encode(
+        &mut self,
+        data: &[u8],
+        position: &mut Position,
+        reject: &mut Reject<'_>,
+    ) -> Result<Block, FormatError> {
+        let (start, wire) = (position.offset, self.writer.wire);
+        // Fields are found fast only between single bytes.
+        if self.fast.sifts() && wire.level == 0 && wire.single_bytes().is_none() {
+            return Err(wire.collision().at(start));
         }
-        self.output.clear();
+        let goal = data.len().min(start + BLOCK_BYTES);
+        self.writer.output.clear();
         let mut records = 0;
-        while *offset < goal {
-            let stretch = &data[*offset..goal.min(*offset + STRETCH_BYTES)];
-            let Some((length, block)) = self.by_fast_path(stretch) else {
-                records += self.field_by_field(data, offset, *offset + stretch.len(), reject)?;
-                continue;
+        // The bytes from here on have not been written, as they can go as they lie.
+        let mut unwritten = start;
+        let mut careful_until = start;
+        while position.offset < goal {
+            let at = position.offset;
+            let is_careful = at < careful_until || !self.fast.is_usable;
+            let size = match () {
+                () if is_careful => CAREFUL_BYTES,
+                () if self.fast.sifts() => SIFTED_BYTES,
+                () => BLOCK_BYTES,
             };
-            self.output.extend_from_slice(if block.verbatim { &stretch[..length] } else { self.transcriber.output() });
-            (*offset, records) = (*offset + length, records + block.records);
+            let length = self.fast.is_usable.then(|| self.text.boundary(&data[at..goal], size)).flatten();
+            if length.is_none() && self.fast.is_usable && at > start && goal < data.len() {
+                break;
+            }
+            let (writer, nulls) = (&mut self.writer, &mut self.nulls);
+            let taken =
+                length.and_then(|length| self.fast.take(&data[at..], length, &data[unwritten..at], writer, nulls));
+            match (taken, length) {
+                (Some(taken), Some(length)) => {
+                    (position.offset, records) = (at + length, records + taken.records);
+                    unwritten = if taken.is_verbatim { unwritten } else { position.offset };
+                }
+                (_, Some(length)) if !is_careful && length > CAREFUL_BYTES => careful_until = at + length,
+                _ => {
+                    self.writer.output.extend_from_slice(&data[unwritten..at]);
+                    records +=
+                        self.field_by_field(data, position, goal.min(at + length.unwrap_or(CAREFUL_BYTES)), reject)?;
+                    unwritten = position.offset;
+                }
+            }
         }
-        Ok(Block { records, verbatim: false })
-    }
-
-    /// The whole records at the start of `window`, and their length, if all of them are ordinary.
-    fn by_fast_path(&mut self, window: &[u8]) -> Option<(usize, Block)> {
-        if !self.is_plain() || may_repeat(self.text, window) {
-            return None;
+        if unwritten > start {
+            self.writer.output.extend_from_slice(&data[unwritten..position.offset]);
         }
-        self.verbatim(window).or_else(|| self.transcribe(window))
-    }
-
-    /// Whether values can be passed on without looking at each.
-    fn is_plain(&self) -> bool {
-        let text = self.text;
-        text.nulls.is_empty() && !text.trim_space && !text.trim_quotes && self.checks.casts.is_none() && !self.wire.pads
-    }
-
-    fn verbatim(&self, window: &[u8]) -> Option<(usize, Block)> {
-        let text = self.text;
-        let (&[delimiter], 0) = (&text.delimiter[..], self.wire.level) else { return None };
-        if text.separator.len() > 1 && (text.trailing_separator || self.checks.depth != Depth::Quick) {
-            return None;
-        }
-        let block = &window[..=bits::rfind_byte(window, delimiter)?];
-        let marks = Marks { separator: text.separator[0], delimiter };
-        let records = self.approve(block, marks, [text.quote, text.escape], self.checks.depth)?;
-        Some((block.len(), Block { records, verbatim: true }))
-    }
-
-    fn transcribe(&mut self, window: &[u8]) -> Option<(usize, Block)> {
-        let text = self.text;
-        let marks = |(separator, delimiter): (u8, u8)| Marks { separator, delimiter };
-        let (from, to) = (marks(text.single_bytes()?), marks(self.wire.single_bytes()?));
-        if text.escape.is_some_and(|escape| bits::any_byte(window, |byte| byte == escape)) {
-            return None;
-        }
-        let block = &window[..text.boundary(window, window.len())?];
-        if !self.transcriber.run(block, from, text.quote, to) {
-            return None;
-        }
-        // Without its quotes, an empty last value looks like a trailing separator.
-        let depth = if text.trailing_separator { Depth::Records } else { self.checks.depth };
-        let records = self.approve(self.transcriber.output(), to, [None, None], depth)?;
-        Some((block.len(), Block { records, verbatim: false }))
-    }
-
-    /// The number of records in a block that is fit for the wire and holds no `forbidden` byte.
-    fn approve(&self, block: &[u8], marks: Marks, forbidden: [Option<u8>; 2], depth: Depth) -> Option<u64> {
-        let census = census(block, marks, forbidden);
-        let trailing = self.text.trailing_separator;
-        let counts_fields = depth != Depth::Quick && self.width > 0;
-        let fit = !census.irregular
-            && (!trailing || census.ending_in_separator == census.records)
-            && (census.ascii || !self.checks.utf8 || as_utf8(block).is_some())
-            && (!counts_fields || has_width(block, marks, self.width + usize::from(trailing)));
-        fit.then_some(census.records)
+        Ok(Block { records, verbatim: unwritten == start })
     }
 
     /// Appends the records that start before `goal`, and counts them.
     fn field_by_field(
         &mut self,
         data: &[u8],
-        offset: &mut usize,
+        position: &mut Position,
         goal: usize,
         reject: &mut Reject<'_>,
     ) -> Result<u64, FormatError> {
         let mut records = 0;
-        while *offset < goal {
-            let within_limit = &data[..data.len().min(*offset + RECORD_BYTES_MAX + self.text.delimiter.len())];
-            let record = self.text.scan(within_limit, *offset, &mut self.fields);
-            if !record.terminated && record.next - *offset > RECORD_BYTES_MAX {
-                return Err(FormatErrorKind::TooLong.at(*offset));
+        while position.offset < goal {
+            let at = position.offset;
+            let within_limit = &data[..data.len().min(at + RECORD_BYTES_MAX + self.text.delimiter.len())];
+            let record = self.text.scan(within_limit, at, &mut self.fields);
+            if !record.terminated && record.next - at > RECORD_BYTES_MAX {
+                return Err(FormatErrorKind::TooLong.at(at));
             }
-            *offset = record.next;
-            match repeat_in(self.text, &data[record.span.clone()]) {
-                None if !record.span.is_empty() => {}
-                None => continue,
-                Some(Repeat::Same) => {
-                    reject(&FormatErrorKind::RepeatedHeader.of(record.span));
-                    continue;
-                }
-                Some(Repeat::Reordered) => return Err(FormatErrorKind::ReorderedHeader.of(record.span)),
+            position.offset = record.next;
+            if !self.is_record(data, &record, position.ends_source, reject)? {
+                continue;
             }
-            let written = self.output.len();
-            match self.write_record(data, record) {
+            let start = self.writer.begin();
+            match self.write_record(data, &record, start) {
                 Ok(()) => records += 1,
-                Err(fault) => {
-                    self.output.truncate(written);
-                    set_aside(fault, reject)?;
+                Err(kind) => {
+                    self.writer.undo(start);
+                    self.checks.set_aside(record.fault.unwrap_or_else(|| kind.of(record.span)), reject)?;
                 }
             }
         }
         Ok(records)
     }
 
-    fn write_record(&mut self, data: &[u8], record: Record) -> Result<(), FormatError> {
-        let flawed = |flaw: FormatErrorKind| flaw.of(record.span.clone());
-        let (text, wire, output) = (self.text, self.wire, &mut self.output);
-        let fields = match record.fault.clone() {
-            Some(fault) => return Err(fault),
-            None => without_padding(text, data, self.width, &self.fields).map_err(|flaw| {
-                // In GBK or Shift JIS, half of a character can pass for a separator.
-                let is_misread = self.checks.utf8 && str::from_utf8(&data[record.span.clone()]).is_err();
-                flawed(if is_misread { FormatErrorKind::Encoding } else { flaw })
-            })?,
+    /// False for a line that is passed over.
+    fn is_record(
+        &self,
+        data: &[u8],
+        record: &Record,
+        ends_source: bool,
+        reject: &mut Reject<'_>,
+    ) -> Result<bool, FormatError> {
+        let (text, line) = (self.text, &data[record.span.clone()]);
+        let flawed = |kind: FormatErrorKind| kind.of(record.span.clone());
+        match repeat_in(text, line) {
+            Some(Repeat::Reordered) => return Err(flawed(FormatErrorKind::ReorderedHeader)),
+            Some(Repeat::Same) if text.doubts.header_repeats => return Err(flawed(FormatErrorKind::HeaderLookalike)),
+            Some(Repeat::Same) => {
+                reject(&flawed(FormatErrorKind::RepeatedHeader));
+                return Ok(false);
+            }
+            None => {}
+        }
+        // A database writes no blank lines of its own, so there each is a value.
+        let by_dialect = text.dialect.filter(|&dialect| dialect != Dialect::Plain).map(|_| EmptyRows::Load);
+        let stated = &self.writer.columns.stated;
+        Ok(match line {
+            br"\." if text.dialect == Some(Dialect::Postgres) => false,
+            [] if self.width == 1 && !text.trailing_separator => match stated.empty_rows.or(by_dialect) {
+                Some(meaning) => meaning == EmptyRows::Load,
+                None if !stated.infer
+                    || (ends_source && data[record.next..].iter().all(|byte| b"\r\n".contains(byte))) =>
+                {
+                    false
+                }
+                None => return Err(flawed(FormatErrorKind::BlankLine)),
+            },
+            [] => false,
+            _ => self.width < 2 || self.fields.len() > 1 || !line.trim_ascii().is_empty(),
+        })
+    }
+
+    fn write_record(&mut self, data: &[u8], record: &Record, start: RecordStart) -> Result<(), FormatErrorKind> {
+        let (text, line) = (self.text, &data[record.span.clone()]);
+        record.fault.as_ref().map_or(Ok(()), |fault| Err(fault.kind.clone()))?;
+        let doubts = self.fast.doubts;
+        if doubts.escapes || doubts.quotes {
+            self.fields.iter().find_map(|field| text.doubt_about(doubts, data, field)).map_or(Ok(()), Err)?;
+        }
+        let written = self.write_fields(data).and_then(|()| self.writer.end(start));
+        // In GBK or Shift JIS half of a character can pass for a separator, so the encoding explains any other
+        // fault. A binary column may hold any bytes, so what counts otherwise is what is sent.
+        let judged = match written {
+            Ok(()) => &self.writer.output[start.length..],
+            Err(FormatErrorKind::Collision { .. }) => &[],
+            Err(_) => line,
         };
-        let record_start = output.len();
-        let mut collides = false;
-        let mut uncastable = None;
-        for (index, field) in fields.iter().enumerate() {
-            let start = output.len();
-            let rewritten = write_value(text, data, field, output).map_err(flawed)?;
-            let value = &output[start..];
-            collides |= !wire.carries(value, rewritten);
-            if let Some(casts) = self.checks.casts.filter(|_| value != NULL && uncastable.is_none()) {
-                uncastable = casts.check(index, value);
-            }
-            if index + 1 < fields.len() || text.trailing_separator || wire.pads {
-                append_mark(output, &wire.separator);
-            }
+        if self.checks.utf8 && !judged.is_ascii() && as_utf8(judged).is_none() {
+            return Err(FormatErrorKind::Encoding);
         }
-        let written = &output[record_start..];
-        if self.checks.utf8 && !written.is_ascii() && as_utf8(written).is_none() {
-            return Err(flawed(FormatErrorKind::Encoding));
-        }
-        if let Some(flaw) = uncastable {
-            return Err(flawed(flaw));
-        }
-        if written.is_empty() && self.width == 0 {
-            return Err(flawed(FormatErrorKind::EmptyValueAlone));
-        }
-        // Doris drops a CR before an LF delimiter, and both servers skip a blank line.
-        let loses_its_end = written.is_empty() || (wire.delimiter == b"\n" && written.ends_with(b"\r"));
+        written?;
         // Longer separators of the file's own can combine with whatever newly stands next to them.
-        let may_merge = wire.level == 0
-            && wire.single_bytes().is_none()
-            && !(record.terminated && written == &data[record.span.clone()]);
-        let width = fields.len() + usize::from(text.trailing_separator);
-        if collides || loses_its_end || (may_merge && !ends_cleanly(written, wire, width)) {
-            return Err(flawed(FormatErrorKind::Collision));
+        let wire = self.writer.wire;
+        let may_merge = wire.level == 0 && wire.single_bytes().is_none();
+        let sent = &self.writer.output[start.length..];
+        let ends_there = || text.scan(sent, 0, &mut Vec::new()).span.end == line.len();
+        if may_merge && (sent.strip_suffix(&wire.delimiter[..]) != Some(line) || !(record.terminated || ends_there())) {
+            return Err(wire.collision());
         }
-        append_mark(output, &wire.delimiter);
         Ok(())
     }
-}
 
-/// Whether a server finds `width` fields in `record` once the delimiter is appended.
-fn ends_cleanly(record: &[u8], wire: &Wire, width: usize) -> bool {
-    let plain = Text::plain(&wire.separator, &wire.delimiter);
-    let mut fields = Vec::new();
-    let read = plain.scan(&[record, &wire.delimiter].concat(), 0, &mut fields);
-    let padding_is_empty = !record.ends_with(&wire.separator) || fields.last().is_some_and(|last| last.span.is_empty());
-    read.span.end == record.len() && fields.len() == width && padding_is_empty
-}
-
-#[inline(always)]
-fn append_mark(output: &mut Vec<u8>, mark: &[u8]) {
-    match mark {
-        [byte] => output.push(*byte),
-        _ => output.extend_from_slice(mark),
+    fn write_fields(&mut self, data: &[u8]) -> Result<(), FormatErrorKind> {
+        for (index, field) in without_padding(self.text, data, self.width, &self.fields)?.iter().enumerate() {
+            let (value, is_escaped) = value_of(self.text, data, field, &mut self.unescaped);
+            let destination = self.writer.destinations.get(index);
+            let is_null = self.nulls.is_null(value, is_escaped, || field.quoted, destination)?;
+            self.writer.push(index, if is_null { Input::Null } else { Input::Text(value) })?;
+        }
+        Ok(())
     }
 }

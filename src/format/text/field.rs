@@ -1,11 +1,10 @@
 //! The value that a field stands for, without its quotes, escapes and padding.
 
 use super::syntax::{Field, Text};
-use crate::bits;
 use crate::format::error::FormatErrorKind;
+use crate::format::stated::Dialect;
 use crate::format::wire::Wire;
-
-pub const NULL: &[u8] = br"\N";
+use crate::format::writer::NULL;
 
 /// The fields that feed columns. In a file with trailing separators a record may lack its own.
 pub fn without_padding<'f>(
@@ -60,34 +59,58 @@ fn without_spaces<'d>(text: &Text, mut raw: &'d [u8]) -> &'d [u8] {
 }
 
 /// Whether the byte that follows `written` is protected.
-fn escapes_next(text: &Text, written: &[u8]) -> bool {
+pub fn escapes_next(text: &Text, written: &[u8]) -> bool {
     written.iter().rev().take_while(|&&byte| Some(byte) == text.escape).count() % 2 == 1
 }
 
-/// Appends a field's value, and says whether that differs from how the field is written.
+impl Text {
+    /// The byte that an escape stands for, and how many of the bytes after the escape byte say so.
+    #[inline]
+    pub fn decode_escape(&self, after: &[u8]) -> (u8, usize) {
+        let number = |digits: &[u8], radix: u32, count_max: usize| {
+            let digits = digits.iter().take(count_max).map_while(|&digit| char::from(digit).to_digit(radix));
+            digits.fold((0_u8, 0), |(sum, count), digit| (sum.wrapping_mul(radix as u8) + digit as u8, count + 1))
+        };
+        let byte = match (self.dialect.filter(|dialect| dialect.has_escapes()), after) {
+            (None, _) => after[0],
+            (Some(Dialect::Postgres), [b'0'..=b'7', ..]) => return number(after, 8, 3),
+            (Some(Dialect::Postgres), [b'x', first, ..]) if first.is_ascii_hexdigit() => {
+                let (byte, count) = number(&after[1..], 16, 2);
+                return (byte, 1 + count);
+            }
+            (Some(Dialect::Postgres), [b'f', ..]) => 0x0c,
+            (Some(Dialect::Postgres), [b'v', ..]) => 0x0b,
+            (Some(Dialect::Mysql), [b'Z', ..]) => 0x1a,
+            (_, [b'0', ..]) => 0,
+            (_, [b'b', ..]) => 0x08,
+            (_, [b'n', ..]) => b'\n',
+            (_, [b'r', ..]) => b'\r',
+            (_, [b't', ..]) => b'\t',
+            _ => after[0],
+        };
+        (byte, 1)
+    }
+}
+
+/// A field's value, and whether escapes or doubled quotes had to be undone for it, in `buffer`.
 #[inline(always)]
-pub fn write_value(text: &Text, data: &[u8], field: &Field, output: &mut Vec<u8>) -> Result<bool, FormatErrorKind> {
-    let raw = content(text, data, field);
-    let start = output.len();
-    if field.escaped && raw != NULL {
-        let doubled = text.quote.filter(|_| field.quoted);
-        let mut bytes = raw.iter();
-        while let Some(&byte) = bytes.next() {
-            let protects = Some(byte) == text.escape || Some(byte) == doubled;
-            output.push(if protects { *bytes.next().unwrap_or(&byte) } else { byte });
-        }
-        if &output[start..] == NULL {
-            return Err(FormatErrorKind::NullLookalike);
-        }
-    } else {
-        bits::append(output, raw);
+pub fn value_of<'a>(text: &Text, data: &'a [u8], field: &Field, buffer: &'a mut Vec<u8>) -> (&'a [u8], bool) {
+    let mut rest = content(text, data, field);
+    if !field.escaped || rest == NULL {
+        return (rest, false);
     }
-    if text.nulls.iter().any(|null| bits::strip_prefix(&output[start..], null.as_bytes()) == Some(&[])) {
-        output.truncate(start);
-        output.extend_from_slice(NULL);
-        return Ok(true);
+    buffer.clear();
+    let doubled = text.quote.filter(|_| field.quoted);
+    while let Some((&byte, after)) = rest.split_first() {
+        let (byte, length) = match after {
+            [_, ..] if Some(byte) == text.escape => text.decode_escape(after),
+            [_, ..] if Some(byte) == doubled => (byte, 1),
+            _ => (byte, 0),
+        };
+        buffer.push(byte);
+        rest = &after[length..];
     }
-    Ok(field.quoted || field.escaped || raw.len() != field.span.len())
+    (buffer, true)
 }
 
 impl Wire {

@@ -2,17 +2,22 @@
 
 mod boundary;
 mod census;
+mod doubt;
 mod encode;
+mod fast;
 mod field;
+mod meaning;
 mod repeated_header;
+mod sift;
 mod syntax;
 mod tail;
 mod transcribe;
 
+pub use doubt::{doubtful_quotes, is_json_text};
 pub use encode::TextEncoder;
-pub use field::write_value;
+pub use field::value_of;
 pub use repeated_header::watched_names;
-pub use syntax::{Text, show};
+pub use syntax::{Doubts, Text, show};
 pub use tail::without_ctrl_z;
 #[cfg(test)]
 pub use {

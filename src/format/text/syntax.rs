@@ -7,12 +7,11 @@
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::bits;
 use crate::format::error::{FIELDS_MAX, FormatError, FormatErrorKind};
+use crate::format::stated::{Dialect, Stated};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text {
     pub separator: Vec<u8>,
     pub delimiter: Vec<u8>,
@@ -26,11 +25,35 @@ pub struct Text {
     /// Every record ends in the separator.
     pub trailing_separator: bool,
     /// The names in the file's header row, in lower case, by which a repeat of it is known.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub header: Vec<String>,
     /// A Ctrl-Z at the end is no data, and empty rows below the last record may be no records.
-    #[serde(default)]
     pub may_have_tail: bool,
+    /// `None` reads like `Plain`.
+    pub dialect: Option<Dialect>,
+    /// Every field stands in quotes, so they say nothing about whether it is NULL.
+    pub quotes_all: bool,
+    pub doubts: Doubts,
+}
+
+/// What neither the user nor the first records have settled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Doubts {
+    /// Backslashes may be a database's escapes.
+    pub escapes: bool,
+    /// Double quotes may be syntax.
+    pub quotes: bool,
+    /// An empty field, or the word `NULL`, may be NULL in a column of text.
+    pub nulls: bool,
+    /// A record that equals the header row may be a record.
+    pub header_repeats: bool,
+}
+
+impl Doubts {
+    /// A resume may add a dialect, after the doubts were recorded.
+    pub fn under(self, stated: &Stated) -> Doubts {
+        let is_open = stated.dialect.is_none();
+        Doubts { escapes: self.escapes && is_open, nulls: self.nulls && is_open, ..self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,7 +85,7 @@ impl Text {
     /// Reads the record at `start`, and its fields into `fields`.
     pub fn scan(&self, data: &[u8], start: usize, fields: &mut Vec<Field>) -> Record {
         fields.clear();
-        let mut line = Line::from(data, start, &self.delimiter);
+        let mut line = PhysicalLine::from(data, start, self);
         let first_line_end = line.end;
         let mut flaw = None;
         let mut at = start;
@@ -74,7 +97,7 @@ impl Text {
                         FormatError { kind: FormatErrorKind::UnclosedQuote, at: lead, record: start..data.len() };
                     return Record { span: start..data.len(), next: data.len(), terminated: false, fault: Some(fault) };
                 };
-                line.reach(data, closing + 1, &self.delimiter);
+                line.reach(data, closing + 1, self);
                 fields.push(Field { span: lead + 1..closing, quoted: true, escaped });
                 let after = self.skip_blanks(data, closing + 1..line.content_end);
                 let (end, _) = self.plain_end(data, after, &mut line);
@@ -114,7 +137,7 @@ impl Text {
 
     /// Where an unquoted field ends, and whether it holds escapes.
     #[inline(always)]
-    fn plain_end(&self, data: &[u8], mut at: usize, line: &mut Line) -> (usize, bool) {
+    fn plain_end(&self, data: &[u8], mut at: usize, line: &mut PhysicalLine) -> (usize, bool) {
         let Some(escape) = self.escape else {
             return (
                 bits::find(&data[at..line.content_end], &self.separator).map_or(line.content_end, |found| at + found),
@@ -130,14 +153,15 @@ impl Text {
             if data[at] == escape && at + 1 < data.len() {
                 escaped = true;
                 at += 1;
-                line.reach(data, at + 1, &self.delimiter);
+                line.reach(data, at + 1, self);
             }
             at += 1;
         }
         (line.content_end, escaped)
     }
 
-    fn closing_quote(&self, data: &[u8], opening: usize) -> Option<(usize, bool)> {
+    /// Where the quote at `opening` closes, and whether escapes or doubled quotes lie between.
+    pub fn closing_quote(&self, data: &[u8], opening: usize) -> Option<(usize, bool)> {
         let quote = data[opening];
         let mut at = opening + 1;
         let mut escaped = false;
@@ -151,6 +175,20 @@ impl Text {
         }
     }
 
+    /// Whether CRs before an LF belong to the line end. MySQL writes a value's CR as it is.
+    pub fn drops_returns(&self) -> bool {
+        self.delimiter == b"\n" && !self.dialect.is_some_and(Dialect::is_mysql)
+    }
+
+    /// The word that is NULL where it is not quoted, in a dialect to which `\N` is text.
+    pub fn bare_null(&self) -> Option<&'static [u8]> {
+        match self.dialect? {
+            Dialect::PostgresCsv => Some(b""),
+            Dialect::MysqlBatch => Some(b"NULL"),
+            _ => None,
+        }
+    }
+
     /// The separator and delimiter, if both are single bytes that only a quote can take the meaning from.
     pub fn single_bytes(&self) -> Option<(u8, u8)> {
         match (&self.separator[..], &self.delimiter[..]) {
@@ -161,26 +199,26 @@ impl Text {
 }
 
 /// The physical line being read. A quoted or escaped delimiter moves it on.
-struct Line {
+struct PhysicalLine {
     /// At the delimiter, or at the end of the data.
     end: usize,
     /// Before any CRs.
     content_end: usize,
 }
 
-impl Line {
-    fn from(data: &[u8], start: usize, delimiter: &[u8]) -> Line {
-        let end = bits::find(&data[start..], delimiter).map_or(data.len(), |found| start + found);
+impl PhysicalLine {
+    fn from(data: &[u8], start: usize, text: &Text) -> PhysicalLine {
+        let end = bits::find(&data[start..], &text.delimiter).map_or(data.len(), |found| start + found);
         let mut content_end = end;
-        while delimiter == b"\n" && content_end > start && data[content_end - 1] == b'\r' {
+        while text.drops_returns() && content_end > start && data[content_end - 1] == b'\r' {
             content_end -= 1;
         }
-        Line { end, content_end }
+        PhysicalLine { end, content_end }
     }
 
-    fn reach(&mut self, data: &[u8], at: usize, delimiter: &[u8]) {
+    fn reach(&mut self, data: &[u8], at: usize, text: &Text) {
         if at > self.content_end {
-            *self = Line::from(data, at, delimiter);
+            *self = PhysicalLine::from(data, at, text);
         }
     }
 }
@@ -201,6 +239,9 @@ impl fmt::Display for Text {
         match self.quote {
             Some(quote) => write!(f, ", quoted by {}", show(&[quote]))?,
             None => f.write_str(", unquoted")?,
+        }
+        if let Some(dialect) = self.dialect {
+            write!(f, ", dialect {}", dialect.name())?;
         }
         if self.trailing_separator {
             f.write_str(", trailing separator")?;

@@ -1,6 +1,7 @@
 //! What spreadsheets leave below the last record: rows of bare separators, and DOS's Ctrl-Z.
 //! Above a record such a row is a record itself, of empty values; below the last it could be either.
 
+use super::field::escapes_next;
 use super::syntax::Text;
 use crate::bits;
 
@@ -17,6 +18,12 @@ impl Text {
             && matches!(self.separator[..], [b',' | b';' | b'\t'])
             && matches!(self.delimiter[..], [b'\n' | b'\r'])
             && self.escape.is_none()
+    }
+
+    /// Editors end a file with a line break. Where records end in something else, that is no part of the last.
+    pub fn without_last_line_end<'d>(&self, data: &'d [u8]) -> &'d [u8] {
+        let without = data.strip_suffix(b"\r\n").or(data.strip_suffix(b"\n"));
+        without.filter(|rest| !data.ends_with(&self.delimiter) && !escapes_next(self, rest)).unwrap_or(data)
     }
 
     /// The rows in `tail` that are more than a blank line.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tempfile::{TempDir, tempdir};
 
-use crate::input::{Search, Source, View, find_with};
+use crate::input::{Search, Source, View, find};
 use crate::problem::Cause;
 
 fn tree() -> TempDir {
@@ -19,8 +19,7 @@ fn tree() -> TempDir {
 
 fn found(root: &Path, arguments: &[&str]) -> Option<Vec<String>> {
     let sources =
-        find_with(&arguments.iter().map(|argument| root.join(argument)).collect::<Vec<_>>(), &Search::default())
-            .ok()?;
+        find(&arguments.iter().map(|argument| root.join(argument)).collect::<Vec<_>>(), &Search::default()).ok()?;
     let relative = |source: &Source<'_>| source.name[root.as_os_str().len() + 1..].replace('\\', "/");
     Some(sources.iter().map(relative).collect())
 }
@@ -65,9 +64,8 @@ fn a_feed_may_find_nothing_and_its_later_searches_wait_for_a_compressor() {
     fs::write(root.path().join("x/c.csv.gz"), "").unwrap();
     let mut search = Search::default();
     search.is_feed = true;
-    let count = |search: &Search, argument: &str| {
-        find_with(&[root.path().join(argument)], search).ok().map(|found| found.len())
-    };
+    let count =
+        |search: &Search, argument: &str| find(&[root.path().join(argument)], search).ok().map(|found| found.len());
 
     assert_eq!(
         ["missing.csv", "*.tsv", "empty", "x"].map(|argument| count(&search, argument)),
@@ -88,7 +86,7 @@ fn a_feed_may_find_nothing_and_its_later_searches_wait_for_a_compressor() {
 fn large_file(root: &TempDir) -> (File, Vec<u8>, Source<'static>) {
     let (path, data) = (root.path().join("large"), b"0123456789\n".repeat(300_000));
     fs::write(&path, &data).unwrap();
-    (File::options().write(true).open(&path).unwrap(), data, find_with(&[path], &Search::default()).unwrap().remove(0))
+    (File::options().write(true).open(&path).unwrap(), data, find(&[path], &Search::default()).unwrap().remove(0))
 }
 
 #[test]

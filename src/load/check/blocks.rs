@@ -3,15 +3,16 @@
 use std::ops;
 
 use crate::format::{
-    BLOCK_BYTES, Checks, Encoder, FormatError, FormatErrorKind, Position, Shape, Syntax, Text, Wire, without_ctrl_z,
+    BLOCK_BYTES, Checks, EmptyRows, Encoder, FormatError, FormatErrorKind, Position, Shape, Syntax, Text, Wire,
+    without_ctrl_z,
 };
 use crate::input::View;
-use crate::load::config::EmptyRows;
 use crate::log_prefix::LogPrefix;
 use crate::plan::{Catalog, Checksum, Piece, Range, Window};
 use crate::problem::Problem;
+use crate::warnings::warn;
 
-pub enum Snag {
+pub enum ReadError {
     /// The dialect's wire has been raised, and the range has to start over on it.
     Collision,
     Problem(Problem),
@@ -20,7 +21,7 @@ pub enum Snag {
 pub struct BadRecord<'a> {
     pub source: usize,
     pub line: u64,
-    pub flaw: &'a FormatErrorKind,
+    pub kind: &'a FormatErrorKind,
     pub bytes: &'a [u8],
     /// As the source has it, if that is not UTF-8.
     pub original: Option<Vec<u8>>,
@@ -37,11 +38,8 @@ pub enum OnBad<'a> {
 /// below its last record unless those are to be loaded.
 pub fn records_end(shape: &Shape, bytes: &[u8], empty_rows: Option<EmptyRows>) -> usize {
     match &shape.syntax {
-        Syntax::Text(text) if text.may_have_tail => match empty_rows {
-            Some(EmptyRows::Load) => without_ctrl_z(bytes).len(),
-            _ => text.records_end(bytes),
-        },
-        _ => bytes.len(),
+        Syntax::Text(text) if text.may_have_tail && empty_rows == Some(EmptyRows::Load) => without_ctrl_z(bytes).len(),
+        _ => shape.records_end(bytes),
     }
 }
 
@@ -80,22 +78,18 @@ pub struct Blocks<'a> {
     open: Option<Open<'a>>,
     /// The current block, unless it is the encoder's output.
     verbatim: Option<ops::Range<usize>>,
+    /// By the encoders before the current one.
+    rounded_earlier: u64,
     pub records: u64,
     pub bytes_read: u64,
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(
-        range: &'a Range,
-        catalog: &'a Catalog<'a>,
-        wire: &'a Wire,
-        checks: Checks<'a>,
-        empty_rows: Option<EmptyRows>,
-    ) -> Blocks<'a> {
+    pub fn new(range: &'a Range, catalog: &'a Catalog<'a>, wire: &'a Wire, checks: Checks<'a>) -> Blocks<'a> {
         Blocks {
             range,
             catalog,
-            empty_rows,
+            empty_rows: checks.columns.stated.empty_rows,
             wire,
             checks,
             shape: &range.dialect.shape,
@@ -104,9 +98,15 @@ impl<'a> Blocks<'a> {
             unopened: &range.pieces,
             open: None,
             verbatim: None,
+            rounded_earlier: 0,
             records: 0,
             bytes_read: 0,
         }
+    }
+
+    /// How many values have been rounded so far.
+    pub fn rounded(&self) -> u64 {
+        self.rounded_earlier + self.encoder.rounded()
     }
 
     pub fn current(&self) -> &[u8] {
@@ -121,11 +121,13 @@ impl<'a> Blocks<'a> {
         let Window { mut view, length } = self.range.window(piece, from, self.catalog)?;
         let shape = self.catalog.shape(piece.source());
         if !std::ptr::eq(shape, self.shape) {
+            self.rounded_earlier = self.rounded();
             (self.shape, self.encoder) = (shape, Encoder::new(shape, self.wire, self.checks));
         }
+        self.encoder.begin_source(&self.catalog.sources[piece.source()].name);
         let ends_source = piece.ends_source && from + length as u64 == piece.bytes();
         let end = match &shape.syntax {
-            Syntax::Text(text) if text.may_have_tail && ends_source => {
+            Syntax::Text(text) if ends_source && (text.may_have_tail || text.delimiter != b"\n") => {
                 self.end_before_tail(text, piece, from, &mut view)?
             }
             _ => length,
@@ -141,7 +143,7 @@ impl<'a> Blocks<'a> {
         let (catalog, source, length) = (self.catalog, piece.source(), view.len());
         view.focus(length - 1..length).map_err(|error| catalog.sources[source].unreadable(&error))?;
         let end = records_end(self.shape, view, self.empty_rows);
-        if self.empty_rows.is_none() && text.count_empty_rows(&view[end..]) > 0 {
+        if text.may_have_tail && self.empty_rows.is_none() && text.count_empty_rows(&view[end..]) > 0 {
             let line = match piece.span.first.line {
                 Some(first) => first + self.shape.count_lines(&view[..end]),
                 None => catalog.line_at(source, piece.span.first.offset + from + end as u64).unwrap_or(0),
@@ -167,7 +169,7 @@ impl<'a> Blocks<'a> {
     }
 
     /// Moves to the next block, which may be empty. Returns false after the last.
-    pub fn advance(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, Snag> {
+    pub fn advance(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, ReadError> {
         while self.open.as_ref().is_none_or(|open| open.position.offset == open.end) {
             let rest = self
                 .open
@@ -177,7 +179,7 @@ impl<'a> Blocks<'a> {
             let Some((piece, from)) = rest.or_else(|| Some((self.unopened.split_off_first()?, 0))) else {
                 return Ok(false);
             };
-            self.open = Some(self.open(piece, from).map_err(Snag::Problem)?);
+            self.open = Some(self.open(piece, from).map_err(ReadError::Problem)?);
             if self.open.as_ref().is_some_and(|open| open.end == 0) {
                 self.add_to_checksum(0);
             }
@@ -186,7 +188,7 @@ impl<'a> Blocks<'a> {
         let (catalog, shape, source, base) = (self.catalog, self.shape, piece.source(), *from);
         let start = position.offset;
         view.focus(start..start + BLOCK_BYTES)
-            .map_err(|error| Snag::Problem(catalog.sources[source].unreadable(&error)))?;
+            .map_err(|error| ReadError::Problem(catalog.sources[source].unreadable(&error)))?;
 
         let mut line_at = |at: usize| {
             // Counting from far back would bring released pages of a map in again.
@@ -199,23 +201,23 @@ impl<'a> Blocks<'a> {
             line
         };
         let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &FormatError| {
-            if fault.kind == FormatErrorKind::RepeatedHeader {
-                if catalog.note_repeated_header(source) {
-                    log::warn!("{LogPrefix}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.kind));
+            if fault.kind.is_notice() {
+                if catalog.is_news(source, &fault.kind) {
+                    warn!("{LogPrefix}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.kind));
                 }
             } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];
                 let original = piece.original(base + fault.record.start as u64, bytes);
-                report(BadRecord { source, line: line_at(fault.at), flaw: &fault.kind, bytes, original });
+                report(BadRecord { source, line: line_at(fault.at), kind: &fault.kind, bytes, original });
             }
             !matches!(on_bad, OnBad::Stop)
         });
         let block = encoded.map_err(|fault| match fault.kind {
-            FormatErrorKind::Collision => {
-                self.range.dialect.raise_wire(self.wire.level + 1);
-                Snag::Collision
+            FormatErrorKind::Collision { level } => {
+                self.range.dialect.raise_wire(level);
+                ReadError::Collision
             }
-            _ => Snag::Problem(catalog.problem(source, line_at(fault.at), &fault.kind)),
+            _ => ReadError::Problem(catalog.problem(source, line_at(fault.at), &fault.kind)),
         })?;
         self.verbatim = block.verbatim.then_some(start..position.offset);
         self.records += block.records;

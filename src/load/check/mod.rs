@@ -3,4 +3,6 @@
 pub mod blocks;
 pub mod dry_run;
 pub mod precheck;
+pub mod ratio;
 pub mod rejects;
+pub mod whole_input;

@@ -17,6 +17,7 @@ use crate::load::config::Shard;
 use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
 use crate::sync::Locked;
+use crate::warnings::warn;
 
 const BATCH_BYTES: usize = 256 << 10;
 
@@ -93,7 +94,7 @@ impl Rejects {
             && self.path.is_file()
             && let Err(error) = rewrite(&self.path, &|_| true)
         {
-            log::warn!("{} is complete, but could not be put in order: {error}", self.path.display());
+            warn!("{} is complete, but could not be put in order: {error}", self.path.display());
         }
     }
 
@@ -144,7 +145,7 @@ impl Batch<'_> {
     }
 
     pub fn add_bad(&mut self, file: &str, bad: &BadRecord<'_>) {
-        self.add_line(Some(file), Some(bad.line), &bad.flaw.to_string(), bad.bytes, bad.original.as_deref());
+        self.add_line(Some(file), Some(bad.line), &bad.kind.to_string(), bad.bytes, bad.original.as_deref());
     }
 
     fn add_line(
@@ -156,8 +157,10 @@ impl Batch<'_> {
         original: Option<&[u8]>,
     ) {
         let text = str::from_utf8(record).ok();
+        // The server's log may not hold the row that it refused.
+        let is_known = line.is_some() || !record.is_empty();
         let record_base64 = original.or(text.is_none().then_some(record)).map(|bytes| BASE64_STANDARD.encode(bytes));
-        let line = Line { range: self.range, file, line, reason, record: text, record_base64 };
+        let line = Line { range: self.range, file, line, reason, record: text.filter(|_| is_known), record_base64 };
         serde_json::to_writer(&mut self.lines, &line).expect("a vector takes any line");
         self.lines.push(b'\n');
         if self.lines.len() >= BATCH_BYTES {

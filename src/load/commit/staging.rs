@@ -2,11 +2,12 @@
 
 use super::settle::{Sequel, Settler, range_label, transaction_of};
 use crate::ledger::{History, Ledger, LedgerHeader, RangeState};
-use crate::load::check::precheck::filtered_max;
+use crate::load::check::ratio::filtered_max;
 use crate::load::config::Config;
 use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
 use crate::server::{LabelState, ServerErrorKind, Session, connect};
+use crate::warnings::warn;
 
 /// What an earlier run staged would hold its labels until it expires. That blocks a load under the
 /// same chosen label, which could no longer tell that they are its own.
@@ -53,9 +54,8 @@ pub fn finish_staging(
             .and_then(|()| ledger.decide_to_commit()),
     };
     if let Err(problem) = decided {
-        let _ = settler
-            .close_all(Sequel::None, None)
-            .inspect_err(|why| log::warn!("staged ranges are left to expire: {why}"));
+        let _ =
+            settler.close_all(Sequel::None, None).inspect_err(|why| warn!("staged ranges are left to expire: {why}"));
         return Err(problem);
     }
     settler.close_all(Sequel::Load, None)?;

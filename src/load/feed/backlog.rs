@@ -10,10 +10,11 @@ use crate::input::{Head, Source, Stamp};
 use crate::ledger::{Ledger, RecordedFile};
 use crate::load::batch::Run;
 use crate::load::files::{self, Contents, Refreshed, is_recent};
+use crate::load::target::Target;
 use crate::plan::{Catalog, Reading, Surveyor};
 use crate::problem::{Cause, Problem, printable};
 use crate::schema::quote_name;
-use crate::server::KnownTable;
+use crate::warnings::warn;
 
 const LAST_LINE: &str = "its last record is unfinished, so that is held back";
 const CUT_OFF: &str = "it may be cut off, so it is held back";
@@ -49,7 +50,7 @@ impl HeldBack {
 }
 
 fn warn(source: &Source<'_>, why: &str) {
-    log::warn!("{}: {why} until the file is complete, or has been unchanged for five minutes", printable(&source.name));
+    warn!("{}: {why} until the file is complete, or has been unchanged for five minutes", printable(&source.name));
 }
 
 /// The files that may hold records to load, the oldest first, each with its record if it has one.
@@ -86,10 +87,10 @@ impl Backlog {
     pub fn survey<'r>(
         self,
         run: &Run<'r>,
-        table: &KnownTable,
+        table: &Target,
         ledger: Option<&Ledger>,
         held_back: &mut HeldBack,
-    ) -> Result<(Catalog<'static>, Vec<Option<RecordedFile>>, Surveyor<'r>), Problem> {
+    ) -> Result<(Catalog<'static>, Vec<Option<RecordedFile>>, Surveyor), Problem> {
         let (sources, mut known): (Vec<_>, Vec<_>) = self.0.into_iter().unzip();
         let mut catalog = Catalog::new(sources);
         let mut survey = Survey { run, table, surveyor: run.surveyor(table, &catalog), ledger };
@@ -110,8 +111,8 @@ impl Backlog {
 
 struct Survey<'a, 'r> {
     run: &'a Run<'r>,
-    table: &'a KnownTable,
-    surveyor: Surveyor<'r>,
+    table: &'a Target,
+    surveyor: Surveyor,
     ledger: Option<&'a Ledger>,
 }
 
@@ -170,7 +171,7 @@ impl Survey<'_, '_> {
     /// How to read what was added to a file. If the table has other columns by now, the file is looked at afresh.
     fn reading_of(&mut self, file: &RecordedFile, source: &Source<'static>, ledger: &Ledger) -> Reading {
         let mut shape = ledger.history().shapes[file.shape].to_shape();
-        let columns = &self.table.table.columns;
+        let columns = &self.table.table().columns;
         if !columns.is_empty() && file.columns != Some(files::columns_hash(columns)) {
             if file.columns.is_some() {
                 log::info!("the table's columns have changed since {} was last read", printable(&file.name));

@@ -1,7 +1,6 @@
 //! A feed's loop: look at the sources, load what is new, and wait or end.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,9 +10,11 @@ use crate::load::batch::{Opening, Run};
 use crate::load::check::rejects::Kept;
 use crate::load::conclusion::RunState;
 use crate::load::files::{self, Refreshed};
+use crate::load::target::Target;
 use crate::problem::{Cause, Problem};
-use crate::server::{KnownTable, Server};
+use crate::server::Server;
 use crate::sync::Locked;
+use crate::warnings::warn;
 
 /// A cancellation hook has to be polled.
 const WAIT_STEP: Duration = Duration::from_millis(50);
@@ -67,11 +68,7 @@ pub fn feed(run: &Run<'_>, arguments: &[PathBuf], opening: Opening, state: &mut 
             Ok(()) => {
                 // If this fails, so does the next write.
                 let slack = if is_last { 0 } else { LEDGER_SLACK };
-                state
-                    .ledger
-                    .iter()
-                    .filter_map(|ledger| ledger.compact(slack).err())
-                    .for_each(|why| log::warn!("{why}"));
+                state.ledger.iter().filter_map(|ledger| ledger.compact(slack).err()).for_each(|why| warn!("{why}"));
                 if is_last {
                     return Ok(());
                 }
@@ -96,7 +93,7 @@ pub fn feed(run: &Run<'_>, arguments: &[PathBuf], opening: Opening, state: &mut 
                 .saturating_mul(1 << outages.min(8))
                 .min(OUTAGE_PAUSE_MAX)
                 .min(config.flush_every.max(OUTAGE_PAUSE_MIN));
-            log::warn!("{problem}; trying again in {pause:.0?}");
+            warn!("{problem}; trying again in {pause:.0?}");
             outages += 1;
             feed.wait(pause);
         } else {
@@ -147,7 +144,7 @@ impl Feed<'_> {
         }
     }
 
-    fn connect(&mut self) -> Result<(Server, Arc<KnownTable>), Problem> {
+    fn connect(&mut self) -> Result<(Server, Target), Problem> {
         self.step = Step::Connecting;
         self.run.connect().inspect(|_| self.has_connected = true)
     }
@@ -162,9 +159,10 @@ impl Feed<'_> {
             return Ok(());
         }
         self.step = Step::Loading;
-        let sizes =
-            run.sizes(server, &catalog, &surveyor)?.with_fewer_ranges(run.context.settings.config.range_bytes_max);
-        let columns = Some(files::columns_hash(&table.table.columns));
+        let sizes = run
+            .sizes(server, &table, &catalog, &surveyor)?
+            .with_fewer_ranges(run.context.settings.config.range_bytes_max);
+        let columns = Some(files::columns_hash(&table.table().columns));
         let batch_after =
             |history: &History| files::new_batch(&catalog, history, |place| known[place].clone(), sizes, columns);
         let kept = match &state.ledger {

@@ -14,6 +14,7 @@ use super::record::{head_of, stamp_of};
 use crate::input::{Decoding, Head, Interrupt, Source};
 use crate::ledger::{Access, History, RecordedFile, RecordedPiece};
 use crate::problem::{Problem, printable};
+use crate::warnings::warn;
 
 /// A file that has been unchanged for this long is taken to be complete.
 const SETTLES_IN: Duration = Duration::from_secs(5 * 60);
@@ -179,7 +180,7 @@ impl Recogniser<'_> {
             && copy.access == file.access
             && copy.inode != file.inode
         {
-            log::warn!(
+            warn!(
                 "{} was copied to {} and truncated in place. Lines written between the two steps are lost \
                  before any loader can see them; rotate by renaming instead",
                 printable(&file.name),

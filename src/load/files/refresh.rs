@@ -9,6 +9,7 @@ use crate::input::{Decoding, Interrupt, Source};
 use crate::ledger::{History, Ledger, Moment, RangeState, RecordedFile, RecordedPiece};
 use crate::plan::Span;
 use crate::problem::{Cause, Problem, printable};
+use crate::warnings::warn;
 
 /// No gateway holds a request back for longer.
 const ARRIVES_WITHIN: Duration = Duration::from_secs(10 * 60);
@@ -70,7 +71,7 @@ pub fn refresh(
                 return Err(has_changed(file, if file.path.as_path().exists() { "changed" } else { "gone" }));
             }
             None if is_unfinished || file.end.is_some() => {
-                log::warn!("{} has gone before all of it was loaded", printable(&file.name));
+                warn!("{} has gone before all of it was loaded", printable(&file.name));
             }
             _ => {}
         }

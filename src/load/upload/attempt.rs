@@ -10,7 +10,8 @@ use super::outcome::Expected;
 use super::response::Exchange;
 use super::uploader::Uploader;
 use crate::ledger::{RangeState, Tally};
-use crate::load::check::precheck::{RecordCounts, filtered_max};
+use crate::load::check::precheck::RecordCounts;
+use crate::load::check::ratio::filtered_max;
 use crate::load::commit::error::DeliveryError;
 use crate::load::commit::settle::{LabelWait, ONLY_BACKENDS, RESEND_SETTLES_FOR};
 use crate::load::job::Job;
@@ -23,6 +24,7 @@ use crate::server::{
     FailedAttempt, LabelState, LoadRequest, Reply, Retrier, ServerError, ServerErrorKind, Session, Stage, connect,
 };
 use crate::sync::Locked;
+use crate::warnings::warn;
 
 /// A resend that has to settle an earlier attempt must come before the server can forget its label.
 const RESEND_PAUSE_MAX: Duration = Duration::from_secs(2);
@@ -44,7 +46,9 @@ impl Uploader<'_> {
             };
             let place = job.catalog.describe(range.span());
             Err(error.kind.says(format!("{place}{tries}: {}", error.message)).into())
-        })
+        })?;
+        job.findings.locked().rounded_values += uploader.rounded_values;
+        Ok(())
     }
 
     /// Goes on until the range has come to an end, good or bad, or the server fails it.
@@ -129,18 +133,20 @@ impl Uploader<'_> {
             compression: if compresses { Some("lz4") } else { shape.codec_name() },
             max_filter_ratio: self.server_ratio(),
             input_bytes: range.bytes,
-            ..job.settings.request(shape, &wire)
+            ..job.target.request(job.settings, shape, &wire)
         };
         log::debug!("{LogPrefix}sending {} bytes as {}", range.bytes, self.label);
         let sent = self.session.load(&request, &mut body);
         let expected = Expected {
             ours: body.tally(),
-            counts_rows: !shape.is_whole() && job.settings.stated.json_root.is_none(),
+            counts_rows: !shape.is_whole()
+                && (job.settings.stated.json_root.is_none() || !shape.leaves_paths_to_server()),
             is_released: body.gate.is_released,
             label: request.label,
             max_filter_ratio: request.max_filter_ratio,
         };
         let (broken_off, is_piecemeal) = (body.error.take(), body.may_commit_in_part());
+        self.rounded_values = body.rounded_values();
         drop(body);
         self.note_request(sent.as_ref().ok());
         let Some(error) = broken_off else {
@@ -168,8 +174,8 @@ impl Uploader<'_> {
 
     fn begin_label_wait(&self) -> LabelWait {
         let config = &self.job.settings.config;
-        let level = if self.has_held_label { log::Level::Debug } else { log::Level::Warn };
-        log::log!(level, "{LogPrefix}waiting for a running load to let go of the label {}", self.label);
+        let message = format!("{LogPrefix}waiting for a running load to let go of the label {}", self.label);
+        if self.has_held_label { log::debug!("{message}") } else { warn!("{message}") }
         LabelWait::new(config.retry.give_up_after.min(config.stall_timeout), 0)
     }
 

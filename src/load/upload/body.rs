@@ -42,6 +42,10 @@ impl<'a> Body<'a> {
     }
 
     /// Whether some rows may have committed even if the request as a whole fails.
+    pub fn rounded_values(&self) -> u64 {
+        self.encoded.rounded_values()
+    }
+
     pub fn may_commit_in_part(&self) -> bool {
         self.gate.is_released && self.gate.commits_piecemeal(self.encoded.records())
     }

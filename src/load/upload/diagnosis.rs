@@ -5,22 +5,13 @@ use std::collections::HashSet;
 use super::encoded::EncodedRange;
 use crate::format::{Syntax, Wire};
 use crate::load::check::precheck::{FAULTS_SHOWN, RecordCounts};
+use crate::load::check::ratio::ratio_advice;
 use crate::load::job::Job;
-use crate::load::settings::Commit;
 use crate::log_prefix::LogPrefix;
 use crate::plan::Range;
 use crate::problem::{Cause, Problem, excerpt};
 use crate::server::{Reply, ServerError, Session, Stage};
-
-/// What to add when a range has more bad records than it may.
-pub fn ratio_advice(job: &Job<'_>) -> &'static str {
-    match job.settings.max_filter_ratio > 0.0 {
-        true if job.settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records",
-        true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input",
-        false if job.rejects.is_some() => "to load the rest without them, add -H max_filter_ratio:0.01",
-        false => "to load the rest without them, add -H max_filter_ratio:0.01 --rejects FILE",
-    }
-}
+use crate::warnings::warn;
 
 /// An entry of the server's error log.
 struct RefusedRow {
@@ -44,8 +35,7 @@ impl Diagnosis<'_> {
     pub fn explain(&mut self, failure: &ServerError) -> Problem {
         let job = self.job;
         let mut lines = vec![format!("{}: {}", job.catalog.describe(self.range.span()), failure.message)];
-        let casts = job.inspector.casts(&self.range.dialect.shape).filter(|casts| casts.strict);
-        let counted = job.precheck().read(self.range, casts.as_ref(), &mut |_| {});
+        let counted = job.precheck().read(self.range, &mut |_| {});
         if let Some(problem) =
             counted.problem.filter(|problem| matches!(problem.cause, Cause::Input | Cause::Truncated))
         {
@@ -56,7 +46,13 @@ impl Diagnosis<'_> {
         lines.extend(refused.iter().take(FAULTS_SHOWN).map(describe));
         lines.extend(self.reply.error_url.iter().map(|url| format!("the server's log of them: {url}")));
         lines.extend(self.keep(&refused).err().map(|problem| problem.message));
-        lines.push(ratio_advice(job).to_owned());
+        let is_unchecked = job.target.table().columns.is_empty() && !job.settings.stated.trusts_server_casts;
+        if is_unchecked && job.settings.stated.null.is_empty() {
+            let advice = "the server refuses an empty field unless its column is text; \
+                          give a frontend in --url, so that values are checked here, or pass --null ''";
+            lines.push(advice.to_owned());
+        }
+        lines.push(ratio_advice(job.settings).to_owned());
         Cause::Data.says(lines.join("\n"))
     }
 
@@ -67,7 +63,7 @@ impl Diagnosis<'_> {
         };
         let refused = self.refused_rows();
         let first = refused.first().map(|row| format!("; {}", describe(row))).unwrap_or_default();
-        log::warn!("{LogPrefix}rows filtered by the server: {filtered}{first}");
+        warn!("{LogPrefix}rows filtered by the server: {filtered}{first}");
         self.keep(&refused)
     }
 
@@ -76,13 +72,13 @@ impl Diagnosis<'_> {
         self.session.enter(Stage::Settling);
         let fetched = self.session.error_log(url);
         let entries = fetched
-            .inspect_err(|failure| log::warn!("{LogPrefix}cannot fetch {url}: {}", failure.message))
+            .inspect_err(|failure| warn!("{LogPrefix}cannot fetch {url}: {}", failure.message))
             .unwrap_or_default();
         let never_sent = self.never_sent(entries.iter().map(|(_, row)| row.as_bytes()).collect());
         let refused = |(reason, row): &(String, String)| {
             let is_record = !never_sent.contains(row.as_bytes());
             let text = match &self.range.dialect.shape.syntax {
-                Syntax::Text(text) if is_record => self.wire.as_written(row, text),
+                Syntax::Text(text) if is_record && !self.wire.is_json() => self.wire.as_written(row, text),
                 _ => row.clone(),
             };
             RefusedRow { reason: reason.clone(), text, is_record }
@@ -126,7 +122,7 @@ impl Diagnosis<'_> {
         let records = refused.iter().filter(|row| row.is_record).count() as u64;
         let unlisted = self.reply.counts.map_or(0, |counts| counts.filtered.saturating_sub(records));
         if unlisted > 0 {
-            log::warn!(
+            warn!(
                 "{LogPrefix}{}: the server filtered {unlisted} more rows than its log quotes; their records are missing from {}",
                 self.job.catalog.describe(span),
                 rejects.path.display()

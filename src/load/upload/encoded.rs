@@ -4,8 +4,8 @@ use std::io::Write;
 
 use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
 
-use crate::format::{Checks, Depth, Wire};
-use crate::load::check::blocks::{Blocks, OnBad, Snag};
+use crate::format::{Depth, Wire};
+use crate::load::check::blocks::{Blocks, OnBad, ReadError};
 use crate::load::check::precheck::RecordCounts;
 use crate::load::commit::error::DeliveryError;
 use crate::load::job::Job;
@@ -29,10 +29,9 @@ impl<'a> EncodedRange<'a> {
         compresses: bool,
     ) -> EncodedRange<'a> {
         let depth = if counted.is_some_and(|counted| counted.bad > 0) { Depth::Records } else { Depth::Quick };
-        let checks = Checks { depth, utf8: job.settings.config.check_utf8, casts: None };
         let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
         EncodedRange {
-            blocks: Blocks::new(range, job.catalog, wire, checks, job.settings.config.empty_rows),
+            blocks: Blocks::new(range, job.catalog, wire, job.target.inspector.checks(depth)),
             counted,
             frame: compresses.then(|| FrameEncoder::with_frame_info(frame, Vec::new())),
             is_finished: false,
@@ -48,9 +47,9 @@ impl<'a> EncodedRange<'a> {
     /// What the compressor gave for earlier blocks stays current until [`discard`](Self::discard).
     pub fn step(&mut self) -> Result<bool, DeliveryError> {
         let mut on_bad = if self.counted.is_some() { OnBad::Skip } else { OnBad::Stop };
-        self.is_finished = !self.blocks.advance(&mut on_bad).map_err(|snag| match snag {
-            Snag::Collision => DeliveryError::StartOver,
-            Snag::Problem(problem) => DeliveryError::Fatal(problem),
+        self.is_finished = !self.blocks.advance(&mut on_bad).map_err(|error| match error {
+            ReadError::Collision => DeliveryError::StartOver,
+            ReadError::Problem(problem) => DeliveryError::Fatal(problem),
         })?;
         match &mut self.frame {
             Some(frame) if self.is_finished => frame.try_finish().expect("a vector takes any frame"),
@@ -67,6 +66,10 @@ impl<'a> EncodedRange<'a> {
 
     pub fn input_bytes_read(&self) -> u64 {
         self.blocks.bytes_read
+    }
+
+    pub fn rounded_values(&self) -> u64 {
+        self.blocks.rounded()
     }
 
     pub fn has_met_a_record(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What one attempt means for its range. Nothing here needs a clock or a socket.
 
 use crate::ledger::Tally;
-use crate::load::check::precheck::filtered_max;
+use crate::load::check::ratio::filtered_max;
 use crate::server::{Counts, Reply, ServerError, ServerErrorKind, Verdict};
 
 #[derive(Debug, PartialEq, Eq)]

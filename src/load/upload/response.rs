@@ -13,6 +13,7 @@ use crate::load::settings::Commit;
 use crate::log_prefix::LogPrefix;
 use crate::problem::Cause;
 use crate::server::{Reply, ServerError, ServerErrorKind, Verdict};
+use crate::warnings::warn;
 
 /// What was sent in one attempt, and what came back.
 pub struct Exchange<'a> {
@@ -109,7 +110,7 @@ impl Uploader<'_> {
             }
             (ServerErrorKind::CompressionUnsupported, _) if was_compressed => {
                 if self.job.compresses.swap(false, Relaxed) {
-                    log::warn!("{LogPrefix}{}; sending uncompressed", failure.message);
+                    warn!("{LogPrefix}{}; sending uncompressed", failure.message);
                 }
                 Err(DeliveryError::StartOver)
             }
@@ -119,7 +120,7 @@ impl Uploader<'_> {
     }
 
     fn settle(&mut self, failure: ServerError, exchange: &Exchange<'_>) -> Result<(), DeliveryError> {
-        log::warn!("{LogPrefix}{}; finding out whether it committed", failure.message);
+        warn!("{LogPrefix}{}; finding out whether it committed", failure.message);
         self.may_have_committed = true;
         let (number, failures) = (self.range.number, self.failures);
         let journey = match &exchange.sent {
@@ -159,7 +160,7 @@ impl Uploader<'_> {
         if let Some(RangeState::Intended(intent)) = self.known().map(|known| known.standing) {
             return Ok(self.complete(RangeState::Committed(intent.tally))?);
         }
-        let counted = self.job.precheck().read(self.range, None, &mut |_| {});
+        let counted = self.job.precheck().read(self.range, &mut |_| {});
         let tally = Tally::estimate(counted.good, counted.bad, self.range.bytes);
         let completed = self.complete(RangeState::Committed(tally));
         Ok(counted.problem.map_or(completed, Err)?)

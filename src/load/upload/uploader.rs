@@ -17,6 +17,8 @@ pub struct Uploader<'a> {
     pub(super) counted: Option<&'a RecordCounts>,
     pub(super) label: String,
     /// Attempts that have failed, other than by starting over.
+    /// In the last attempt.
+    pub(super) rounded_values: u64,
     pub(super) failures: u32,
     /// Whether a load that is running under the label would be ours.
     pub(super) has_held_label: bool,
@@ -47,6 +49,7 @@ impl<'a> Uploader<'a> {
             range,
             counted,
             label: range_label(&job.ledger.header.id, range.number),
+            rounded_values: 0,
             failures: 0,
             has_held_label: is_random || is_unsure || earlier == Some(RangeState::Unstaged),
             may_have_committed: is_random || is_unsure,

@@ -19,6 +19,7 @@ use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::net::{Network, Watchdog, tls};
 use crate::server::secrets::Secrets;
 use crate::server::url::Url;
+use crate::warnings::warn;
 
 /// Some proxies never pass `100 Continue` on. Sending without it is safe, only wasteful.
 const CONTINUE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -113,7 +114,7 @@ impl Http {
             let (status, secrets) = (response.status().as_u16(), self.secrets.clone());
             let response = Response { status, location, body, upload_began, secrets };
             if is_nginx && is_upload && response.failure().kind == ServerErrorKind::BadData {
-                self.nginx_warning.call_once(|| log::warn!("{LogPrefix}{peer} is nginx; {NGINX_ADVICE}"));
+                self.nginx_warning.call_once(|| warn!("{LogPrefix}{peer} is nginx; {NGINX_ADVICE}"));
             }
             Ok(response)
         });

@@ -11,6 +11,7 @@ use crate::server::cluster::Cluster;
 use crate::server::error::{ServerError, ServerErrorKind};
 use crate::server::net::Watchdog;
 use crate::server::session::Session;
+use crate::warnings::warn;
 
 /// No list of passing failures can be complete, but one that is not on ours may well be final.
 const UNEXPLAINED_ATTEMPTS_MAX: u32 = 3;
@@ -69,8 +70,8 @@ impl Retrier {
             };
             // The few quick tries at a misnamed server would only repeat the error that follows them.
             let is_quiet = !self.cluster.has_answered() && self.policy.attempts.is_none();
-            let level = if is_quiet { log::Level::Debug } else { log::Level::Warn };
-            log::log!(level, "{LogPrefix}{}; trying again in {pause:.1?}", error.message);
+            let message = format!("{LogPrefix}{}; trying again in {pause:.1?}", error.message);
+            if is_quiet { log::debug!("{message}") } else { warn!("{message}") }
             if !self.watchdog.pause(pause) {
                 return Err(ServerErrorKind::Abandoned.says(error.message));
             }

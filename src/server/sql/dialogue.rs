@@ -11,6 +11,7 @@ use crate::server::phrases::{classify, leaves_outcome_open};
 use crate::server::retry::{Retrier, Retry};
 use crate::server::rows::Rows;
 use crate::server::session::Session;
+use crate::warnings::warn;
 
 #[derive(Default)]
 pub struct Dialogue {
@@ -170,7 +171,7 @@ impl Dialogue {
             .run(statement)
             .map_err(|error| ServerError { may_have_run: error.kind != ServerErrorKind::Unexplained, ..error })?;
         if warnings > 0 && words(statement).next().is_some_and(|verb| verb.eq_ignore_ascii_case("insert")) {
-            log::warn!("rows filtered by the server: {warnings}");
+            warn!("rows filtered by the server: {warnings}");
         }
         match effect {
             Effect::None => {}

@@ -1,0 +1,109 @@
+//! Encoding a source's first records as a load would. That finds most mistakes before anything is sent,
+//! and shows which readings have to be inferred and which wire is needed.
+
+use super::inspection::Inspection;
+use super::json_fields::{first_objects, values_in};
+use super::readings::infer_readings;
+use crate::format::block::{Checks, Position};
+use crate::format::encoder::Encoder;
+use crate::format::error::{FormatError, FormatErrorKind};
+use crate::format::sample::Sample;
+use crate::format::shape::{Shape, Syntax};
+use crate::format::stated::Dialect;
+use crate::format::text::{Text, value_of};
+use crate::format::writer::NULL;
+use crate::value::{ValueError, json};
+
+/// `tolerates` says whether the load goes on without a record that can be set aside.
+pub fn check_first_records(
+    inspection: &mut Inspection,
+    sample: &Sample<'_>,
+    checks: Checks<'_>,
+    tolerates: bool,
+) -> Result<(), FormatError> {
+    let Inspection { shape, start, wire_level, .. } = inspection;
+    let records = &sample.bytes[*start..];
+    let length = if sample.is_complete {
+        shape.records_end(records)
+    } else {
+        shape.boundary(records, records.len(), true).unwrap_or(0)
+    };
+    let data = &records[..length];
+    let mut may_infer = checks.columns.stated.infer;
+    loop {
+        let (mut first_error, mut needs_readings) = (None, false);
+        let ended = encode(shape, *wire_level, data, sample, checks, &mut |error| {
+            let bad_value = if let FormatErrorKind::BadValue(bad) = &error.kind { Some(&bad.error) } else { None };
+            needs_readings |= matches!(
+                bad_value,
+                Some(ValueError::UnclearMark | ValueError::OtherMarks | ValueError::UnclearDayOrder)
+            );
+            let is_tolerated =
+                error.kind.is_notice() || (tolerates && (bad_value.is_none() || checks.sets_values_aside));
+            if !is_tolerated && first_error.is_none() {
+                first_error = Some(error.clone());
+            }
+            true
+        });
+        match (ended.as_ref().map_err(|error| &error.kind), &mut shape.syntax) {
+            (Err(&FormatErrorKind::Collision { level }), _) => *wire_level = level,
+            (Err(FormatErrorKind::MixedEmpties), Syntax::Text(text))
+                if !texts_in(text, data).iter().any(|(_, value)| value == NULL) =>
+            {
+                (text.dialect, text.doubts.nulls) = (Some(Dialect::PostgresCsv), false);
+            }
+            _ if needs_readings && std::mem::take(&mut may_infer) => {
+                let values = texts_of(shape, data, checks);
+                infer_readings(shape, checks.columns, &values);
+            }
+            _ => {
+                return first_error.map_or(ended, Err).map_err(|error| FormatError {
+                    at: *start + error.at,
+                    record: 0..0,
+                    ..error
+                });
+            }
+        }
+    }
+}
+
+/// It goes on past every record that can be set aside, so that all the values have their say.
+fn encode(
+    shape: &Shape,
+    level: u32,
+    data: &[u8],
+    sample: &Sample<'_>,
+    checks: Checks<'_>,
+    hear: &mut dyn FnMut(&FormatError) -> bool,
+) -> Result<(), FormatError> {
+    let wire = shape.wire(level);
+    let mut encoder = Encoder::new(shape, &wire, Checks { sets_values_aside: true, ..checks });
+    encoder.begin_source(sample.name);
+    let mut position = Position { offset: 0, starts_source: true, ends_source: sample.is_complete };
+    while position.offset < data.len() {
+        encoder.encode(data, &mut position, hear)?;
+    }
+    Ok(())
+}
+
+/// The values that are written as text, each with the number of its field.
+fn texts_of(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Vec<(usize, Vec<u8>)> {
+    match &shape.syntax {
+        Syntax::Text(text) => texts_in(text, data),
+        Syntax::Json(syntax) => {
+            let values = values_in(&first_objects(syntax, &checks.columns.stated, data), &shape.fields, checks.columns);
+            let strings = values.into_iter().filter(|(_, value)| value.starts_with(b"\""));
+            strings.filter_map(|(field, string)| Some((field, json::unescape(string)?.into_owned()))).collect()
+        }
+        Syntax::Whole(_) => Vec::new(),
+    }
+}
+
+fn texts_in(text: &Text, data: &[u8]) -> Vec<(usize, Vec<u8>)> {
+    let (mut values, mut fields, mut buffer, mut start) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    while start < data.len() {
+        start = text.scan(data, start, &mut fields).next;
+        values.extend(fields.iter().map(|field| value_of(text, data, field, &mut buffer).0.to_vec()).enumerate());
+    }
+    values
+}

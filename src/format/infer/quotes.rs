@@ -1,0 +1,126 @@
+//! Whether quotes and spaces around the fields of delimited text are syntax or data.
+
+use super::clues::Clues;
+use super::rows::{Fit, Row, fit, read_rows};
+use crate::bits;
+use crate::format::error::FormatError;
+use crate::format::stated::Dialect;
+use crate::format::text::{Doubts, Text, doubtful_quotes};
+use crate::schema::Column;
+
+/// The rows that are records, and the column that each field is stored in, as far as that is known.
+fn records_of<'r, 'c>(rows: &'r [Row], clues: &'c Clues<'_>) -> (&'r [Row], Vec<Option<&'c Column>>) {
+    if let Some(place) = rows.iter().position(|row| row.is_header(clues)) {
+        return (&rows[place + 1..], rows[place].values.iter().map(|name| clues.columns.fed_by(name)).collect());
+    }
+    let fields = rows.last().and_then(|row| clues.fields_of_width(row.values.len()));
+    let is_first_skipped = clues.header_row() == Some(true) || clues.stated.skip_lines.is_some_and(|count| count > 0);
+    let records = rows.get(usize::from(is_first_skipped)..).unwrap_or_default();
+    (records, fields.into_iter().flatten().map(|field| clues.columns.stores(field)).collect())
+}
+
+/// The columns in which every value is wrapped. `None` stands for one that is not known.
+fn wrapped_columns<'c>(
+    rows: &[Row],
+    clues: &'c Clues<'_>,
+    is_wrapped: impl Fn(&Row, usize) -> bool,
+) -> Vec<Option<&'c Column>> {
+    let (records, columns) = records_of(rows, clues);
+    let is_wrapped_throughout = |&place: &usize| {
+        let has_value = |row: &&Row| {
+            row.values.get(place).is_some_and(|value| !matches!(value.as_str(), "" | r"\N" | "NULL" | "NA"))
+        };
+        records.iter().filter(has_value).map(|row| is_wrapped(row, place)).reduce(|all, is| all && is) == Some(true)
+    };
+    let places = 0..records.last().map_or(0, |row| row.values.len());
+    let found = places.filter(is_wrapped_throughout).map(|place| columns.get(place).copied().flatten());
+    // A JSON string has quotes of its own.
+    found.filter(|column| !column.is_some_and(|column| column.kind.is_json())).collect()
+}
+
+/// Adds the quote that the first rows prove, and stops where they leave two readings.
+pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text, FormatError> {
+    let Clues { stated, sample, .. } = *clues;
+    let has_writer = stated.dialect.is_some_and(|dialect| dialect != Dialect::Plain);
+    if !stated.infer
+        || stated.enclose.is_some()
+        || stated.trim_double_quotes.is_some()
+        || has_writer
+        || text.separator.contains(&b'"')
+    {
+        return Ok(text);
+    }
+    let rows = read_rows(&text, sample, start);
+    let first_rows = &sample.bytes[start..rows.last().map_or(start, |row| row.next)];
+    let has = |quote: u8| bits::find_any(first_rows, [quote]).is_some();
+    for quote in [b'"', b'\''].into_iter().filter(|&quote| text.quote != Some(quote) && has(quote)) {
+        let quoting = Text { quote: Some(quote), ..text.clone() };
+        let quoted_rows = read_rows(&quoting, sample, start);
+        let first_quoted = quoted_rows.iter().find(|row| row.has_quotes());
+        let is_well_formed = first_quoted.is_some() && quoted_rows.iter().all(|row| row.error.is_none());
+        if is_well_formed && !rows.iter().any(Row::has_quotes) && are_proved(&quoted_rows, &rows, clues) {
+            return Ok(quoting);
+        }
+        let looks_wrapped = |row: &Row, place: usize| {
+            !row.quoted[place]
+                && matches!(row.values[place].as_bytes(), [first, .., last] if [*first, *last] == [quote; 2])
+        };
+        let is_throughout = !wrapped_columns(&rows, clues, looks_wrapped).is_empty()
+            || rows.first().is_some_and(|first| {
+                first.values.len() > 1 && (0..first.values.len()).all(|place| looks_wrapped(first, place))
+            });
+        // Between tabs the servers take quotes as data, and so does a file that is written for them. There only
+        // a field that needs its quotes raises a doubt, which the encoder finds.
+        let is_syntax_here = quote == b'"' && (text.separator != b"\t" || sample.was_utf16);
+        if is_throughout || (is_well_formed && is_syntax_here && fit(&quoted_rows, clues) >= Fit::Even) {
+            return Err(doubtful_quotes(quote).at(first_quoted.map_or(start, |row| row.span.start)));
+        }
+    }
+    // A program that quotes would have quoted a field that holds a quote.
+    let shows_data = rows
+        .iter()
+        .flat_map(|row| &row.values)
+        .any(|value| value.contains('"') && !value.starts_with('"') && !value.ends_with('"'));
+    Ok(Text { doubts: Doubts { quotes: text.quote.is_none() && !shows_data, ..text.doubts }, ..text })
+}
+
+fn are_proved(quoted_rows: &[Row], rows: &[Row], clues: &Clues<'_>) -> bool {
+    let is_typed = |column: &Option<&Column>| column.is_some_and(|column| !column.kind.is_text());
+    let is_header_read = clues.stated.skip_lines.is_none() && clues.header_row() != Some(false);
+    let (records, _) = records_of(quoted_rows, clues);
+    let width_fit = |rows: &[Row]| fit(records_of(rows, clues).0, clues);
+    (is_header_read && quoted_rows.iter().any(|row| row.has_quotes() && row.is_header(clues)))
+        || wrapped_columns(quoted_rows, clues, |row, place| row.quoted[place]).iter().any(is_typed)
+        || (records.first().is_some_and(|row| row.values.len() > 1) && is_all_quoted(records))
+        || (width_fit(quoted_rows) == Fit::FullWidth && width_fit(rows) < Fit::FullWidth)
+}
+
+pub fn is_all_quoted(rows: &[Row]) -> bool {
+    !rows.is_empty() && rows.iter().all(|row| row.quoted[..row.names().len()].iter().all(|&is_quoted| is_quoted))
+}
+
+/// A space after every separator is a way of typing, or the start of each value. Numbers and dates read alike either way.
+pub fn check_spaces_are_data(text: &Text, clues: &Clues<'_>, start: usize) -> Result<(), FormatError> {
+    if !clues.stated.infer
+        || clues.stated.trim_space.is_some()
+        || clues.stated.dialect.is_some_and(|dialect| dialect != Dialect::Plain)
+    {
+        return Ok(());
+    }
+    let rows = read_rows(text, clues.sample, start);
+    let (records, columns) = records_of(&rows, clues);
+    let is_spaced = |row: &Row| {
+        row.names().len() > 1
+            && (1..row.names().len()).all(|place| !row.quoted[place] && row.values[place].starts_with(' '))
+    };
+    let keeps_spaces = |place: usize| columns.get(place).copied().flatten().is_none_or(|column| column.kind.is_text());
+    match records.first() {
+        Some(first) if records.iter().all(is_spaced) && (1..first.names().len()).any(keeps_spaces) => Err(first
+            .unclear(
+                "a space follows every separator, and may be layout or part of each value; \
+             pass -H trim_space:true to remove them, or -H trim_space:false to load them"
+                    .to_owned(),
+            )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,261 @@
+//! One JSON object as a row: its values found, checked against their columns, and written anew if need be.
+
+use std::ops::Range;
+
+use super::keys::{Keys, Route};
+use crate::format::error::FormatErrorKind;
+use crate::format::readings::Readings;
+use crate::format::stated::Update;
+use crate::format::writer::{Destination, RecordWriter, append_on_one_line, bad_value};
+use crate::schema::{Column, ColumnDefault};
+use crate::value::json::{self, after, skip_string_noting, skip_value};
+use crate::value::{Input, ValueError};
+
+/// What a record without a field's key means.
+#[derive(Clone, PartialEq, Eq)]
+enum Missing {
+    /// The server does the right thing by itself.
+    Leave,
+    Default(String),
+    /// The `nth` value that the source's name gives.
+    FromName(usize),
+    Bad(ValueError),
+}
+
+/// The value last found for a field.
+#[derive(Clone, Default)]
+struct Slot {
+    /// The number of the record that it is from.
+    record: u64,
+    value: Range<usize>,
+    is_exact: bool,
+    is_safe: bool,
+}
+
+pub struct Records<'a> {
+    pub writer: RecordWriter<'a>,
+    pub keys: Keys<'a>,
+    /// The fields, the columns from the source's name, and then the withheld ones.
+    names: Vec<&'a String>,
+    slots: Vec<Slot>,
+    /// One for each of the writer's destinations.
+    missing: Vec<Missing>,
+    /// How many of them need something done.
+    required: usize,
+    record: u64,
+}
+
+/// What reading an object has found.
+#[derive(Clone, Copy, Default)]
+pub struct Found {
+    fields: usize,
+    required: usize,
+    needs_rewriting: bool,
+    repeated: Option<usize>,
+    withheld: Option<usize>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(fields: &'a [String], readings: &'a Readings, writer: RecordWriter<'a>) -> Records<'a> {
+        let columns = writer.columns;
+        let names: Vec<&String> = fields.iter().chain(&readings.from_name).chain(&readings.withheld).collect();
+        let fills = columns.table.facts.fills_missing_keys;
+        let missing_of = |(field, destination): (usize, &Destination)| {
+            let column = names.get(field).and_then(|name| columns.stores(name));
+            match (columns.stated.update, column.map_or(&ColumnDefault::Unknown, |column| &column.default)) {
+                _ if names.is_empty() => Missing::Leave,
+                _ if field >= fields.len() => Missing::FromName(field - fields.len()),
+                (Update::Flexible, _) => Missing::Leave,
+                (_, ColumnDefault::Value(default)) if columns.marks_deletes(names[field]) => {
+                    Missing::Default(default.clone())
+                }
+                (Update::Partial, _) => Missing::Bad(ValueError::OtherKeys),
+                (_, ColumnDefault::Value(default)) if !fills => Missing::Default(default.clone()),
+                (_, ColumnDefault::Computed | ColumnDefault::AutoIncrement) if !fills => {
+                    Missing::Bad(ValueError::MissingKey)
+                }
+                (_, ColumnDefault::None) if destination.refuses_null() => Missing::Bad(ValueError::Null),
+                _ => Missing::Leave,
+            }
+        };
+        let missing: Vec<Missing> = writer.destinations.iter().enumerate().map(missing_of).collect();
+        Records {
+            keys: Keys::new(names.iter().copied(), columns),
+            slots: vec![Slot::default(); names.len()],
+            required: missing.iter().filter(|missing| **missing != Missing::Leave).count(),
+            writer,
+            names,
+            missing,
+            record: 0,
+        }
+    }
+
+    /// Finds the values of the object that `text` starts with, and gives its length. `None` if it is malformed.
+    #[inline]
+    pub fn read(&mut self, text: &[u8]) -> Option<(Found, usize)> {
+        self.record += 1;
+        let mut found = Found { needs_rewriting: !self.keys.match_servers(), ..Found::default() };
+        let mut place = 0;
+        let rest = json::items(text, *b"{}", |member| {
+            let (route, after_key) = self.keys.read(place, member)?;
+            place += 1;
+            let onwards = after(b':', after_key)?;
+            let mut has_escape = false;
+            let rest = if onwards.starts_with(b"\"") {
+                skip_string_noting(onwards, &mut has_escape)
+            } else {
+                skip_value(onwards)
+            }?;
+            let value = text.len() - onwards.len()..text.len() - rest.len();
+            match route {
+                Route::Exact(field) => self.fill(field, text, value, has_escape, true, &mut found),
+                Route::Escaped(field) => {
+                    found.needs_rewriting = true;
+                    self.fill(field, text, value, has_escape, true, &mut found);
+                }
+                Route::Alike(field) => self.fill(field, text, value, has_escape, false, &mut found),
+                Route::Paths(entry) => self.follow_paths(entry, text, value, &mut found),
+                Route::LeftOut | Route::Unpicked => {}
+            }
+            Some(rest)
+        })?;
+        let length = text.len() - rest.len();
+        for index in 0..self.keys.whole.len() {
+            self.fill(self.keys.whole[index], text, 0..length, true, false, &mut found);
+        }
+        Some((found, length))
+    }
+
+    fn follow_paths(&mut self, entry: usize, text: &[u8], value: Range<usize>, found: &mut Found) {
+        for index in 0..self.keys.paths[entry].len() {
+            let (field, path) = &self.keys.paths[entry][index];
+            if let Some(selected) = path.select(&text[value.clone()]) {
+                let start = selected.as_ptr().addr() - text.as_ptr().addr();
+                self.fill(*field, text, start..start + selected.len(), selected.contains(&b'\\'), false, found);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        field: usize,
+        text: &[u8],
+        value: Range<usize>,
+        has_escape: bool,
+        is_exact: bool,
+        found: &mut Found,
+    ) {
+        let Some(destination) = self.writer.destinations.get(field) else {
+            found.withheld = Some(field);
+            self.slots[field].value = value;
+            return;
+        };
+        let slot = &mut self.slots[field];
+        if slot.record == self.record {
+            found.needs_rewriting = true;
+            // Of two keys that differ in spelling, the one that is spelled like the column holds the value.
+            if slot.is_exact == is_exact {
+                found.repeated = Some(field);
+            }
+            if slot.is_exact || !is_exact {
+                return;
+            }
+        } else {
+            found.fields += 1;
+            found.required += usize::from(!matches!(self.missing[field], Missing::Leave));
+        }
+        let is_safe =
+            is_safe(destination, &text[value.start..], value.len(), has_escape, &self.writer.columns.stated.null);
+        found.needs_rewriting |= !(is_safe & is_exact);
+        *slot = Slot { record: self.record, value, is_exact, is_safe };
+    }
+
+    pub fn knows_fields(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Whether the object that was just read can go as it is.
+    #[inline]
+    pub fn is_clean(&self, found: Found) -> bool {
+        let is_whole = found.fields > 0 && found.required == self.required;
+        !self.knows_fields() || (is_whole && !found.needs_rewriting && found.withheld.is_none())
+    }
+
+    /// The fields that the object just read has a value for, withheld ones apart.
+    pub fn values<'d>(&self, object: &'d [u8]) -> impl Iterator<Item = (usize, &'d [u8])> {
+        let filled = self.slots.iter().enumerate().filter(|(_, slot)| slot.record == self.record);
+        filled.map(|(field, slot)| (field, &object[slot.value.clone()]))
+    }
+
+    /// Appends the object that was just read, as a line.
+    pub fn write(&mut self, object: &[u8], found: Found) -> Result<(), FormatErrorKind> {
+        if self.is_clean(found) {
+            append_on_one_line(&mut self.writer.output, object);
+            self.writer.output.push(b'\n');
+            return Ok(());
+        }
+        let start = self.writer.begin();
+        self.write_members(object, found).inspect_err(|_| self.writer.undo(start))
+    }
+
+    fn write_members(&mut self, object: &[u8], found: Found) -> Result<(), FormatErrorKind> {
+        let stated = &self.writer.columns.stated;
+        let late = if stated.update == Update::Partial { ValueError::OtherKeys } else { ValueError::LateKey };
+        let repeated =
+            found.repeated.filter(|_| !stated.trusts_server_casts).map(|field| (field, ValueError::RepeatedKey));
+        if let Some((field, error)) = found.withheld.map(|field| (field, late)).or(repeated) {
+            return Err(self.bad(field, Input::Json(&object[self.slots[field].value.clone()]), error));
+        }
+        if found.fields == 0 {
+            return Err(FormatErrorKind::NoMatchingKey);
+        }
+        for field in 0..self.missing.len() {
+            let slot = &self.slots[field];
+            let value = || &object[slot.value.clone()];
+            match &self.missing[field] {
+                _ if slot.record == self.record && slot.is_safe => self.writer.push_safe_member(field, value()),
+                _ if slot.record == self.record => {
+                    let is_null = is_null_word(&self.writer.destinations[field], value(), &stated.null);
+                    self.writer.push(field, if is_null { Input::Null } else { Input::Json(value()) })?;
+                }
+                Missing::Leave => {}
+                Missing::Default(default) => self.writer.push_default(field, default)?,
+                Missing::FromName(nth) => self.writer.push_from_name(*nth)?,
+                Missing::Bad(error) => return Err(self.bad(field, Input::Null, error.clone())),
+            }
+        }
+        self.writer.end_object();
+        Ok(())
+    }
+
+    fn bad(&self, field: usize, input: Input<'_>, error: ValueError) -> FormatErrorKind {
+        let name = self.names[field];
+        bad_value(self.writer.columns.find(name).unwrap_or(&Column::new(name, "of unknown type")), input, error)
+    }
+}
+
+/// `--null` applies to a string unless its column is one of text, as it does to a quoted field.
+#[inline(always)]
+fn is_null_word(destination: &Destination, value: &[u8], nulls: &[String]) -> bool {
+    let is_string_of = |null: &String| matches!(value, [b'"', text @ .., b'"'] if text == null.as_bytes());
+    !nulls.is_empty() && !destination.is_text && nulls.iter().any(is_string_of)
+}
+
+/// Whether the value at the start of `onwards` is in its safe spelling.
+#[inline(always)]
+fn is_safe(destination: &Destination, onwards: &[u8], length: usize, has_escape: bool, nulls: &[String]) -> bool {
+    let value = &onwards[..length];
+    match (&destination.rule, onwards[0]) {
+        _ if is_null_word(destination, value, nulls) => false,
+        // It may span lines.
+        (_, b'{' | b'[') => false,
+        (None, _) => true,
+        // No escape is shorter than what it stands for, so a text that fits as written fits.
+        (Some(rule), b'"') => {
+            rule.quick.passes(&onwards[1..], length - 2) && !(has_escape && json::has_risky_escape(value))
+        }
+        (Some(rule), b'n') => !rule.refuses_null,
+        (Some(rule), _) => rule.quick.passes(onwards, length) && rule.is_safe_bare(length),
+    }
+}

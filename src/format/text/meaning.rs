@@ -1,0 +1,91 @@
+//! Whether a field of text is NULL, by the file's dialect and the field's column.
+
+use super::syntax::{Doubts, Text};
+use crate::format::error::FormatErrorKind;
+use crate::format::signs::{Sign, Signs, clash};
+use crate::format::writer::{Destination, NULL};
+
+pub struct Nulls<'a> {
+    text: &'a Text,
+    /// The dialect's own word, which counts only where it is not quoted.
+    bare_word: Option<&'static [u8]>,
+    doubts_empties: bool,
+    doubts_word: bool,
+    signs: &'a Signs,
+    source: String,
+    /// The signs that were passed on already.
+    noted: u8,
+}
+
+impl<'a> Nulls<'a> {
+    pub fn new(text: &'a Text, doubts: Doubts, signs: &'a Signs) -> Nulls<'a> {
+        let is_open = |word: &str| doubts.nulls && !text.nulls.iter().any(|null| null == word);
+        Nulls {
+            text,
+            bare_word: text.bare_null(),
+            doubts_empties: is_open("") && text.quote.is_some(),
+            doubts_word: is_open("NULL") && is_open("null"),
+            signs,
+            source: String::new(),
+            noted: 0,
+        }
+    }
+
+    pub fn begin_source(&mut self, name: &str) {
+        name.clone_into(&mut self.source);
+        self.noted = 0;
+    }
+
+    /// The values that need a closer look in this field, even if its column could hold them. Case is ignored.
+    pub fn watched(&self, destination: &Destination) -> Vec<&'a [u8]> {
+        let is_checked_text = destination.is_text && destination.rule.is_some();
+        let own = [
+            self.bare_word,
+            (destination.refuses_null() || self.bare_word.is_some()).then_some(NULL),
+            (is_checked_text && self.doubts_empties).then_some(&b""[..]),
+            (is_checked_text && self.doubts_word).then_some(&b"NULL"[..]),
+        ];
+        self.text.nulls.iter().map(String::as_bytes).chain(own.into_iter().flatten()).collect()
+    }
+
+    /// Whether a bare empty field has nothing more to tell, so that blocks without quotes need not look for one.
+    pub fn ignores_bare_empties(&self) -> bool {
+        self.doubts_empties && self.noted & Sign::BareEmpty as u8 != 0
+    }
+
+    /// `is_escaped` says that `value` was written otherwise. `is_quoted` is asked only where it matters.
+    #[inline]
+    pub fn is_null(
+        &mut self,
+        value: &[u8],
+        is_escaped: bool,
+        mut is_quoted: impl FnMut() -> bool,
+        destination: Option<&Destination>,
+    ) -> Result<bool, FormatErrorKind> {
+        let is_text = destination.is_none_or(|destination| destination.is_text);
+        let equals = |word: &[u8]| crate::bits::strip_prefix(value, word) == Some(&[]);
+        let is_null = match self.bare_word {
+            None => equals(NULL) && !is_escaped,
+            Some(word) => equals(word) && !is_quoted(),
+        };
+        if is_null || self.text.nulls.iter().any(|null| equals(null.as_bytes())) {
+            // Quotes say that it is text, unless the file puts them around everything.
+            return Ok(is_null || !is_text || self.text.quotes_all || !is_quoted());
+        }
+        let sign = match value {
+            b"" if self.doubts_empties && is_text => [Sign::BareEmpty, Sign::QuotedEmpty][usize::from(is_quoted())],
+            b"NULL" if self.doubts_word && !is_quoted() => {
+                [Sign::NullElsewhere, Sign::NullInText][usize::from(is_text)]
+            }
+            b"null" if self.doubts_word && !is_quoted() => {
+                [Sign::LowerNullElsewhere, Sign::LowerNullInText][usize::from(is_text)]
+            }
+            _ => return Ok(false),
+        };
+        if self.noted & sign as u8 == 0 && destination.is_some_and(|destination| destination.rule.is_some()) {
+            clash(self.signs.note(&self.source, sign), sign).map_or(Ok(()), Err)?;
+            self.noted |= sign as u8;
+        }
+        Ok(false)
+    }
+}

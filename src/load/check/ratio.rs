@@ -1,0 +1,39 @@
+//! `max_filter_ratio`: how many bad records a range may have.
+
+use super::precheck::RecordCounts;
+use crate::load::settings::{Commit, Settings};
+use crate::plan::{Catalog, Range};
+use crate::problem::{Cause, Problem};
+
+/// How many of `records` a ratio lets be filtered.
+pub fn filtered_max(ratio: f64, records: u64) -> u64 {
+    // The nudge keeps 0.29 of 100 from being 28.
+    (ratio * records as f64 * (1.0 + 1e-12)) as u64
+}
+
+/// What to add when a range has more bad records than it may.
+pub fn ratio_advice(settings: &Settings) -> &'static str {
+    match settings.max_filter_ratio > 0.0 {
+        true if settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records",
+        true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input",
+        false if settings.config.rejects.is_some() => "to load the rest without them, add -H max_filter_ratio:0.01",
+        false => "to load the rest without them, add -H max_filter_ratio:0.01 --rejects FILE",
+    }
+}
+
+/// Refuses a range with more bad records than `bad_max`.
+pub fn admit(
+    settings: &Settings,
+    catalog: &Catalog<'_>,
+    range: &Range,
+    counted: &RecordCounts,
+    bad_max: u64,
+) -> Result<(), Problem> {
+    let is_judged_later = settings.commit == Commit::Staged && settings.max_filter_ratio > 0.0;
+    if is_judged_later || counted.bad <= bad_max {
+        return Ok(());
+    }
+    let (first, place) = (counted.first_faults.join("\n"), catalog.describe(range.span()));
+    let (bad, records, advice) = (counted.bad, counted.records(), ratio_advice(settings));
+    Err(Cause::Data.says(format!("{first}\nbad records: {bad} of {records} in {place}; {advice}")))
+}

@@ -1,0 +1,82 @@
+//! Reading a small input through before any of it is sent, so that a bad record leaves the table untouched.
+
+use std::sync::OnceLock;
+use std::thread;
+
+use super::precheck::Precheck;
+use super::ratio::{admit, filtered_max};
+use crate::input::Codec;
+use crate::load::settings::{Commit, Settings};
+use crate::plan::{Catalog, Planner, Range};
+use crate::problem::Problem;
+use crate::warnings;
+
+/// Reading this much twice takes a fraction of a second.
+const BYTES_MAX: u64 = 256 << 20;
+
+/// The places of the sources that are checked ahead: files and bytes that need no decompressing.
+pub fn sources_to_check(settings: &Settings, catalog: &Catalog<'_>) -> Vec<usize> {
+    let is_plain = |&place: &usize| {
+        let (source, reading) = (&catalog.sources[place], catalog.readings[place].get());
+        let is_compressed = |size: u64| {
+            settings.decoding.codec.is_some()
+                || source.view(0..size.min(8)).map_or(true, |head| Codec::by_magic(&head).is_some())
+        };
+        let found = reading.filter(|reading| !reading.dialect.shape.is_whole()).zip(source.size());
+        found.is_some_and(|(reading, size)| !reading.streamed || !is_compressed(size))
+    };
+    // An atomic load commits nothing early anyway, and a feed must not be held up by one file.
+    let config = &settings.config;
+    if config.dry_run || config.feed || settings.commit == Commit::Staged || settings.stated.trusts_server_casts {
+        return Vec::new();
+    }
+    let places: Vec<usize> = (0..catalog.sources.len()).filter(is_plain).collect();
+    let bytes: u64 = places.iter().filter_map(|&place| catalog.sources[place].size()).sum();
+    if bytes <= BYTES_MAX { places } else { Vec::new() }
+}
+
+/// Fails at one of the records that would end the load. `is_all` says that the planner cuts the load's own ranges.
+pub fn check(
+    settings: &Settings,
+    precheck: Precheck<'_>,
+    mut planner: Planner<'_>,
+    is_all: bool,
+) -> Result<(), Problem> {
+    let Some(first) = planner.next_range()? else { return Ok(()) };
+    // A single range is checked while it is sent, and commits only after that.
+    if is_all && planner.is_exhausted() {
+        return Ok(());
+    }
+    let found = OnceLock::new();
+    let check_range = |range: Range| {
+        let mut counted = precheck.read(&range, &mut |_| {});
+        let is_judged = is_all || settings.max_filter_ratio == 0.0;
+        let bad_max = if is_judged { filtered_max(settings.max_filter_ratio, counted.records()) } else { u64::MAX };
+        let judged =
+            counted.problem.take().map_or_else(|| admit(settings, precheck.catalog, &range, &counted, bad_max), Err);
+        judged.unwrap_or_else(|problem| drop(found.set(problem)));
+    };
+    let (sender, receiver) = crossbeam_channel::bounded::<Range>(0);
+    thread::scope(|scope| {
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(settings.config.workers);
+        let spawn = |_: &usize| {
+            let ranges = receiver.clone();
+            thread::Builder::new()
+                .spawn_scoped(scope, warnings::shared(|| ranges.into_iter().for_each(check_range)))
+                .is_ok()
+        };
+        let has_threads = (0..threads).filter(spawn).count() > 0;
+        drop(receiver);
+        let (sender, mut next) = (sender, Some(first));
+        while let Some(range) = next.filter(|_| found.get().is_none()) {
+            match has_threads {
+                _ if is_all && !settings.owns_range(range.number) => {}
+                true => drop(sender.send(range)),
+                false => check_range(range),
+            }
+            next = planner.next_range()?;
+        }
+        Ok::<(), Problem>(())
+    })?;
+    found.into_inner().map_or(Ok(()), Err)
+}
