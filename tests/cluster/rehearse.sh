@@ -12,7 +12,8 @@ check() {
 
 expect_all_to_pass() {
     check | tee "$scratch/report"
-    ! grep -q skipped "$scratch/report" || fail "a case was skipped"
+    # Doris 2.0 allows only ASCII in the names of columns.
+    [ "$flavour" = doris-2023 ] || ! grep -q skipped "$scratch/report" || fail "a case was skipped"
 }
 
 for flavour in doris doris-2023 doris-cloud starrocks; do

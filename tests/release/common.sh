@@ -22,7 +22,7 @@ start_standin() {
     mkfifo "$scratch/addresses"
     "$target/debug/examples/standin" "$@" >"$scratch/addresses" &
     standin_pid=$!
-    url=$(head -n 2 "$scratch/addresses" | sed -n 's/^frontend=//p')
+    url=$(head -n 3 "$scratch/addresses" | sed -n 's/^frontend=//p')
     [ -n "$url" ] || fail "the stand-in did not start"
 }
 
