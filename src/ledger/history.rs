@@ -155,13 +155,18 @@ impl History {
                 .is_some_and(|known| matches!(known.standing, RangeState::Committed(_) | RangeState::Passed(_)))
     }
 
+    /// Whether the range is recorded with its checksums.
+    pub(super) fn was_read(&self, range: u64) -> bool {
+        let has_checksums = |pieces: &Vec<RecordedPiece>| pieces.iter().all(|piece| piece.stretch.2.is_some());
+        self.ranges.contains_key(&range) && self.cuts.get(&range).is_some_and(has_checksums)
+    }
+
     /// Whether the range has to keep its records, since the server may have had all of them under its label.
     pub fn is_fixed(&self, range: u64) -> bool {
-        let was_read = self.cuts.get(&range).is_some_and(|pieces| pieces.iter().all(|piece| piece.stretch.2.is_some()));
-        self.ranges.get(&range).is_some_and(|known| match known.standing {
-            RangeState::Staging | RangeState::Unstaged | RangeState::NotCommitted { may_arrive: false } => was_read,
-            _ => true,
-        })
+        use RangeState::*;
+        let is_unsent =
+            |known: &Known| matches!(known.standing, Staging | Unstaged | NotCommitted { may_arrive: false });
+        self.was_read(range) || self.ranges.get(&range).is_some_and(|known| !is_unsent(known))
     }
 
     /// Those that are still listed.

@@ -101,6 +101,10 @@ impl Ledger {
         if self.store.is_none() {
             return self.history().sum_up_first_ranges(RANGES_KEPT_IN_MEMORY);
         }
+        // One that is sent again may turn out to be in before it has been read, so its checksums stand.
+        if self.history().was_read(range.number) {
+            return;
+        }
         let record = |piece: &Piece| RecordedPiece {
             source: piece.source(),
             stretch: Stretch(piece.span.first.offset, piece.span.last.offset + 1, None),

@@ -202,9 +202,8 @@ impl<'a> Run<'a> {
     }
 
     /// Readies a ledger for more loading, and brings what its last run left open to an end.
-    pub fn reconnect(&self, ledger: &Ledger) -> Result<Target, Problem> {
+    pub fn take_up(&self, ledger: &Ledger, server: Server) -> Result<(), Problem> {
         ledger.check_writable()?;
-        let (server, table) = self.connect()?;
         if server != ledger.header.server {
             let began_on = ledger.header.server;
             return Err(Cause::Ledger.says(format!("this load began on {began_on}, but the server is now {server}")));
@@ -217,7 +216,7 @@ impl<'a> Run<'a> {
                 if self.context.settings.commit == Commit::Direct { Sequel::PlainLoad } else { Sequel::Load },
             )?;
         }
-        Ok(table)
+        Ok(())
     }
 
     pub fn settle(&self, ledger: &Ledger, sequel: Sequel) -> Result<(), Problem> {
@@ -244,7 +243,19 @@ impl<'a> Run<'a> {
         });
     }
 
-    /// Loads what the open batch still lacks, after `reconnect` and `refresh`.
+    /// For messages before the files have been judged: one that has kept its size may only have been touched.
+    pub fn presume_catalog(&self, state: &mut RunState<'_>) {
+        self.open_catalog(state);
+        let is_open = state.ledger.as_ref().is_some_and(|ledger| !ledger.history().is_finished);
+        for source in state.catalog.iter_mut().filter(|_| is_open).flat_map(|catalog| &mut catalog.sources) {
+            let Some(path) = source.path().map(Path::to_owned) else { continue };
+            if let Some(now) = path.metadata().ok().filter(|now| Some(now.len()) == source.size()) {
+                *source = Source::file(source.name.clone(), path, &now);
+            }
+        }
+    }
+
+    /// Loads what the open batch still lacks, after `take_up` and `refresh`.
     pub fn finish_batch(&self, table: &Target, state: &mut RunState<'_>) -> Result<(), Problem> {
         self.open_catalog(state);
         let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("a batch has both") };

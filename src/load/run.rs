@@ -78,7 +78,7 @@ fn start<'s>(run: &Run<'_>, input: Input<'s>, state: &mut RunState<'s>) -> Resul
             state.findings.locked().is_ledger_lost = is_lost;
             // A finished load is no part of this run's outcome.
             state.ledger = reopen(located).filter(|ledger| !is_lost && !ledger.history().is_finished);
-            run.open_catalog(state);
+            run.presume_catalog(state);
             Err(Cause::Ledger.says(why))
         }
     }
@@ -159,12 +159,15 @@ fn rejects_kept(run: &Run<'_>, input: &Input<'_>) -> Option<Kept<'static>> {
 }
 
 fn resume(run: &Run<'_>, arguments: &[PathBuf], state: &mut RunState<'_>) -> Result<(), Problem> {
-    run.open_catalog(state);
+    run.presume_catalog(state);
     let ledger = state.ledger.as_ref().expect("only a ledger is continued");
     run.check_options(&ledger.history())?;
     let is_finished = ledger.history().is_finished;
-    let table = (!is_finished).then(|| run.reconnect(ledger)).transpose()?;
-    let Refreshed { new, longer, copies } = run.refresh(ledger, run.find_again(arguments, false)?)?;
+    let take_up = |(server, table)| run.take_up(ledger, server).map(|()| table);
+    let table = (!is_finished).then(|| run.connect().and_then(take_up)).transpose()?;
+    let refreshed = run.refresh(ledger, run.find_again(arguments, false)?);
+    run.open_catalog(state);
+    let Refreshed { new, longer, copies } = refreshed?;
     match table {
         Some(table) => run.finish_batch(&table, state)?,
         None => log::info!("this load is already complete"),

@@ -72,7 +72,7 @@ fn hand_over(
         return Ok(());
     }
     state.ledger = Some(ledger);
-    run.open_catalog(state);
+    run.presume_catalog(state);
     let ledger = state.ledger.as_ref().expect("set above");
     run.check_options(&ledger.history())?;
     ledger.check_writable()?;

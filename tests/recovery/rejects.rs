@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::kit::*;
 use crate::support::{Scene, lines, start};
 
-const FLAGS: [&str; 2] = ["--rejects=bad.jsonl", "--header=max_filter_ratio:0.5"];
+const FLAGS: [&str; 2] = ["--rejects=bad.jsonl", "-Hmax_filter_ratio:0.5"];
 
 /// The fifth row of each ten gets a third field.
 fn write_spoilt(scene: &Scene) -> Vec<String> {

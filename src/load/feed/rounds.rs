@@ -120,9 +120,9 @@ impl Feed<'_> {
         if state.ledger.as_ref().is_some_and(|ledger| !ledger.history().is_finished) {
             run.open_catalog(state);
             let ledger = state.ledger.as_ref().expect("checked above");
-            self.connect()?;
+            let (server, table) = self.connect()?;
             self.step = Step::Settling;
-            let table = run.reconnect(ledger)?;
+            run.take_up(ledger, server)?;
             self.look(Some(ledger))?;
             self.step = Step::Loading;
             run.finish_batch(&table, state)?;
@@ -152,7 +152,7 @@ impl Feed<'_> {
     fn load(&mut self, backlog: Backlog, state: &mut RunState<'_>) -> Result<(), Problem> {
         let run = self.run;
         let (server, table) = self.connect()?;
-        state.ledger.iter().try_for_each(|ledger| run.reconnect(ledger).map(drop))?;
+        state.ledger.iter().try_for_each(|ledger| run.take_up(ledger, server))?;
         self.step = Step::Looking;
         let (catalog, known, surveyor) = backlog.survey(run, &table, state.ledger.as_ref(), &mut self.held_back)?;
         if catalog.sources.is_empty() {

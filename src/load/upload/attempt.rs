@@ -175,7 +175,11 @@ impl Uploader<'_> {
     fn begin_label_wait(&self) -> LabelWait {
         let config = &self.job.settings.config;
         let message = format!("{LogPrefix}waiting for a running load to let go of the label {}", self.label);
-        if self.has_held_label { log::debug!("{message}") } else { warn!("{message}") }
+        if self.has_held_label {
+            log::debug!("{message}")
+        } else {
+            warn!("{message}")
+        }
         LabelWait::new(config.retry.give_up_after.min(config.stall_timeout), 0)
     }
 

@@ -71,7 +71,11 @@ impl Retrier {
             // The few quick tries at a misnamed server would only repeat the error that follows them.
             let is_quiet = !self.cluster.has_answered() && self.policy.attempts.is_none();
             let message = format!("{LogPrefix}{}; trying again in {pause:.1?}", error.message);
-            if is_quiet { log::debug!("{message}") } else { warn!("{message}") }
+            if is_quiet {
+                log::debug!("{message}")
+            } else {
+                warn!("{message}")
+            }
             if !self.watchdog.pause(pause) {
                 return Err(ServerErrorKind::Abandoned.says(error.message));
             }

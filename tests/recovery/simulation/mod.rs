@@ -3,14 +3,18 @@
 //! A seed fixes the load and its faults. Threads are scheduled by the system, so a rare failure may
 //! take a few reruns to show again.
 
+mod detours;
 mod dice;
+mod feed;
 mod scenario;
 mod schedule;
 mod trial;
+mod writer;
 
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 use std::{env, thread};
 
@@ -29,7 +33,6 @@ struct Summary {
     faults: usize,
     evictions: usize,
     cancellations: usize,
-    failures: Vec<(u64, String)>,
 }
 
 fn seeds() -> Range<u64> {
@@ -38,39 +41,47 @@ fn seeds() -> Range<u64> {
     text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(from, to)| number(from)..number(to))
 }
 
-fn try_seed(seed: u64, summary: &Mutex<Summary>) {
-    let mut trial = Trial::new(seed);
-    let played = panic::catch_unwind(AssertUnwindSafe(|| trial.play()));
-    let mut summary = summary.lock().unwrap();
-    summary.runs += trial.runs;
-    summary.crashes += trial.crashes;
-    summary.faults += trial.schedule.fired_count();
-    summary.evictions += trial.evictions;
-    summary.cancellations += trial.cancellations;
-    match played {
-        Ok(ending) => summary.endings.push(ending),
-        Err(panic) => {
+/// Plays seeds side by side until one fails. `play` adds to the story as it goes.
+fn for_each_seed(name: &str, seeds: Range<u64>, play: impl Fn(u64, &mut Vec<String>) + Sync) {
+    assert!(!seeds.is_empty(), "SEEDS names no seed");
+    let (seeds, failures) = (Mutex::new(seeds), Mutex::new(Vec::new()));
+    let next_seed = || seeds.lock().unwrap().next().filter(|_| failures.lock().unwrap().is_empty());
+    let try_seed = |seed: u64| {
+        let mut story = Vec::new();
+        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| play(seed, &mut story))) {
             let why = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            summary.failures.push((seed, format!("{}\n\n{}", trial.story.join("\n"), why.unwrap_or_default())));
+            failures.lock().unwrap().push((seed, format!("{}\n\n{:.4000}", story.join("\n"), why.unwrap_or_default())));
         }
+    };
+    let threads = THREADS_PER_CORE * thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        for _ in 0..threads.min(THREADS_MAX) {
+            scope.spawn(|| std::iter::from_fn(next_seed).for_each(try_seed));
+        }
+    });
+    if let Some((seed, story)) = failures.into_inner().unwrap().into_iter().min() {
+        panic!(
+            "{story}\n\nseed {seed} failed; rerun it with: SEEDS={seed} cargo test --test recovery simulation::{name}"
+        );
     }
 }
 
 #[test]
 fn every_record_arrives_exactly_once_or_the_loader_says_that_it_cannot_know() {
-    let (started, seeds, summary) = (Instant::now(), Mutex::new(seeds()), Mutex::<Summary>::default());
-    let next_seed = || seeds.lock().unwrap().next().filter(|_| summary.lock().unwrap().failures.is_empty());
-    let threads = THREADS_PER_CORE * thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        for _ in 0..threads.min(THREADS_MAX) {
-            scope.spawn(|| std::iter::from_fn(next_seed).for_each(|seed| try_seed(seed, &summary)));
-        }
+    let (started, summary) = (Instant::now(), Mutex::<Summary>::default());
+    for_each_seed("every_record", seeds(), |seed, story| {
+        let mut trial = Trial::new(seed, story);
+        let ending = trial.play();
+        let mut summary = summary.lock().unwrap();
+        summary.endings.push(ending);
+        summary.runs += trial.runs;
+        summary.crashes += trial.crashes;
+        summary.faults += trial.schedule.fired_count();
+        summary.evictions += trial.evictions;
+        summary.cancellations += trial.cancellations;
     });
 
-    let Summary { endings, runs, crashes, faults, evictions, cancellations, failures } = summary.into_inner().unwrap();
-    if let Some((seed, story)) = failures.iter().min() {
-        panic!("{story}\n\nseed {seed} failed; rerun it with: SEEDS={seed} cargo test --test recovery simulation");
-    }
+    let Summary { endings, runs, crashes, faults, evictions, cancellations } = summary.into_inner().unwrap();
     let count = |wanted| endings.iter().filter(|&&ending| ending == wanted).count();
     let (told, unknown) = (count(Ending::ExactOnceTold), count(Ending::Unknown));
     println!("{} seeds in {:.0?}: {runs} runs, {crashes} crashes,", endings.len(), started.elapsed());
@@ -80,5 +91,16 @@ fn every_record_arrives_exactly_once_or_the_loader_says_that_it_cannot_know() {
         count(Ending::Exact),
         told + unknown
     );
-    assert!(!endings.is_empty(), "SEEDS names no seed");
+}
+
+#[test]
+fn a_feed_lands_each_whole_record_once_while_its_files_come_and_go() {
+    // A feed takes many more runs than a load.
+    let Range { start, end } = seeds();
+    let (started, runs) = (Instant::now(), AtomicUsize::new(0));
+    let seeds = start..start + (end - start).div_ceil(4);
+    for_each_seed("a_feed", seeds.clone(), |seed, story| {
+        runs.fetch_add(feed::play(seed, story), Relaxed);
+    });
+    println!("{} feeds in {:.0?}: {} runs", seeds.count(), started.elapsed(), runs.into_inner());
 }

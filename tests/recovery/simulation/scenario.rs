@@ -1,5 +1,6 @@
 //! The load that a seed picks: its input, table, server and flags.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use serde_json::json;
@@ -10,9 +11,10 @@ use crate::kit::gzip;
 use crate::support::Scene;
 
 const KEYS: u64 = 7;
+pub const WHERE: &str = "-Hwhere:serial >= 0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Format {
+pub enum Format {
     Text,
     QuotedCsv,
     JsonLines,
@@ -42,11 +44,15 @@ pub enum Commit {
 
 #[derive(Debug)]
 pub struct Scenario {
-    flavour: Flavour,
+    pub flavour: Flavour,
+    is_cloud: bool,
     pub route: Route,
     pub table: Table,
     pub commit: Commit,
-    format: Format,
+    pub format: Format,
+    pub is_labelled: bool,
+    /// Whether its records are so long that ranges are mapped.
+    is_large: bool,
 }
 
 /// A scenario, set up.
@@ -55,13 +61,22 @@ pub struct Load {
     pub arguments: Vec<String>,
     /// Every record, in order, as the server prints rows. No two are equal.
     pub rows: Vec<String>,
+    /// Each with its rows.
+    pub files: Vec<(String, Range<usize>)>,
     pub range_bytes: u64,
 }
 
-struct Record {
+pub struct Record {
     key: u64,
     serial: usize,
-    note: &'static str,
+    note: String,
+}
+
+impl Record {
+    /// As the server prints it.
+    pub fn row(&self) -> String {
+        format!("{},{},{}", self.key, self.serial, self.note)
+    }
 }
 
 impl Scenario {
@@ -75,30 +90,45 @@ impl Scenario {
             commit => commit,
         };
         let table = dice.pick(&[Table::Duplicate, Table::Duplicate, Table::Unique, Table::Replace]);
-        Scenario { flavour, route, table, commit, format: dice.pick(&[Text, QuotedCsv, JsonLines, JsonArray]) }
+        let format = dice.pick(&[Text, QuotedCsv, JsonLines, JsonArray]);
+        let (is_cloud, is_labelled) =
+            (flavour == Flavour::Doris && dice.one_in(3), commit != Grouped && dice.one_in(3));
+        Scenario { flavour, is_cloud, route, table, commit, format, is_labelled, is_large: dice.one_in(16) }
+    }
+
+    pub fn pick_for_feed(dice: &mut Dice) -> Scenario {
+        Scenario { commit: Commit::Plain, is_labelled: true, is_large: false, ..Scenario::pick(dice) }
+    }
+
+    pub fn start_server(&self, dice: &mut Dice) -> Scene {
+        let rollback_delay = Duration::from_millis(dice.pick(&[0, 0, 0, 60]));
+        let followers = usize::from(self.route == Route::TwoFrontends);
+        let base = if self.is_cloud { Config::cloud_doris() } else { Config::new(self.flavour) };
+        Scene::new(
+            Config { followers, backends: 2, rollback_delay, keep_bodies: false, ..base },
+            self.table_definition(),
+        )
     }
 
     pub fn set_up(&self, dice: &mut Dice) -> Load {
-        let rollback_delay = Duration::from_millis(dice.pick(&[0, 0, 0, 60]));
-        let followers = usize::from(self.route == Route::TwoFrontends);
-        let config = Config { followers, backends: 2, rollback_delay, keep_bodies: false, ..Config::new(self.flavour) };
-        let scene = Scene::new(config, self.table_definition());
+        let scene = self.start_server(dice);
         let mut arguments = self.flags(&scene, dice);
-        let (mut rows, mut bytes) = (Vec::new(), 0);
+        let (mut rows, mut files, mut bytes) = (Vec::new(), Vec::new(), 0);
         for file in 0..dice.pick(&[1, 1, 2, 4]) {
             let serials = rows.len()..rows.len() + dice.within(u64::from(file == 0)..30) as usize;
-            let records: Vec<Record> = serials.map(|serial| self.record(serial, dice)).collect();
-            rows.extend(records.iter().map(|record| format!("{},{},{}", record.key, record.serial, record.note)));
+            let records: Vec<Record> = serials.clone().map(|serial| self.record(serial, dice)).collect();
+            rows.extend(records.iter().map(Record::row));
             let text = self.spell(&records, dice);
             bytes += text.len() as u64;
             let (suffix, content) = if dice.one_in(4) { (".gz", gzip(text)) } else { ("", text.into_bytes()) };
             let name = format!("part-{file}{suffix}");
             scene.write(&name, content);
+            files.push((name.clone(), serials));
             arguments.push(name);
         }
         let range_bytes = bytes / dice.within(1..7) + dice.within(1..20);
         arguments.push(format!("--max_byte_per_task={range_bytes}"));
-        Load { scene, arguments, rows, range_bytes }
+        Load { scene, arguments, rows, files, range_bytes }
     }
 
     fn table_definition(&self) -> &'static str {
@@ -110,7 +140,7 @@ impl Scenario {
         }
     }
 
-    fn flags(&self, scene: &Scene, dice: &mut Dice) -> Vec<String> {
+    pub fn flags(&self, scene: &Scene, dice: &mut Dice) -> Vec<String> {
         let server = &scene.server;
         let url = match self.route {
             Route::Frontend => server.url(),
@@ -129,29 +159,43 @@ impl Scenario {
             Format::JsonLines | Format::JsonArray => "format:json",
         };
         flags.push(format!("--header={headers}"));
+        // StarRocks answers an asynchronous one before anything can go wrong with it.
+        let groupings = &["--group-commit=sync", "--group-commit=async"][..if self.flavour.is_doris() { 2 } else { 1 }];
         let switches = [
-            ("--label=seed", dice.one_in(4) && self.commit != Commit::Grouped),
+            ("--label=seed", self.is_labelled),
+            (WHERE, dice.one_in(4) && self.commit != Commit::Grouped),
             ("--compress", dice.one_in(4)),
             ("--atomic", self.commit == Commit::Atomic),
-            (dice.pick(&["--group-commit=sync", "--group-commit=async"]), self.commit == Commit::Grouped),
+            (dice.pick(groupings), self.commit == Commit::Grouped),
         ];
         flags.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_string()));
         flags
     }
 
-    fn record(&self, serial: usize, dice: &mut Dice) -> Record {
+    pub fn record(&self, serial: usize, dice: &mut Dice) -> Record {
         let notes = ["tea", "green tea", "茶", "a,b", "two\nlines", "\"hi\" there", "}],[{", "unit\x1fseparator"];
         let note = dice.pick(if self.format == Format::Text { &notes[..4] } else { &notes });
-        Record { key: dice.within(0..KEYS), serial, note }
+        Record {
+            key: dice.within(0..KEYS),
+            serial,
+            note: format!("{note}{}", "x".repeat(if self.is_large { 50_000 } else { 0 })),
+        }
     }
 
-    fn spell(&self, records: &[Record], dice: &mut Dice) -> String {
-        let spell = |Record { key, serial, note }: &Record| match self.format {
+    pub fn header(&self) -> &'static str {
+        if self.format == Format::QuotedCsv { "k,serial,note\n" } else { "" }
+    }
+
+    pub fn spell_one(&self, Record { key, serial, note }: &Record) -> String {
+        match self.format {
             Format::Text => format!("{key}\t{serial}\t{note}"),
             Format::QuotedCsv => format!("{key},{serial},\"{}\"", note.replace('"', "\"\"")),
             Format::JsonLines | Format::JsonArray => json!({"k": key, "serial": serial, "note": note}).to_string(),
-        };
-        let spelled: Vec<String> = records.iter().map(spell).collect();
+        }
+    }
+
+    pub fn spell(&self, records: &[Record], dice: &mut Dice) -> String {
+        let spelled: Vec<String> = records.iter().map(|record| self.spell_one(record)).collect();
         let line_end = dice.pick(&["\n", "\n", "\r\n"]);
         let text = match self.format {
             Format::Text | Format::JsonLines => spelled.join(line_end),

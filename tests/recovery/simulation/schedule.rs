@@ -1,11 +1,11 @@
 //! The faults that a seed picks, and the hook that fires them.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use standin::{Action, Cluster, Event, Node, Overload, Point};
+use standin::{Action, Cluster, Event, Node, Overload, Point, Transient};
 
 use super::dice::Dice;
 use super::scenario::{Commit, Route, Scenario};
@@ -23,6 +23,9 @@ enum Mishap {
     FailOver,
     Down(Node),
     PrecommitsExpire,
+    /// A gateway answers 504, and keeps the request.
+    Stray,
+    StraysArrive,
 }
 
 #[derive(Debug)]
@@ -40,6 +43,9 @@ pub struct Schedule {
     stalled: AtomicUsize,
     stall_ended: Mutex<Option<Instant>>,
     dead: Mutex<Vec<Node>>,
+    has_strays: AtomicBool,
+    /// While set, nothing goes wrong.
+    pub is_paused: AtomicBool,
     pub target: Target,
 }
 
@@ -47,6 +53,22 @@ impl Schedule {
     pub fn pick(scenario: &Scenario, range_bytes: u64, dice: &mut Dice) -> Arc<Schedule> {
         let planned = (0..dice.within(1..9)).map(|_| plan(scenario, range_bytes, dice)).collect();
         Arc::new(Schedule { planned: Mutex::new(planned), ..Schedule::default() })
+    }
+
+    /// Adds as many faults again.
+    pub fn refill(&self, scenario: &Scenario, range_bytes: u64, dice: &mut Dice) {
+        self.planned.lock().unwrap().extend((0..dice.within(1..6)).map(|_| plan(scenario, range_bytes, dice)));
+    }
+
+    pub fn let_strays_arrive(&self, cluster: &Cluster) {
+        if self.has_strays.swap(false, SeqCst) {
+            *self.stall_ended.lock().unwrap() = Some(Instant::now());
+        }
+        cluster.release_stalls();
+    }
+
+    pub fn has_had_straggler(&self) -> bool {
+        self.has_straggler() || self.stall_ended.lock().unwrap().is_some()
     }
 
     pub fn fired_count(&self) -> usize {
@@ -63,7 +85,9 @@ impl Schedule {
 
     /// Whether a request that was held up may still be on its way.
     pub fn has_straggler(&self) -> bool {
-        self.is_stalling() || self.stall_ended.lock().unwrap().is_some_and(|ended| ended.elapsed() < STALL_TIMEOUT * 3)
+        self.is_stalling()
+            || self.has_strays.load(SeqCst)
+            || self.stall_ended.lock().unwrap().is_some_and(|ended| ended.elapsed() < STALL_TIMEOUT * 3)
     }
 
     /// A frontend aborts the loads of a dead backend, even one that began just as it died.
@@ -96,11 +120,19 @@ impl Schedule {
                 cluster.take_down(node);
             }
             Mishap::PrecommitsExpire => cluster.expire_precommits(),
+            Mishap::Stray => {
+                self.has_strays.store(true, SeqCst);
+                return Action::ForwardLater;
+            }
+            Mishap::StraysArrive => self.let_strays_arrive(cluster),
         }
         Action::Proceed
     }
 
     fn take_due(&self, point: Point) -> Option<Mishap> {
+        if self.is_paused.load(SeqCst) {
+            return None;
+        }
         let mut planned = self.planned.lock().unwrap();
         let due = planned.iter().position(|planned| planned.point == point && planned.passes == 0);
         for waiting in planned.iter_mut().filter(|planned| planned.point == point) {
@@ -134,9 +166,20 @@ fn plan(scenario: &Scenario, range_bytes: u64, dice: &mut Dice) -> Planned {
         7 => Mishap::FailOver,
         8 if scenario.commit == Commit::Atomic => Mishap::PrecommitsExpire,
         9 if scenario.route == Route::TwoFrontends => Mishap::Down(dice.pick(&[Node::Frontend(1), Node::Backend(1)])),
+        10..14 if scenario.commit == Commit::Plain && point == LoadHeaders => Mishap::Stray,
+        10 => Mishap::StraysArrive,
+        14..16 if matches!(point, LoadHeaders | Body | BeforeCommit) => {
+            Mishap::Act(Action::Fail(failure_at(point, scenario, dice)))
+        }
         _ => Mishap::Act(action_at(point, range_bytes, dice)),
     };
     Planned { point, passes, mishap }
+}
+
+/// In a cluster's own words for a passing fault, or in words that the loader does not know.
+fn failure_at(point: Point, scenario: &Scenario, dice: &mut Dice) -> String {
+    let known = Transient::all(scenario.flavour).into_iter().filter(|transient| transient.point == point);
+    dice.pick(&known.map(|transient| transient.message).chain(["something gave way".to_owned()]).collect::<Vec<_>>())
 }
 
 fn action_at(point: Point, range_bytes: u64, dice: &mut Dice) -> Action {

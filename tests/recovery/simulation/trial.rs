@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use standin::LabelState;
 
+use super::detours::Detours;
 use super::dice::Dice;
 use super::scenario::{Commit, Load, Route, Scenario, Table};
 use super::schedule::{STALL_TIMEOUT, Schedule};
@@ -15,7 +16,8 @@ use crate::ledger_file::LedgerFile;
 use crate::support::{Finished, run, sorted};
 
 /// Far more than a schedule has faults.
-const RUNS_MAX: usize = 60;
+const RUNS_MAX: usize = 100;
+const RESTART: &[&str] = &["--restart"];
 const RESUME: &[&str] = &["--resume"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,29 +29,32 @@ pub enum Ending {
     Unknown,
 }
 
-pub struct Trial {
+pub struct Trial<'a> {
     dice: Dice,
     scenario: Scenario,
     load: Load,
     pub schedule: Arc<Schedule>,
-    pub story: Vec<String>,
+    story: &'a mut Vec<String>,
     pub runs: usize,
     pub crashes: usize,
     pub evictions: usize,
     pub cancellations: usize,
     ledger_limits_left: u64,
     has_aged: bool,
+    /// Those from before the table was emptied.
+    earlier_commits: usize,
 }
 
-impl Trial {
-    pub fn new(seed: u64) -> Trial {
+impl<'a> Trial<'a> {
+    pub fn new(seed: u64, story: &'a mut Vec<String>) -> Trial<'a> {
         let mut dice = Dice(seed);
         let scenario = Scenario::pick(&mut dice);
         let load = scenario.set_up(&mut dice);
         let schedule = Schedule::pick(&scenario, load.range_bytes, &mut dice);
         let hook = schedule.clone();
         load.scene.server.set_hook(move |event| hook.decide(event));
-        let (story, ledger_limits_left) = (vec![format!("{scenario:?}")], dice.pick(&[0, 0, 1, 2]));
+        story.push(format!("{scenario:?}"));
+        let ledger_limits_left = dice.pick(&[0, 0, 1, 2]);
         let (runs, crashes, evictions, cancellations) = (0, 0, 0, 0);
         Trial {
             dice,
@@ -63,12 +68,40 @@ impl Trial {
             cancellations,
             ledger_limits_left,
             has_aged: false,
+            earlier_commits: 0,
         }
     }
 
     /// Panics at the first broken promise.
     pub fn play(&mut self) -> Ending {
-        let (mut flags, mut ending): (&[&str], _) = (&[], Ending::Exact);
+        let ending = self.load_from(&[]);
+        self.schedule.let_strays_arrive(&self.load.scene.server);
+        if ending == Ending::Unknown || self.schedule.has_had_straggler() || !self.dice.one_in(3) {
+            return ending;
+        }
+        // The table is emptied, and the same command run again.
+        self.detours().put_files_back();
+        let server = &self.load.scene.server;
+        server.sql("TRUNCATE TABLE d.t");
+        server.evict_all_labels();
+        self.story.push("the table is emptied".to_owned());
+        // A run that dies within its very first write cannot be known to have begun.
+        (self.earlier_commits, self.ledger_limits_left) = (server.commits().len(), 0);
+        self.schedule.refill(&self.scenario, self.load.range_bytes, &mut self.dice);
+        let restarts = self.scenario.is_labelled || self.dice.one_in(2);
+        if self.scenario.is_labelled && self.scenario.route == Route::Backend {
+            return ending;
+        }
+        self.load_from(if restarts { RESTART } else { &[] })
+    }
+
+    fn detours(&mut self) -> Detours<'_> {
+        let Trial { scenario, load, schedule, dice, story, has_aged, .. } = self;
+        Detours { scenario, load, schedule, dice, story, has_aged: *has_aged }
+    }
+
+    fn load_from(&mut self, mut flags: &'static [&'static str]) -> Ending {
+        let mut ending = Ending::Exact;
         while self.runs < RUNS_MAX {
             let (finished, was_calm) = self.run(flags);
             self.check(&finished);
@@ -76,8 +109,9 @@ impl Trial {
             flags = match finished.code {
                 Some(0) => return ending,
                 Some(1) if finished.stderr.contains("there is no ledger") => &[],
+                Some(3) if finished.stderr.contains("may have been emptied") && self.committed().is_empty() => RESTART,
                 Some(1) => self.dice.pick(&[&[], RESUME]),
-                Some(3) if was_calm && !flags.is_empty() && finished.stderr.contains("--in-doubt") => {
+                Some(3) if was_calm && flags.contains(&"--resume") && finished.stderr.contains("--in-doubt") => {
                     let Some(flags) = self.look_in_the_table(&finished) else { return Ending::Unknown };
                     ending = Ending::ExactOnceTold;
                     flags
@@ -86,6 +120,13 @@ impl Trial {
                 Some(3) if self.dice.one_in(6) => &[],
                 _ => RESUME,
             };
+            if self.dice.one_in(3) {
+                self.schedule.let_strays_arrive(&self.load.scene.server);
+            }
+            if finished.code == Some(3) && flags.len() < 2 && finished.result()["LoadedRows"] != 0 {
+                let committed = self.committed();
+                self.detours().take_one(&committed, &finished);
+            }
             // No request is on its way for a day, and an answer is given on the day of the look.
             if flags.len() < 2 && self.dice.one_in(3) && !self.schedule.has_straggler() {
                 self.let_a_day_pass();
@@ -107,7 +148,7 @@ impl Trial {
             self.ledger_limits_left -= 1;
             let written = LedgerFile::of(scene).map(|ledger| ledger.text()).unwrap_or_default();
             // A disk that is full from the start means a load without a ledger, which cannot be resumed.
-            let may_fail = !flags.is_empty() && written.contains('\n') && self.dice.one_in(2);
+            let may_fail = !flags.is_empty() && written.contains("\"range\"") && self.dice.one_in(2);
             let limit = written.len() as u64 + self.dice.within(0..if written.is_empty() { 4000 } else { 1500 });
             limit_file_size(&mut command, limit, if may_fail { AtLimit::Fails } else { AtLimit::Dies });
             self.story.push(format!("the ledger may grow to {limit} bytes"));
@@ -154,7 +195,7 @@ impl Trial {
 
     /// Every row that has ever committed, in that order, whether or not a later one replaced it.
     fn committed(&self) -> Vec<String> {
-        self.load.scene.server.commits().into_iter().flat_map(|commit| commit.rows).collect()
+        self.load.scene.server.commits().into_iter().skip(self.earlier_commits).flat_map(|commit| commit.rows).collect()
     }
 
     fn check(&self, finished: &Finished) {
