@@ -6,12 +6,14 @@ import subprocess
 import tempfile
 import unittest
 import urllib.request
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tables import SEED, ZONE, Table
+from tables import SEED, ZONE, Column, Table
 
 FLAVOURS = ["doris", "doris-2023", "doris-cloud", "starrocks"]
 # Only a hang takes this long.
@@ -87,21 +89,33 @@ class ExportTest(unittest.TestCase):
                 with self.subTest(export=export.name, flags=flags, flavour=flavour, range_size=range_size, seed=SEED):
                     self.assert_arrives_on(flavour, table, [*flags, "--max-byte-per-task", range_size, str(export)])
 
+    def assert_texts_arrive(self, column: Column, export: Path, *flags: str) -> None:
+        """The same for a file of one text column, where an empty value can be a blank line."""
+        for flavour in FLAVOURS:
+            table = Table([replace(column, name="id")])
+            with self.subTest(export=export.name, flavour=flavour, seed=SEED), standin(table, flavour) as url:
+                self.load(url, [*flags, str(export)])
+                self.assertEqual(Counter(row[0] for row in stored_rows(url, flavour)), Counter(column.values))
+
+    def load(self, url: str, arguments: list[str]) -> Any:
+        """The result of a load, which must succeed."""
+        with tempfile.TemporaryDirectory() as state:
+            command = [os.environ["LOADER"], "--url", url, "--table=d.t", "--state-dir", state, "--timezone", ZONE.key]
+            done = subprocess.run(command + arguments, env={}, capture_output=True, text=True, timeout=SECONDS_MAX)
+        self.assertEqual(done.returncode, 0, done.stderr[-1500:])
+        return json.loads(done.stdout)
+
     def assert_arrives_on(self, flavour: str, table: Table, arguments: list[str]) -> None:
         unstorable = unstorable_ids(table, flavour)
-        with standin(table, flavour) as url, tempfile.TemporaryDirectory() as state:
-            command = [os.environ["LOADER"], "--url", url, "--table", "d.t", "--state-dir", state]
-            if unstorable:
-                command += ["--rejects", f"{state}/rejects", "-H", "max_filter_ratio:1"]
-            command += ["--timezone", ZONE.key, *arguments]
-            load = subprocess.run(command, env={}, capture_output=True, text=True, timeout=SECONDS_MAX)
-            self.assertEqual(load.returncode, 0, load.stderr[-1500:])
+        if unstorable:
+            arguments = ["--rejects", str(self.directory / "rejects"), "-H", "max_filter_ratio:1", *arguments]
+        with standin(table, flavour) as url:
+            result = self.load(url, arguments)
             stored = stored_rows(url, flavour)
 
         ids = sorted(int(row[0] or "") for row in stored)
         refused = unstorable - set(ids)
-        self.assertEqual(ids, [id for id in table.columns[0].values if id not in refused], load.stderr[-1500:])
-        result = json.loads(load.stdout)
+        self.assertEqual(ids, [id for id in table.columns[0].values if id not in refused])
         self.assertEqual((result["LoadedRows"], result["FilteredRows"]), (len(ids), len(refused)))
         if wrong := list(differences(table, stored)):
             self.fail(f"{len(wrong)} values differ:\n" + "\n".join(wrong[:DIFFERENCES_SHOWN]))

@@ -2,6 +2,7 @@
 # Runs every tests/exports/test_*.py. Arguments go to unittest, as in `-k postgres`.
 #
 #   SEED    Chooses the random values. Default: 1.
+#   ROWS    The rows of each table. Default: 400.
 #   VENV    Where the Python packages are installed. Default: exports-venv in the build directory.
 
 set -euo pipefail

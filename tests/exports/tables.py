@@ -12,7 +12,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 SEED = int(os.environ.get("SEED") or 1)
-ROWS = 400
+ROWS = int(os.environ.get("ROWS") or 400)
 # The zone of every load. It has daylight saving, and is neither a server's default nor an exporter's.
 ZONE = ZoneInfo("Europe/Berlin")
 

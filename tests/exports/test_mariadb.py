@@ -46,6 +46,11 @@ class MariaDbTest(ExportTest):
         self.database.fill(table)
         self.assert_arrives(table, self.file("t.txt", self.database.dump()), "--dialect=mysql")
 
+    def test_a_single_column(self) -> None:
+        column = tables.text("code", "VARCHAR(48)", 3)
+        self.database.fill(Table([column]))
+        self.assert_texts_arrive(column, self.file("outfile.txt", self.database.into_outfile()), "--dialect=mysql")
+
     def test_json(self) -> None:
         self.assert_arrives_from_outfile_and_batch(tables.documents())
 

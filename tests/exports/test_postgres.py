@@ -60,6 +60,11 @@ class PostgresTest(ExportTest):
             lines = self.database.query("SELECT row_to_json(t) FROM t")
             self.assert_arrives(table, self.file(f"{table.names()[1]}.json", lines))
 
+    def test_a_single_column(self) -> None:
+        column = tables.text("code", "VARCHAR(48)", 3)
+        for format, dialect in [("text", "postgres"), ("csv", "postgres-csv")]:
+            self.assert_texts_arrive(column, self.copy(Table([column]), f"FORMAT {format}"), "--dialect", dialect)
+
     def test_nan_and_infinities(self) -> None:
         self.assert_arrives_as_text_and_csv(tables.special_floats())
 
