@@ -119,10 +119,15 @@ impl<'a> Source<'a> {
     /// All of `range` if that can be mapped, and otherwise only its first `bytes`.
     pub fn view_of_front(&self, range: Range<u64>, bytes: usize) -> Result<View<'a>, Problem> {
         match &self.origin {
-            Origin::File { path, .. } => {
+            Origin::File { path, grows_from, .. } => {
                 let file = File::open(path).map_err(|error| self.unreadable(&error))?;
                 self.compare(file.metadata())?;
-                View::of_file(file, range, bytes).map_err(|error| self.unreadable(&error))
+                // A log may be truncated at any moment, which a read survives and a map does not.
+                let view = match grows_from.is_some() && bytes < usize::MAX {
+                    true => View::read(file, range.start, (range.end - range.start).min(bytes as u64) as usize),
+                    false => View::of_file(file, range, bytes),
+                };
+                view.map_err(|error| self.unreadable(&error))
             }
             Origin::Memory(bytes) => Ok(View::Borrowed(&bytes[range.start as usize..range.end as usize])),
             _ => Err(self.problem(Cause::Input, "it cannot be read twice")),

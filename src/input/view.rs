@@ -23,7 +23,7 @@ pub enum View<'a> {
 
 impl View<'_> {
     /// Only the first `front_bytes` if the range cannot be mapped, or if address space is scarce.
-    pub fn of_file(mut file: File, range: Range<u64>, front_bytes: usize) -> io::Result<View<'static>> {
+    pub fn of_file(file: File, range: Range<u64>, front_bytes: usize) -> io::Result<View<'static>> {
         let whole = usize::try_from(range.end - range.start).unwrap_or(usize::MAX);
         let front = whole.min(front_bytes);
         let length = if front < whole && is_address_space_scarce() { front } else { whole };
@@ -38,9 +38,13 @@ impl View<'_> {
                 return Ok(View::Mapped { map, resident: 0..0 });
             }
         }
-        let mut bytes = vec![0; front];
-        if range.start > 0 {
-            file.seek(SeekFrom::Start(range.start))?;
+        View::read(file, range.start, front)
+    }
+
+    pub fn read(mut file: File, start: u64, length: usize) -> io::Result<View<'static>> {
+        let mut bytes = vec![0; length];
+        if start > 0 {
+            file.seek(SeekFrom::Start(start))?;
         }
         file.read_exact(&mut bytes)?;
         Ok(View::Read(bytes))

@@ -55,9 +55,7 @@ impl Identity<'_> {
     fn other_old_paths(&self, directory: &Path) -> Vec<PathBuf> {
         let Some(label) = self.label.filter(|_| self.shard.is_empty()) else { return Vec::new() };
         let is_ours = |path: &PathBuf| {
-            let mut line = Vec::new();
-            File::open(path).and_then(|file| BufReader::new(file).read_until(b'\n', &mut line)).ok()?;
-            let header: serde_json::Value = serde_json::from_slice(line.get(17..)?).ok()?;
+            let header = header_of(path)?;
             Some(header["id"] == label && header["database"] == self.database && header["table"] == self.table)
         };
         let own = self.old_path(directory);
@@ -187,6 +185,13 @@ fn peek(path: &Path) -> Result<Option<(LedgerHeader, History)>, String> {
     Ok(parse(&fs::read(path).map_err(|error| error.to_string())?)?.contents)
 }
 
+/// The first line alone, in any version.
+fn header_of(path: &Path) -> Option<serde_json::Value> {
+    let mut line = Vec::new();
+    File::open(path).and_then(|file| BufReader::new(file).read_until(b'\n', &mut line)).ok()?;
+    serde_json::from_slice(line.get(17..)?).ok()
+}
+
 /// Whether some run of this load may yet be continued. Nothing is locked or written.
 pub fn may_be_continued(directory: &Path, identity: &Identity<'_>) -> bool {
     let mut paths = identity.paths(directory).into_iter().chain([identity.old_path(directory)]);
@@ -225,6 +230,7 @@ fn prune(directory: &Path) {
     for path in ledgers_in(directory).take(looked_at_max) {
         let age = path.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > KEPT_FOR)
+            && header_of(&path).is_none_or(|header| header["is_labelled"] != true)
             && is_spent(peek(&path))
             && let Ok(store) = Store::open(&path, false)
             && is_spent(store.read())

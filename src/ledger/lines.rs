@@ -56,7 +56,9 @@ fn split_lines(bytes: &[u8]) -> Box<dyn Iterator<Item = &[u8]> + '_> {
 
 fn verified(line: &[u8]) -> Option<&str> {
     let (checksum, json) = str::from_utf8(line).ok()?.strip_suffix('\n')?.split_at_checked(17)?;
-    (checksum == format!("{:016x} ", XxHash3_64::oneshot(json.as_bytes()))).then_some(json)
+    let is_as_written = checksum.bytes().take(16).all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+    let checksum = u64::from_str_radix(checksum.strip_suffix(' ')?, 16).ok()?;
+    (is_as_written && checksum == XxHash3_64::oneshot(json.as_bytes())).then_some(json)
 }
 
 fn read<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {

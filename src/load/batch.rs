@@ -1,5 +1,6 @@
 //! The steps that loads and feeds share: connecting, opening a ledger, and loading one batch of files.
 
+use std::cell::Cell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use super::commit::order::CommitOrder;
 use super::commit::settle::{Sequel, Settler};
 use super::commit::staging::{abort_leftovers, finish_staging};
 use super::conclusion::RunState;
-use super::config::{Order, Rerun};
+use super::config::{InDoubt, Order, Rerun};
 use super::context::Context;
 use super::files::{self, Refreshed};
 use super::job::Job;
@@ -62,11 +63,17 @@ impl Opening {
 pub struct Run<'a> {
     pub context: Context<'a>,
     pub stop: Arc<Stop>,
+    /// The user's word covers only what was in doubt when they looked, so it is taken once.
+    in_doubt: Cell<Option<InDoubt>>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(context: Context<'a>) -> Run<'a> {
-        Run { context, stop: Stop::new(context.cancel_when.cloned()) }
+        Run {
+            context,
+            stop: Stop::new(context.cancel_when.cloned()),
+            in_doubt: Cell::new(context.settings.config.in_doubt),
+        }
     }
 
     fn session(&self) -> Lent<'a> {
@@ -216,13 +223,14 @@ impl<'a> Run<'a> {
                 if self.context.settings.commit == Commit::Direct { Sequel::PlainLoad } else { Sequel::Load },
             )?;
         }
+        self.in_doubt.set(None);
         Ok(())
     }
 
     pub fn settle(&self, ledger: &Ledger, sequel: Sequel) -> Result<(), Problem> {
         let config = &self.context.settings.config;
         Settler { ledger, retry: config.retry, stop: &self.stop, session: &mut self.session() }
-            .close_all(sequel, config.in_doubt)
+            .close_all(sequel, self.in_doubt.get())
     }
 
     /// Whether the files may grow and move, and what is not loaded is left to a later batch.

@@ -5,7 +5,7 @@ use std::fs;
 use standin::{Fault, Flavour};
 
 use crate::kit::*;
-use crate::support::{Finished, Scene, lines, run};
+use crate::support::{Finished, Scene, lines, run, start};
 
 /// Just past the five minutes after which a file counts as complete.
 const SETTLED: u64 = 310;
@@ -261,4 +261,43 @@ fn a_feed_is_refused_where_it_could_not_load_exactly_once() {
     fs::remove_dir_all(scene.path("state")).unwrap();
     scene.run(&["--label=feed", "--feed"]).exits(3).says("feed_0 to feed_2");
     scene.holds_first(30);
+}
+
+#[test]
+fn files_that_begin_alike_are_told_apart_when_they_are_put_aside_after_loading() {
+    let scene = scene_of(Flavour::Doris, DUPLICATE);
+    let content = |number: usize| format!("1,{}\n2,file {number}\n", "x".repeat(5000));
+    for round in 0..3 {
+        let numbers = 40 * round..40 * (round + 1);
+        numbers.clone().for_each(|number| drop(scene.write(format!("drop/orders.{number}.csv"), content(number))));
+        feeds(&scene, "drop/*.csv*", 80);
+        for number in numbers {
+            let name = format!("drop/orders.{number}.csv");
+            fs::remove_file(scene.path(&name)).unwrap();
+            match number % 3 {
+                0 => drop(scene.write(format!("drop/orders.{number}.done"), content(number))),
+                1 => drop(scene.write(format!("drop/done-{number}.csv.gz"), gzip(content(number)))),
+                _ => {}
+            }
+        }
+    }
+    feeds(&scene, "drop/*.csv*", 0);
+    assert_eq!(scene.rows().len(), 240);
+}
+
+#[test]
+fn a_log_that_is_truncated_while_it_is_sent_is_finished_from_its_copy() {
+    on_both_servers(|scene| {
+        // Long enough to be read in several windows.
+        let all: Vec<String> = (100..500).map(|id| format!("{id},{}", "v".repeat(50_000))).collect();
+        let log = scene.write("logs/app.log", lines(&all));
+        scene.server.inject(Fault::stall_before_continue());
+        let running = start(&mut scene.command(&["--label=feed", "--feed", "logs"]));
+        scene.server.wait_for_stalls(1);
+        fs::copy(&log, scene.path("logs/app.log.1")).unwrap();
+        fs::write(&log, "500,new\n").unwrap();
+        scene.server.release_stalls();
+        running.wait().exits(0);
+        assert!(scene.sorted_rows() == [all, vec!["500,new".to_owned()]].concat());
+    });
 }

@@ -54,3 +54,18 @@ fn shards_are_refused_where_they_cannot_be_right() {
         scene.holds_all();
     });
 }
+
+#[test]
+fn a_shard_cuts_the_gaps_between_its_ranges_as_the_others_do() {
+    for stop in 0..11 {
+        let scene = scene_of(standin::Flavour::Doris, DUPLICATE);
+        for (index, part) in rows().chunks(17).enumerate() {
+            scene.write(format!("parts/{index}"), if index % 4 > 1 { gzip(lines(part)) } else { lines(part).into() });
+        }
+        scene.server.inject(refuse(stop));
+        for shard in ["--shard=0/3", "--shard=1/3", "--shard=2/3"].repeat(2) {
+            run(&mut scene.in_tens(&["--label=l", "--resume", "--workers=2", shard, "parts"]));
+        }
+        scene.holds_all();
+    }
+}

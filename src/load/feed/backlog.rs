@@ -17,6 +17,7 @@ use crate::schema::quote_name;
 use crate::warnings::warn;
 
 const LAST_LINE: &str = "its last record is unfinished, so that is held back";
+const NO_RECORD: &str = "it holds no whole record yet, so it is held back";
 const CUT_OFF: &str = "it may be cut off, so it is held back";
 const COPY: &str = "it begins like the file that it is named after, which may be being rotated, so it is held back";
 
@@ -133,7 +134,7 @@ impl Survey<'_, '_> {
         match known.zip(self.ledger) {
             Some((file, ledger)) => catalog.readings[place] = OnceLock::from(self.reading_of(file, &source, ledger)),
             None if self.surveyor.survey_file(catalog, place, is_recent)? => {}
-            None => return Ok((false, Some(LAST_LINE))),
+            None => return Ok((false, Some(NO_RECORD))),
         }
         let reading = catalog.readings[place].get_mut().expect("set above");
         if let Some((head, _)) = reading.beginning.filter(|_| !reading.streamed) {

@@ -126,7 +126,7 @@ impl Feed<'_> {
             self.look(Some(ledger))?;
             self.step = Step::Loading;
             run.finish_batch(&table, state)?;
-            state.list_files();
+            self.list_files(state);
         }
         let backlog = Backlog::of(self.look(state.ledger.as_ref())?, &mut self.held_back, run);
         if backlog.is_empty() { Ok(()) } else { self.load(backlog, state) }
@@ -179,10 +179,15 @@ impl Feed<'_> {
             }
         };
         run.load(state, surveyor, None, &table, Some(kept))?;
-        if !run.context.settings.config.follow {
+        self.list_files(state);
+        Ok(())
+    }
+
+    /// Following has no end, so its report names only the files of the last batch.
+    fn list_files(&self, state: &mut RunState<'_>) {
+        if !self.run.context.settings.config.follow {
             state.list_files();
         }
-        Ok(())
     }
 
     fn may_be_rotation(&self, problem: &Problem, state: &RunState<'_>) -> bool {

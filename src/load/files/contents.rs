@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
 use crate::input::{Decoding, Head, Interrupt, Source, Stream};
-use crate::ledger::Stretch;
 use crate::problem::Problem;
 
 const STEP_BYTES: u64 = 256 << 10;
@@ -72,18 +71,21 @@ impl<'a> Contents<'a> {
         Ok(read < amount)
     }
 
-    /// False too if the stretch has no checksum, or cannot be read.
-    pub fn holds(&mut self, Stretch(mut from, to, crc): Stretch) -> bool {
+    /// Whether this offset can no longer be read.
+    pub fn is_past(&self, offset: u64) -> bool {
+        self.is_decoded() && self.offset > offset
+    }
+
+    /// `None` if the file does not reach that far, or cannot be read.
+    pub fn crc(&mut self, mut from: u64, to: u64) -> Option<u32> {
         let (mut hasher, mut block) = (crc32fast::Hasher::new(), Vec::new());
-        while from < to && crc.is_some() {
+        while from < to {
             block.clear();
-            if !matches!(self.append_to(&mut block, from, STEP_BYTES.min(to - from)), Ok(false)) {
-                return false;
-            }
+            self.append_to(&mut block, from, STEP_BYTES.min(to - from)).ok().filter(|has_ended| !has_ended)?;
             hasher.update(&block);
             from += block.len() as u64;
         }
-        Some(hasher.finalize()) == crc
+        Some(hasher.finalize())
     }
 
     /// What cannot be decoded counts too.

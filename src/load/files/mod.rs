@@ -1,6 +1,7 @@
 //! The files that a ledger records, and the files that are on disk now.
 
 mod contents;
+mod judge;
 mod recognise;
 mod record;
 mod refresh;

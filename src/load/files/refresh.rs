@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::recognise::{Recognised, Recogniser};
+use super::judge::Judge;
+use super::recognise::{Recognised, recognise};
 use super::record::{is_covered, stamp_of};
 use crate::input::{Decoding, Interrupt, Source};
 use crate::ledger::{History, Ledger, Moment, RangeState, RecordedFile, RecordedPiece};
@@ -53,8 +54,8 @@ pub fn refresh(
     let is_refused = |number: u64| history.ranges[&number].standing == RangeState::NotCommitted { may_arrive: false };
     let pieces =
         by_file(history.pieces_by_source(|number| history.is_fixed(number) && !(is_feed && is_refused(number))));
-    let recogniser = Recogniser { history: &history, pieces, decoding, interrupt, is_feed };
-    let Recognised { mut changed, missing, unlisted, new, copies } = recogniser.recognise(found)?;
+    let judge = Judge { history: &history, pieces, decoding, interrupt, is_feed };
+    let Recognised { mut changed, missing, unlisted, new, copies } = recognise(&judge, &found)?;
 
     let mut unfinished = by_file(history.pieces_by_source(|number| history.is_complete(number)));
     unfinished.retain(|id, pieces| !is_covered(&history.files[id], pieces));
@@ -63,8 +64,8 @@ pub fn refresh(
     for (id, holder) in &missing {
         let (file, is_unfinished) = (&history.files[id], unfinished.contains_key(id));
         match holder {
-            Some(holder) if is_feed && recogniser.has_records(file) => return Err(rewritten(file, holder)),
-            Some(_) if !is_feed && (is_unfinished || recogniser.has_records(file)) => {
+            Some(holder) if is_feed && judge.has_records(file) => return Err(rewritten(file, holder)),
+            Some(_) if !is_feed && (is_unfinished || judge.has_records(file)) => {
                 return Err(has_changed(file, "changed"));
             }
             None if !is_feed && is_unfinished => {

@@ -1,0 +1,123 @@
+//! Whether a file on disk holds the bytes that were loaded from a recorded one.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::contents::Contents;
+use super::record::{head_of, stamp_of};
+use crate::input::{Decoding, Head, Interrupt, Source};
+use crate::ledger::{Access, History, RecordedFile, RecordedPiece};
+use crate::problem::Problem;
+
+pub struct Judge<'a> {
+    pub history: &'a History,
+    /// By file, what the open batch has or may have loaded.
+    pub pieces: HashMap<u64, Vec<RecordedPiece>>,
+    pub decoding: Decoding,
+    pub interrupt: &'a Interrupt,
+    pub is_feed: bool,
+}
+
+/// Recorded files that may have another name by now, by how they begin.
+pub struct Sought<'a> {
+    by_head: HashMap<Head, Vec<&'a RecordedFile>>,
+    lengths: HashSet<u64>,
+}
+
+impl<'a> Sought<'a> {
+    pub fn new(files: impl IntoIterator<Item = &'a RecordedFile>) -> Sought<'a> {
+        let mut by_head: HashMap<Head, Vec<&RecordedFile>> = HashMap::new();
+        for (head, file) in files.into_iter().filter_map(|file| Some((head_of(file)?, file))) {
+            by_head.entry(head).or_default().push(file);
+        }
+        Sought { lengths: by_head.keys().map(|head| head.bytes).collect(), by_head }
+    }
+}
+
+pub fn has_same_name(source: &Source<'_>, file: &RecordedFile) -> bool {
+    source.path().and_then(Path::file_name) == file.path.as_path().file_name()
+}
+
+impl Judge<'_> {
+    pub fn open(&self, source: &Source<'static>) -> Result<Option<Contents<'_>>, Problem> {
+        Contents::open(source, self.decoding, self.interrupt)
+    }
+
+    /// Which of the sought files that `may_be` allows `source` is, as its record should be now.
+    pub fn identify(
+        &self,
+        source: &Source<'static>,
+        sought: &Sought<'_>,
+        may_be: impl Fn(&RecordedFile) -> bool,
+    ) -> Result<Option<RecordedFile>, Problem> {
+        if sought.by_head.is_empty() || source.path().is_none() {
+            return Ok(None);
+        }
+        let Some(mut contents) = self.open(source)? else { return Ok(None) };
+        let heads = sought.lengths.iter().filter_map(|&length| contents.head.get(..length as usize)).map(Head::of);
+        let alike = heads.filter_map(|head| sought.by_head.get(&head)).flatten();
+        let mut candidates: Vec<&RecordedFile> = alike.copied().filter(|file| may_be(file)).collect();
+        // Thousands of files can begin with one long header. One pass over their last blocks sifts them.
+        candidates.sort_by_key(|file| file.last_block.map(|block| block.0));
+        let mut crcs = HashMap::new();
+        candidates.retain(|file| {
+            file.last_block.is_none_or(|block| {
+                let is_behind = !crcs.contains_key(&(block.0, block.1)) && contents.is_past(block.0);
+                is_behind
+                    || *crcs.entry((block.0, block.1)).or_insert_with(|| contents.crc(block.0, block.1)) == block.2
+            })
+        });
+        if (self.interrupt)() {
+            return Err(Problem::cancelled());
+        }
+        candidates.sort_by_key(|file| Reverse((file.loaded_end(), has_same_name(source, file))));
+        candidates.into_iter().find_map(|file| self.judge(file, source).transpose()).transpose()
+    }
+
+    pub fn has_records(&self, file: &RecordedFile) -> bool {
+        file.has_records || self.pieces.get(&file.id).is_some_and(|pieces| !pieces.is_empty())
+    }
+
+    /// The file's record as it should be now, if `source` holds all that was loaded from it.
+    pub fn judge(&self, file: &RecordedFile, source: &Source<'static>) -> Result<Option<RecordedFile>, Problem> {
+        let (Some(head), Some((stamp, inode)), Some(path)) = (head_of(file), source.stamp(), source.path()) else {
+            return Ok(None);
+        };
+        let mut sent = file.clone();
+        sent.take_in(self.pieces.get(&file.id).map_or(&[], Vec::as_slice));
+        if !sent.has_records && stamp.size != file.size {
+            return Ok(None);
+        }
+        let Some(mut contents) = self.open(source)? else { return Ok(None) };
+        let access = if contents.is_decoded() { Access::Streamed } else { Access::Mapped };
+        let is_in_place = file.inode == Some(inode) && (stamp.size > file.size || stamp == stamp_of(file));
+        let to_compare = match head.begins(&contents.head) {
+            true if is_in_place && access == Access::Mapped => sent.last_block.as_slice(),
+            true => &sent.loaded,
+            // Only what lies beyond the loaded part may have been mended.
+            false if sent.has_records && sent.loaded.first().is_some_and(|first| first.1 < head.bytes) => &sent.loaded,
+            false => return Ok(None),
+        };
+        let holds_all =
+            to_compare.iter().all(|stretch| stretch.2.is_some() && contents.crc(stretch.0, stretch.1) == stretch.2);
+        let has_more = holds_all && (sent.loaded.len() > 1 || contents.reaches_beyond(sent.loaded_end()));
+        if (self.interrupt)() {
+            return Err(Problem::cancelled());
+        }
+        let is_indivisible = || sent.has_records && self.history.shapes[file.shape].to_shape().is_whole();
+        let head = Head::of(&contents.head);
+        Ok((holds_all && !(has_more && is_indivisible())).then(|| RecordedFile {
+            name: source.name.clone(),
+            path: path.into(),
+            size: stamp.size,
+            modified_ns: stamp.modified_ns,
+            inode: Some(inode),
+            access,
+            end: if self.is_feed || stamp.size != file.size { has_more.then_some(0) } else { file.end },
+            head: Some((head.bytes, head.hash)),
+            gone_since: None,
+            ..file.clone()
+        }))
+    }
+}
