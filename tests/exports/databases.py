@@ -77,6 +77,7 @@ class Postgres:
     TYPES_BY_NAME = {"instant": "timestamptz", "uuid": "uuid", "address": "inet", "clock": "time"}
 
     def __init__(self, port: str) -> None:
+        self.port = port
         self.login = ["--host=127.0.0.1", f"--port={port}", "--username=postgres", "--dbname=postgres"]
         self.psql = ["psql", *self.login, "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "-vON_ERROR_STOP=1"]
 

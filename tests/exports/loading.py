@@ -8,7 +8,7 @@ import unittest
 import urllib.request
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,11 +29,14 @@ def create_statement(table: Table, flavour: str) -> str:
     return f"CREATE TABLE d.t ({columns}) {layout}"
 
 
-@contextmanager
-def standin(table: Table, flavour: str) -> Iterator[str]:
+def standin(table: Table, flavour: str) -> AbstractContextManager[str]:
     """The address of a frontend that has `table` as d.t, empty."""
-    statements = ["--sql", "CREATE DATABASE d", "--sql", create_statement(table, flavour)]
-    command = [os.environ["STANDIN"], "--flavour", flavour, *statements]
+    return standin_after(["CREATE DATABASE d", create_statement(table, flavour)], flavour)
+
+
+@contextmanager
+def standin_after(statements: Sequence[str], flavour: str) -> Iterator[str]:
+    command = [os.environ["STANDIN"], "--flavour", flavour, *[word for sql in statements for word in ["--sql", sql]]]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             line = server.stdout.readline() if server.stdout else ""
@@ -43,11 +46,11 @@ def standin(table: Table, flavour: str) -> Iterator[str]:
             server.kill()
 
 
-def stored_rows(url: str, flavour: str) -> list[list[str | None]]:
+def stored_rows(url: str, flavour: str, table: str = "d.t") -> list[list[str | None]]:
     """Each cell as text. The loader has no part in this, so that it cannot hide its own mistakes."""
     is_starrocks = flavour == "starrocks"
-    path = "/api/v1/catalogs/default_catalog/databases/d/sql" if is_starrocks else "/api/query/default_cluster/d"
-    body = json.dumps({"query" if is_starrocks else "stmt": "SELECT * FROM d.t"}).encode()
+    path = "/api/v1/catalogs/default_catalog/sql" if is_starrocks else "/api/query/default_cluster/information_schema"
+    body = json.dumps({"query" if is_starrocks else "stmt": f"SELECT * FROM {table}"}).encode()
     headers = {"Authorization": "Basic cm9vdDo=", "Content-Type": "application/json"}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(urllib.request.Request(url + path, body, headers), timeout=SECONDS_MAX) as response:
