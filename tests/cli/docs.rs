@@ -61,6 +61,38 @@ fn every_message_in_the_troubleshooting_page_is_in_the_source() {
 }
 
 #[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let has_heading = |page: &Path, anchor: &str| {
+        let spelled = |title: &str| {
+            title
+                .to_lowercase()
+                .replace(' ', "-")
+                .replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+        };
+        let text = fs::read_to_string(page).unwrap();
+        text.lines()
+            .filter_map(|line| line.trim_start_matches('#').strip_prefix(' '))
+            .any(|title| spelled(title) == anchor)
+    };
+    let mut broken = Vec::new();
+    for page in docs.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name))) {
+        let text = fs::read_to_string(&page).unwrap();
+        for link in
+            text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+        {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !(anchor.is_empty() || has_heading(&target, anchor)) {
+                broken.push(format!("{}: {link}", page.file_name().unwrap().display()));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}
+
+#[test]
 fn the_short_help_fits_one_screen_and_opens_the_long_help() {
     let (short, long) = (printed(&["-h"]), printed(&["--help"]));
 

@@ -37,13 +37,10 @@ fn its_loads_run_as_written() {
 }
 
 #[test]
-fn its_make_targets_exist_and_its_links_lead_somewhere() {
+fn its_make_targets_exist() {
     let targets: Vec<&str> = commands().filter_map(|line| line.strip_prefix("make ")?.split(' ').next()).collect();
     assert_eq!(targets, ["demo", "test", "static"]);
     for target in targets {
         assert!(include_str!("../../Makefile").contains(&format!("\n{target}:")), "{target}");
-    }
-    for link in README.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
-        assert!(Path::new(env!("CARGO_MANIFEST_DIR")).join(link).is_file(), "{link}");
     }
 }
