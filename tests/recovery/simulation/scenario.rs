@@ -91,8 +91,9 @@ impl Scenario {
         };
         let table = dice.pick(&[Table::Duplicate, Table::Duplicate, Table::Unique, Table::Replace]);
         let format = dice.pick(&[Text, QuotedCsv, JsonLines, JsonArray]);
-        let (is_cloud, is_labelled) =
-            (flavour == Flavour::Doris && dice.one_in(3), commit != Grouped && dice.one_in(3));
+        // In cloud mode Doris cannot stage rows for a table with unique keys.
+        let is_cloud = flavour == Flavour::Doris && dice.one_in(3) && (commit, table) != (Atomic, Table::Unique);
+        let is_labelled = commit != Grouped && dice.one_in(3);
         Scenario { flavour, is_cloud, route, table, commit, format, is_labelled, is_large: dice.one_in(16) }
     }
 
