@@ -60,7 +60,7 @@ impl Columns {
             kind: ColumnType::DeleteMark,
             is_nullable: Some(false),
             default: ColumnDefault::Value("0".to_owned()),
-            ..Column::new(table.facts.delete_mark, "the mark of a delete")
+            ..Column::new(table.facts.delete_mark, super::error::DELETE_MARK_TYPE)
         };
         let mut columns = Columns {
             by_lowercase: lowercase.zip(0..).collect(),

@@ -9,6 +9,8 @@ use crate::value::json::DEPTH_MAX;
 pub const RECORD_BYTES_MAX: usize = 256 << 20;
 /// Far more than any table has. It bounds the memory that a file with the wrong delimiter takes.
 pub const FIELDS_MAX: usize = 1 << 18;
+/// The name of the type of `__op`, which is no column of the table.
+pub const DELETE_MARK_TYPE: &str = "DELETE MARK";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadValue {
@@ -116,28 +118,29 @@ impl FormatErrorKind {
         use FormatErrorKind::*;
         let remedy = match self {
             FieldCount { .. } | TrailingValue { .. } => {
-                "mend the record, or check the headers column_separator, enclose and columns"
+                "mend the record, or check --separator, --quote and -H columns:"
             }
-            TooManyFields => "check the headers line_delimiter and column_separator",
+            TooManyFields => "check --separator and -H line_delimiter:",
             Encoding => "name the file's encoding with --encoding (such as gbk, windows-1252 or utf-16le)",
             TextAfterQuote => "double the quotes inside the value; if a backslash escapes them, pass -H 'escape:\\'",
-            UnclosedQuote | RunawayQuote => "close it; if quotes are plain data in this file, pass -H enclose:",
+            UnclosedQuote | RunawayQuote => "close it; if quotes are plain data in this file, pass --quote ''",
             JsonSyntax(_) | JsonStructure(_) | NotAnObject | TooDeep => "mend the record",
-            NoMatchingKey => "name the keys with --column COLUMN=KEY, or their parent with json_root",
+            NoMatchingKey => "name the keys with --column COLUMN=KEY, or their parent with -H json_root:",
+            BadValue(bad) if bad.type_name == DELETE_MARK_TYPE => "mend the record",
             BadValue(bad) => return bad.error.remedy(),
-            NoRoot => "mend the record, or check the header json_root",
+            NoRoot => "mend the record, or check -H json_root:",
             BlankLine => "pass --empty-rows load if it is a record, or --empty-rows skip if it is none",
-            HeaderLookalike => "pass --header-row to pass over it, or -H skip_lines:1 to load it",
+            HeaderLookalike => "pass --header-row to pass over it, or --skip-lines 1 to load it",
             MixedEmpties => {
                 "pass --dialect postgres-csv if a bare one is NULL, or --dialect plain if both are empty text"
             }
-            TooLong => "look for an unclosed quote there, or state the header line_delimiter",
+            TooLong => "look for an unclosed quote there, or state the line end with -H line_delimiter:",
             ReorderedHeader => {
                 "load the files that were joined here one by one, so that each is mapped by its own header"
             }
-            NullLookalike => "name the fields in the header columns, or give a frontend in --url",
+            NullLookalike => "name the fields with -H columns:, or give a frontend in --url",
             EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
-            EmptyValueAlone => "name the column in the header columns",
+            EmptyValueAlone => "name the column with -H columns:",
             RepeatedHeader | LeftOutKey(_) | Collision { .. } | Unclear(_) => "",
         };
         remedy.to_owned()
@@ -163,6 +166,9 @@ impl fmt::Display for FormatErrorKind {
             NotAnObject => f.write_str("the JSON record is not an object"),
             NoMatchingKey => f.write_str("no key of the JSON object names a column"),
             TooDeep => write!(f, "JSON nested deeper than {DEPTH_MAX} levels"),
+            BadValue(bad) if bad.type_name == DELETE_MARK_TYPE => {
+                write!(f, "the mark of a delete is {}, but must be 1 (delete the row) or 0 (write it)", bad.value)
+            }
             BadValue(bad) => {
                 write!(f, "{} does not fit column {} ({}): {}", bad.value, bad.column, bad.type_name, bad.error)
             }

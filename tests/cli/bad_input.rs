@@ -169,3 +169,14 @@ fn rows_that_only_the_server_can_fault_are_shown_with_the_reasons_in_its_log() {
         assert_eq!(scene.rows(), ["1,tea", "3,rice"]);
     }
 }
+
+#[test]
+fn the_ratio_that_a_message_advises_is_enough() {
+    let scene = scene(Flavour::Doris);
+    scene.write("a.csv", "1,a\n2,b\nx,c\n4,d\n");
+
+    scene.load(&["--rejects=bad", "a.csv"]).exits(1).says("add -H max_filter_ratio:0.5\n");
+
+    scene.load(&["--rejects=bad", "-H", "max_filter_ratio:0.5", "a.csv"]).exits(0);
+    assert_eq!(scene.rows(), ["1,a", "2,b", "4,d"]);
+}

@@ -48,7 +48,7 @@ fn a_hangup_stops_the_load_in_order() {
 
     running.signal(libc::SIGHUP);
 
-    assert_stopped_in_order(&scene, running.wait());
+    assert_stopped_in_order(&scene, running.wait().says("records read before the interrupt"));
 }
 
 #[test]

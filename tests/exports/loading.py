@@ -7,13 +7,13 @@ import tempfile
 import unittest
 import urllib.request
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tables import SEED, ZONE, Column, Table
+from tables import SEED, TEXTS, ZONE, Column, Table
 
 FLAVOURS = ["doris", "doris-2023", "doris-cloud", "starrocks"]
 # Only a hang takes this long.
@@ -92,6 +92,15 @@ class ExportTest(unittest.TestCase):
                 with self.subTest(export=export.name, flags=flags, flavour=flavour, range_size=range_size, seed=SEED):
                     self.assert_arrives_on(flavour, table, [*flags, "--max-byte-per-task", range_size, str(export)])
 
+    def assert_needs_no_flag_but_for_one_text(self, table: Table, export: Callable[[Table], Path]) -> None:
+        """CSV with both bare and quoted empty fields is PostgreSQL's. But then \\N is text, and in plain CSV it is NULL."""
+        for flavour in FLAVOURS:
+            with self.subTest(flavour=flavour, seed=SEED), standin(table, flavour) as url:
+                self.assertIn("--dialect postgres-csv", self.load(url, [str(export(table))], exit_code=1)["Error"])
+                self.assertEqual(stored_rows(url, flavour), [])
+        table = table.avoiding(TEXTS, lambda text: text == "\\N")
+        self.assert_arrives(table, export(table))
+
     def assert_texts_arrive(self, column: Column, export: Path, *flags: str) -> None:
         """The same for a file of one text column, where an empty value can be a blank line."""
         for flavour in FLAVOURS:
@@ -100,12 +109,12 @@ class ExportTest(unittest.TestCase):
                 self.load(url, [*flags, str(export)])
                 self.assertEqual(Counter(row[0] for row in stored_rows(url, flavour)), Counter(column.values))
 
-    def load(self, url: str, arguments: list[str]) -> Any:
-        """The result of a load, which must succeed."""
+    def load(self, url: str, arguments: list[str], exit_code: int = 0) -> Any:
+        """The result of a load."""
         with tempfile.TemporaryDirectory() as state:
             command = [os.environ["LOADER"], "--url", url, "--table=d.t", "--state-dir", state, "--timezone", ZONE.key]
             done = subprocess.run(command + arguments, env={}, capture_output=True, text=True, timeout=SECONDS_MAX)
-        self.assertEqual(done.returncode, 0, done.stderr[-1500:])
+        self.assertEqual(done.returncode, exit_code, done.stderr[-1500:])
         return json.loads(done.stdout)
 
     def assert_arrives_on(self, flavour: str, table: Table, arguments: list[str]) -> None:

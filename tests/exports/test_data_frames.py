@@ -24,7 +24,7 @@ class DuckDbTest(ExportTest):
 
     def test_csv(self) -> None:
         table = tables.scalars()
-        self.assert_arrives(table, self.copy(table, "a.csv", "FORMAT csv"))
+        self.assert_needs_no_flag_but_for_one_text(table, lambda table: self.copy(table, "a.csv", "FORMAT csv"))
         self.assert_arrives(table, self.copy(table, "a.csv.zst", "FORMAT csv, HEADER false"), "--dialect=postgres-csv")
         tabs = self.copy(table, "a.tsv", "FORMAT csv, DELIMITER '\t'")
         self.assert_arrives(table, tabs, "--dialect=postgres-csv", "--separator=\\t")
@@ -47,11 +47,14 @@ class DuckDbTest(ExportTest):
 
 
 class PyarrowTest(ExportTest):
+    def write_csv(self, table: Table) -> Path:
+        pyarrow.csv.write_csv(to_arrow(table), self.directory / "a.csv")
+        return self.directory / "a.csv"
+
     def test_csv(self) -> None:
-        table, path = tables.scalars(), self.directory / "a.csv"
-        pyarrow.csv.write_csv(to_arrow(table), path)
-        self.assert_arrives(table, path)
-        self.assert_arrives(table, path, "--dialect=postgres-csv")
+        table = tables.scalars()
+        self.assert_needs_no_flag_but_for_one_text(table, self.write_csv)
+        self.assert_arrives(table, self.write_csv(table), "--dialect=postgres-csv")
 
 
 class PandasTest(ExportTest):

@@ -33,8 +33,7 @@ class PostgresTest(ExportTest):
         self.assert_arrives_as_text_and_csv(tables.scalars())
 
     def test_csv_needs_no_flag(self) -> None:
-        table = tables.scalars()
-        self.assert_arrives(table, self.copy(table, "FORMAT csv, HEADER"))
+        self.assert_needs_no_flag_but_for_one_text(tables.scalars(), lambda table: self.copy(table, "FORMAT csv, HEADER"))
 
     def test_other_options_of_copy(self) -> None:
         table = tables.scalars()

@@ -75,10 +75,10 @@ fn a_blank_line_in_one_column_may_be_a_value() {
 #[test]
 fn quotes_throughout_are_never_data_in_silence() {
     for content in ["1,'x'\n", "1|\"a\\\"b\"\n", "1\t\"a\"\n2\t\"b\"\n", "1\tx\n2\t\"a\"\"b\"\n"] {
-        file("a.txt", content).stops(&["enclose"]);
+        file("a.txt", content).stops(&["--quote"]);
     }
     let late = records(40_000, |id| format!("{id}\tv{id}\n")) + "0\t\"a\"\"b\"\n";
-    file("a.txt", late).stops(&["line 40001", "enclose"]);
+    file("a.txt", late).stops(&["line 40001", "--quote"]);
     for content in [
         "\"1\"\t\"v1\"\n\"2\"\t\"v2\"\n",
         "\"id\"\t\"v\"\n1\t\"v1\"\n2\tv2\n",
@@ -112,7 +112,7 @@ fn the_line_break_that_ends_a_file_is_no_part_of_its_last_record() {
 #[test]
 fn a_record_like_a_short_header_of_text_has_two_readings() {
     let content = "a,b\nx,y\na,b\n";
-    csv(content).table(WORDS).stops(&["line 3", "--header-row", "skip_lines"]);
+    csv(content).table(WORDS).stops(&["line 3", "--header-row", "--skip-lines"]);
     csv(content).table(WORDS).with(&["--header-row"]).loads(&["x¦y"]);
     csv(content).table(WORDS).with(&["-H", "skip_lines:1"]).loads(&["a¦b", "x¦y"]);
 }

@@ -55,7 +55,7 @@ fn utf16_is_known_by_its_mark_or_named() {
 #[test]
 fn quotes_in_excels_unicode_text_are_not_loaded_unasked() {
     let saved = utf16le("\u{feff}id\tv\r\n1\t\"a, b\"\r\n2\t\"5\"\" disk\"\r\n");
-    file("a.txt", &saved).stops(&["a.txt line 2", "enclose"]);
+    file("a.txt", &saved).stops(&["a.txt line 2", "--quote"]);
     file("a.txt", &saved).with(&["-H", "enclose:\""]).loads(&["1¦a, b", "2¦5\" disk"]);
 }
 

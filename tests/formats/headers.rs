@@ -14,7 +14,7 @@ fn the_separator_is_inferred_and_announced() {
 
 #[test]
 fn two_plausible_separators_stop_the_load_until_one_is_stated() {
-    csv("a,b;c\nd,e;f\n").table(WORDS).stops(&["a.csv line 1", "',' or ';'", "column_separator"]);
+    csv("a,b;c\nd,e;f\n").table(WORDS).stops(&["a.csv line 1", "',' or ';'", "--separator"]);
     csv("p,q;r\n").table(WORDS).with(&["-H", "column_separator:;"]).loads(&["p,q¦r"]);
 }
 

@@ -39,7 +39,7 @@ fn a_comma_implies_quoting_even_where_the_first_quote_comes_late() {
 #[test]
 fn a_tab_never_implies_quoting() {
     file("a.tsv", "1\t\"a\"\n2\t\"b\n3\tc,d\n").loads(&["1¦\"a\"", "2¦\"b", "3¦c,d"]);
-    file("a.tsv", "1\t\"a\"\n").stops(&["-H 'enclose:\"' to remove them"]);
+    file("a.tsv", "1\t\"a\"\n").stops(&["--quote '\"' to remove them"]);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn stated_quotes_and_escapes_are_applied_as_stated() {
 
 #[test]
 fn quoting_that_can_be_read_two_ways_stops_with_the_header_that_settles_it() {
-    csv("1|\"a\"\n2|\"b\"\n").stops(&["a.csv line 1", "enclose"]);
+    csv("1|\"a\"\n2|\"b\"\n").stops(&["a.csv line 1", "--quote"]);
     csv("1,a\n2,\"b\\\"c\"\n").stops(&["a.csv line 2", "escape"]);
 }
 

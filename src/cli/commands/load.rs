@@ -62,6 +62,10 @@ pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
         _ if shortfall.report.loaded_rows == 1 => failure.message += "\n1 row is known to be loaded.",
         _ => failure.message += &format!("\n{} rows are known to be loaded.", shortfall.report.loaded_rows),
     }
+    if shortfall.problem.cause == Cause::Cancelled {
+        let read = counted(shortfall.report.total_rows, "record");
+        failure.message += &format!(" The result counts only the {read} read before the interrupt.");
+    }
     if let Some(resume) = resume_command {
         failure.message += &how_to_finish(arguments, &resume, shortfall.problem.cause);
     }

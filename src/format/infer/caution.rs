@@ -43,7 +43,7 @@ pub fn about_text(clues: &Clues<'_>, text: &Text, header: &HeaderRow, fields: &[
     let has_quoted_field = |row: &Row| row.values.iter().any(|value| matches!(value.as_bytes(), [b'"', .., b'"']));
     let found = [
         (text.doubts.quotes && rows.iter().any(has_quoted_field))
-            .then_some("the double quotes around values are loaded as data; -H 'enclose:\"' removes them"),
+            .then_some("the double quotes around values are loaded as data; --quote '\"' removes them"),
         (is_unsaid && !text.doubts.escapes && text.may_have_escapes(records) && has_escapes())
             .then_some("backslashes are loaded as data; if they are a database's escapes, name it with --dialect"),
         (text.header.is_empty() && bits::find(records, BYTE_ORDER_MARK).is_some())
@@ -53,9 +53,9 @@ pub fn about_text(clues: &Clues<'_>, text: &Text, header: &HeaderRow, fields: &[
         (columns.table.columns.is_empty() && may_be_header && rows.first().is_some_and(reads_like_names))
             .then_some("its first row is loaded as a record; if it names the columns, pass --header-row"),
         (fields.is_empty() && rows.first().is_some_and(|row| row.names().len() < row.values.len()))
-            .then_some("if every row ends in the separator, list the columns and one spare name in the header columns"),
+            .then_some("if every row ends in the separator, list the columns and one spare name with -H columns:"),
         (columns.are_stated() && header.names.iter().zip(fields).any(is_misplaced))
-            .then_some("its header row is in another order than the header columns, which is followed"),
+            .then_some("its header row is in another order than -H columns:, which is followed"),
     ];
     found.into_iter().flatten().map(str::to_owned).chain(left_out).collect()
 }
@@ -79,9 +79,9 @@ pub fn about_unchecked(columns: &Columns, shape: &Shape) -> Option<String> {
             format!("lengths, NULLs or elements in {}", listed(unchecked))
         }
         () if !unchecked.is_empty() && columns.has_expressions() => {
-            format!("{} and what the header columns computes", listed(unchecked))
+            format!("{} and what -H columns: computes", listed(unchecked))
         }
-        () if columns.has_expressions() => "what the header columns computes".to_owned(),
+        () if columns.has_expressions() => "what -H columns: computes".to_owned(),
         () => return None,
     };
     Some(format!("only the server checks {what}; it can round or cut a value without a word"))

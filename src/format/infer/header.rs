@@ -84,7 +84,7 @@ fn skip(count: usize, clues: &Clues<'_>, text: &Text, start: usize) -> Result<Op
     if let Some(row) = skipped.iter().find(is_reordered).filter(|_| !columns.are_stated()) {
         return Err(row.unclear(format!(
             "the skipped line names the table's columns in another order ({}); \
-             state the header columns, or replace skip_lines or csv_with_names by --header-row to map them by name",
+             name the fields with -H columns:, or map them by name with --header-row instead of skipping that line",
             listed(row.names())
         )));
     }
@@ -103,7 +103,7 @@ fn below_title<'r>(rows: &'r [Row], clues: &Clues<'_>) -> Result<Option<&'r Row>
     if !rows[..index].iter().all(|row| is_title(row, header)) {
         return Err(header.unclear(
             "this line names the columns, but the lines above it look like records; \
-             remove it, skip the lines down to it with -H skip_lines:N, or load it with --header-row=false"
+             remove it, skip the lines down to it with --skip-lines N, or load it with --header-row=false"
                 .to_owned(),
         ));
     }

@@ -167,7 +167,7 @@ fn by_key(first_keys: &[String], clues: &Clues<'_>) -> Result<Vec<String>, Strin
     };
     match first_keys.iter().find(is_lost).or(stated.column_map.first().map(|(_, from)| from)) {
         Some(key) => Err(format!(
-            "the key '{key}' needs the table's columns; give a frontend in --url, or name them in the header columns"
+            "the key '{key}' needs the table's columns; give a frontend in --url, or name them with -H columns:"
         )),
         None => Ok(Vec::new()),
     }

@@ -142,7 +142,7 @@ fn choose(candidates: &[Candidate], clues: &Clues<'_>) -> Result<u8, FormatError
         _ => {
             let listed: Vec<String> = winners.iter().map(|winner| show(&[winner.separator])).collect();
             Err(FormatErrorKind::Unclear(format!(
-                "the separator could be {}; state it, as in --separator , or -H 'column_separator:\\t'",
+                "the separator could be {}; state it, as in --separator , or --separator '\\t'",
                 listed.join(" or ")
             )))
         }

@@ -152,8 +152,8 @@ fn doubtful_files_stop_with_the_setting_that_settles_them() {
     let cases = [
         ("id,title\n1,a\n", "--header-row"),
         ("key,title\n1,a\n", "--header-row"),
-        ("1,a;b\n2,c;d\n", "column_separator"),
-        ("1|\"a\"\n2|\"b\"\n", "enclose"),
+        ("1,a;b\n2,c;d\n", "--separator"),
+        ("1|\"a\"\n2|\"b\"\n", "--quote"),
         ("1\0,\0a\0\n\0", "--encoding utf-16le"),
     ];
     for (data, setting) in cases {

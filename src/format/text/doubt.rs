@@ -87,8 +87,8 @@ impl Text {
 }
 
 pub fn doubtful_quotes(quote: u8) -> FormatErrorKind {
-    let (kind, flag) = if quote == b'"' { ("double", "-H 'enclose:\"'") } else { ("single", "-H \"enclose:'\"") };
+    let (kind, flag) = if quote == b'"' { ("double", "--quote '\"'") } else { ("single", "--quote \"'\"") };
     FormatErrorKind::Unclear(format!(
-        "a field stands in {kind} quotes, which may be syntax or data; pass {flag} to remove them, or -H enclose: to load them"
+        "a field stands in {kind} quotes, which may be syntax or data; pass {flag} to remove them, or --quote '' to load them"
     ))
 }

@@ -7,7 +7,6 @@ use crate::format::{
     without_ctrl_z,
 };
 use crate::input::View;
-use crate::log_prefix::LogPrefix;
 use crate::plan::{Catalog, Checksum, Piece, Range, Window};
 use crate::problem::Problem;
 use crate::warnings::warn;
@@ -203,7 +202,7 @@ impl<'a> Blocks<'a> {
         let encoded = self.encoder.encode(&view[..*end], position, &mut |fault: &FormatError| {
             if fault.kind.is_notice() {
                 if catalog.is_news(source, &fault.kind) {
-                    warn!("{LogPrefix}{}", catalog.describe_flaw(source, line_at(fault.at), &fault.kind));
+                    warn!("{}", catalog.describe_flaw(source, line_at(fault.at), &fault.kind));
                 }
             } else if let OnBad::Report(report) = on_bad {
                 let bytes = &view[fault.record.clone()];

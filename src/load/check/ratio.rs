@@ -12,13 +12,22 @@ pub fn filtered_max(ratio: f64, records: u64) -> u64 {
 }
 
 /// What to add when a range has more bad records than it may.
-pub fn ratio_advice(settings: &Settings) -> &'static str {
+pub fn ratio_advice(settings: &Settings) -> String {
+    advice_naming(settings, "RATIO")
+}
+
+fn advice_naming(settings: &Settings, ratio: &str) -> String {
+    let rejects = if settings.config.rejects.is_some() { "" } else { " --rejects FILE" };
     match settings.max_filter_ratio > 0.0 {
-        true if settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records",
-        true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input",
-        false if settings.config.rejects.is_some() => "to load the rest without them, add -H max_filter_ratio:0.01",
-        false => "to load the rest without them, add -H max_filter_ratio:0.01 --rejects FILE",
+        true if settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records".to_owned(),
+        true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input".to_owned(),
+        false => format!("to load the rest without them, add -H max_filter_ratio:{ratio}{rejects}"),
     }
+}
+
+/// A round ratio that lets `bad` of `records` be filtered.
+fn sufficient_ratio(bad: u64, records: u64) -> f64 {
+    [0.01, 0.05, 0.1, 0.2, 0.5].into_iter().find(|&ratio| bad <= filtered_max(ratio, records)).unwrap_or(1.0)
 }
 
 /// Refuses a range with more bad records than `bad_max`.
@@ -34,6 +43,7 @@ pub fn admit(
         return Ok(());
     }
     let (first, place) = (counted.first_faults.join("\n"), catalog.describe(range.span()));
-    let (bad, records, advice) = (counted.bad, counted.records(), ratio_advice(settings));
+    let (bad, records) = (counted.bad, counted.records());
+    let advice = advice_naming(settings, &sufficient_ratio(bad, records).to_string());
     Err(Cause::Data.says(format!("{first}\nbad records: {bad} of {records} in {place}; {advice}")))
 }
