@@ -7,6 +7,7 @@ mod error;
 mod infer;
 mod json;
 mod lines;
+pub mod parquet;
 mod readings;
 mod sample;
 mod shape;

@@ -1,0 +1,1 @@
+//! Parquet: its footer, where it can be cut, and its rows as records.

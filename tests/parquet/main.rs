@@ -1,0 +1,1 @@
+//! Parquet files through the real binary and the library.
