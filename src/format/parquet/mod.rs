@@ -1,1 +1,29 @@
-//! Parquet: its footer, where it can be cut, and its rows as records.
+//! Parquet: its footer, where to cut it, and its rows as values for the wire.
+//!
+//! A file is a run of row groups. Each holds a chunk for every stored column, and a chunk is a run of pages:
+//! perhaps a dictionary, and then values, or indices into the dictionary. Offsets in such a source count rows.
+//!
+//! ```text
+//! pages -> decoder -> leaf -> (nested) -> rows -> encode
+//! ```
+
+mod cells;
+mod decoder;
+mod digits;
+mod error;
+mod file;
+mod footer;
+mod leaf;
+mod nested;
+mod pages;
+mod rows;
+mod scalar;
+mod sizes;
+mod thrift;
+mod tree;
+
+pub use error::{ParquetError, ParquetErrorKind};
+pub use file::FileBytes;
+pub use footer::Footer;
+pub use rows::RowReader;
+pub use sizes::Sizes;
