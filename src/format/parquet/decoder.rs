@@ -64,7 +64,11 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     /// Gives the number of values.
-    fn read<T: DataType>(self, reader: &mut ColumnReaderImpl<T>, mut write: impl FnMut(&T::T, &mut Vec<u8>)) -> Result<usize> {
+    fn read<T: DataType>(
+        self,
+        reader: &mut ColumnReaderImpl<T>,
+        mut write: impl FnMut(&T::T, &mut Vec<u8>),
+    ) -> Result<usize> {
         let values = self.levels.read(reader, self.rows)?;
         if let Some(cells) = self.cells {
             values.iter().for_each(|value| cells.push(|text| write(value, text)));
@@ -88,7 +92,8 @@ impl Decoder {
 
     /// A dictionary page is like a plain data page without levels.
     pub fn of_dictionary(column: &ColumnDescriptor, page: &Page) -> Decoder {
-        let decoder = Decoder::of_values(ColumnDescriptor::new(column.self_type_ptr(), 0, 0, column.path().clone()).into());
+        let decoder =
+            Decoder::of_values(ColumnDescriptor::new(column.self_type_ptr(), 0, 0, column.path().clone()).into());
         decoder.feed(Page::DataPage {
             buf: page.buffer().clone(),
             num_values: page.num_values(),
@@ -103,7 +108,8 @@ impl Decoder {
     /// The readers never show a page's indices into the dictionary. With the dictionary 0, 1, 2... they are the values.
     pub fn of_indices(column: &ColumnDescriptor, num_values: u32) -> Result<Decoder> {
         let integer = Type::primitive_type_builder(column.name(), Physical::INT32).build()?.into();
-        let column = ColumnDescriptor::new(integer, column.max_def_level(), column.max_rep_level(), column.path().clone());
+        let column =
+            ColumnDescriptor::new(integer, column.max_def_level(), column.max_rep_level(), column.path().clone());
         let decoder = Decoder { gives_indices: true, ..Decoder::of_values(column.into()) };
         let buf = (0..num_values).flat_map(u32::to_le_bytes).collect::<Vec<u8>>().into();
         decoder.feed(Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false });
@@ -116,7 +122,14 @@ impl Decoder {
 
     /// Reads up to `rows` rows of the page, and adds their values but no NULLs to `cells`, if there are any to fill.
     /// Gives the number of entries.
-    pub fn read(&mut self, rows: usize, levels: &mut Levels, scalar: Scalar, style: &Style, cells: Option<&mut Cells>) -> Result<usize> {
+    pub fn read(
+        &mut self,
+        rows: usize,
+        levels: &mut Levels,
+        scalar: Scalar,
+        style: &Style,
+        cells: Option<&mut Cells>,
+    ) -> Result<usize> {
         use ColumnReader::*;
         let mut is_sound = true;
         let mut write_bytes = |value: &[u8], text: &mut Vec<u8>| is_sound &= scalar.write_bytes(value, style, text);
@@ -134,7 +147,9 @@ impl Decoder {
             FloatColumnReader(reader) => batch.read(reader, |value, text| style.write_float(*value, text))?,
             DoubleColumnReader(reader) => batch.read(reader, |value, text| style.write_double(*value, text))?,
             ByteArrayColumnReader(reader) => batch.read(reader, |value, text| write_bytes(value.data(), text))?,
-            FixedLenByteArrayColumnReader(reader) => batch.read(reader, |value, text| write_bytes(value.data(), text))?,
+            FixedLenByteArrayColumnReader(reader) => {
+                batch.read(reader, |value, text| write_bytes(value.data(), text))?
+            }
         };
         if !is_sound {
             return Err(damaged("a value's length does not suit its type"));

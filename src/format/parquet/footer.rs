@@ -166,7 +166,10 @@ fn count_rows(metadata: &ParquetMetaData, data_end: u64) -> Result<Vec<u64>> {
     for group in metadata.row_groups() {
         let rows = group.num_rows();
         let absurd = || damaged(format!("its footer claims {rows} rows in one row group"));
-        total = total.checked_add(rows).filter(|_| rows == 0 || (rows > 0 && group.num_columns() > 0)).ok_or_else(absurd)?;
+        total = total
+            .checked_add(rows)
+            .filter(|_| rows == 0 || (rows > 0 && group.num_columns() > 0))
+            .ok_or_else(absurd)?;
         starts.push(total.cast_unsigned());
         for chunk in group.columns().iter().filter(|_| rows > 0) {
             let (values, size) = (chunk.num_values(), chunk.compressed_size());

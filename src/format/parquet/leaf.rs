@@ -40,7 +40,13 @@ pub struct Leaf {
 }
 
 impl Leaf {
-    pub fn new(file: Arc<dyn FileBytes>, chunk: &ColumnChunkMetaData, scalar: Scalar, style: Style, screen: Screen) -> Result<Leaf> {
+    pub fn new(
+        file: Arc<dyn FileBytes>,
+        chunk: &ColumnChunkMetaData,
+        scalar: Scalar,
+        style: Style,
+        screen: Screen,
+    ) -> Result<Leaf> {
         Ok(Leaf {
             cells: Cells::new(screen),
             levels: Levels::default(),
@@ -114,7 +120,9 @@ impl Leaf {
         self.cells.clear();
         let entries = self.read(self.batch_rows, true)?;
         let present = self.column.max_def_level();
-        if self.levels.definitions.iter().fold(0, |highest, level| level.cast_unsigned().max(highest)) > present.cast_unsigned() {
+        if self.levels.definitions.iter().fold(0, |highest, level| level.cast_unsigned().max(highest))
+            > present.cast_unsigned()
+        {
             return Err(damaged("a definition level is out of range"));
         }
         self.cells.insert_nulls(&self.levels.definitions, present);

@@ -10,6 +10,7 @@
 mod cells;
 mod decoder;
 mod digits;
+mod encode;
 mod error;
 mod file;
 mod footer;
@@ -22,6 +23,7 @@ mod sizes;
 mod thrift;
 mod tree;
 
+pub use encode::ParquetEncoder;
 pub use error::{ParquetError, ParquetErrorKind};
 pub use file::FileBytes;
 pub use footer::Footer;

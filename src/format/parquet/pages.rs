@@ -15,7 +15,7 @@ use super::error::{Result, damaged, unsupported};
 use super::file::FileBytes;
 use super::footer::chunk_bytes;
 use super::thrift::{self, Seen};
-use crate::sync::lock;
+use crate::sync::Locked;
 
 /// A header is short, unless it holds the page's least and greatest value and those are long.
 const HEADER_BYTES: [u64; 3] = [256, 16 << 10, 16 << 20];
@@ -82,11 +82,11 @@ impl ChunkReader for Fetched {
     type T = Cursor<Vec<u8>>;
 
     fn get_read(&self, _: u64) -> parquet::errors::Result<Self::T> {
-        Ok(Cursor::new(std::mem::take(&mut lock(&self.0).0)))
+        Ok(Cursor::new(std::mem::take(&mut self.0.locked().0)))
     }
 
     fn get_bytes(&self, _: u64, _: usize) -> parquet::errors::Result<Bytes> {
-        Ok(std::mem::take(&mut lock(&self.0).1).into())
+        Ok(std::mem::take(&mut self.0.locked().1).into())
     }
 }
 
@@ -135,7 +135,7 @@ impl Pages {
         if header.expanded_bytes.max(header.body.end - header.body.start) > PAGE_BYTES_MAX {
             return Err(unsupported(format!("a page of over {} GiB", PAGE_BYTES_MAX >> 30)));
         }
-        *lock(&self.fetched.0) = (header.bytes, self.file.read(header.body)?);
+        *self.fetched.0.locked() = (header.bytes, self.file.read(header.body)?);
         self.decoder.get_next_page()?.ok_or_else(|| damaged("a page is missing"))
     }
 

@@ -108,11 +108,17 @@ pub struct RowReader {
 impl RowReader {
     /// `rows` lie within the file's.
     pub fn new(footer: Arc<Footer>, file: Arc<dyn FileBytes>, columns: &[usize], rows: Range<u64>) -> RowReader {
-        let wanted = columns.iter().map(|&column| Wanted { column, style: Style::default(), screen: Screen::default() });
+        let wanted =
+            columns.iter().map(|&column| Wanted { column, style: Style::default(), screen: Screen::default() });
         RowReader::of_wanted(footer, file, wanted.collect(), rows)
     }
 
-    pub(super) fn of_wanted(footer: Arc<Footer>, file: Arc<dyn FileBytes>, wanted: Vec<Wanted>, rows: Range<u64>) -> RowReader {
+    pub(super) fn of_wanted(
+        footer: Arc<Footer>,
+        file: Arc<dyn FileBytes>,
+        wanted: Vec<Wanted>,
+        rows: Range<u64>,
+    ) -> RowReader {
         RowReader { footer, file, wanted, group_end: rows.start, rows, open: Vec::new() }
     }
 

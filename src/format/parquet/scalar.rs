@@ -20,15 +20,26 @@ const SECOND_NANOS: i64 = 1_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
     Boolean,
-    Integer { bits: u32, is_signed: bool },
-    Decimal { precision: u32, scale: u32 },
+    Integer {
+        bits: u32,
+        is_signed: bool,
+    },
+    Decimal {
+        precision: u32,
+        scale: u32,
+    },
     Float16,
     Float,
     Double,
     Date,
     /// It counts the last of `scale` digits after the seconds.
-    Time { scale: u32 },
-    Timestamp { scale: u32, is_utc: bool },
+    Time {
+        scale: u32,
+    },
+    Timestamp {
+        scale: u32,
+        is_utc: bool,
+    },
     Interval,
     Uuid,
     Text,
@@ -100,7 +111,9 @@ impl Scalar {
         let text = |bytes_max| ColumnType::Text { bytes_max, is_padded: false };
         match self {
             Scalar::Boolean => ColumnType::Boolean,
-            Scalar::Integer { bits, is_signed } => ColumnType::Integer { bits: if is_signed { bits } else { 2 * bits } },
+            Scalar::Integer { bits, is_signed } => {
+                ColumnType::Integer { bits: if is_signed { bits } else { 2 * bits } }
+            }
             Scalar::Decimal { precision: precision @ ..=38, scale } => ColumnType::Decimal { precision, scale },
             Scalar::Decimal { precision, .. } => text(Some(precision + "-0.".len() as u32)),
             Scalar::Float16 | Scalar::Float => ColumnType::Float,

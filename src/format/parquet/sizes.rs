@@ -30,8 +30,10 @@ impl Sizes {
                     let chunk = footer.chunk(group, leaf);
                     let is_named = is_json || node.scalar().is_none();
                     let around = if is_named { chunk.column_descr().name().len() + r#""":"","#.len() } else { 1 };
-                    let value = value_bytes(file, chunk, scalar).map_err(|error| error.in_column(footer.name(column)))?;
-                    bytes = bytes.saturating_add(chunk.num_values().cast_unsigned().saturating_mul(value + around as u64));
+                    let value =
+                        value_bytes(file, chunk, scalar).map_err(|error| error.in_column(footer.name(column)))?;
+                    bytes =
+                        bytes.saturating_add(chunk.num_values().cast_unsigned().saturating_mul(value + around as u64));
                 }
             }
             groups.push((rows.clone(), bytes.div_ceil(rows.end - rows.start).max(1)));
@@ -74,7 +76,8 @@ fn value_bytes(file: &dyn FileBytes, chunk: &ColumnChunkMetaData, scalar: Scalar
         return Ok(bytes);
     }
     // A dictionary holds each value once, however many rows have it.
-    let has_dictionary = chunk.encodings().any(|used| matches!(used, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY));
+    let has_dictionary =
+        chunk.encodings().any(|used| matches!(used, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY));
     let first = has_dictionary.then(|| PageHeader::read(file, chunk_bytes(chunk))).transpose()?;
     let dictionary = first.filter(|page| page.kind == PageKind::Dictionary);
     let entry_bytes = dictionary.map_or(0, |page| page.expanded_bytes.min(u32::MAX.into()) / page.entries.max(1));

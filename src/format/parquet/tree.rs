@@ -24,8 +24,15 @@ pub struct Node {
 #[derive(Debug)]
 pub enum NodeKind {
     Scalar(Scalar),
-    List { repetition: i16, item: Box<Node> },
-    Map { repetition: i16, key: Box<Node>, value: Box<Node> },
+    List {
+        repetition: i16,
+        item: Box<Node>,
+    },
+    Map {
+        repetition: i16,
+        key: Box<Node>,
+        value: Box<Node>,
+    },
     Struct(Vec<(String, Node)>),
     /// Names what it is.
     Unsupported(&'static str),
