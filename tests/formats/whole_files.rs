@@ -1,4 +1,4 @@
-//! Parquet, ORC and the codecs that only the server reads.
+//! ORC, and the codecs that only the server reads.
 
 use standin::{Fault, Flavour};
 
@@ -11,9 +11,8 @@ const BZIP2: &[u8] = b"BZh9\x31\x41\x59\x26\x53\x59\x33\xe7\xb8\xf9\x00\x00\x02\
     \x20\x00\x21\xa6\x99\xa0\xc0\x3e\x00\x85\x85\xdc\x91\x4e\x14\x24\x0c\xf9\xee\x3e\x40";
 
 /// The stand-in checks only the magic numbers.
-fn columnar(format: &str, fill: u8) -> Vec<u8> {
-    let (head, tail): (&[u8], &[u8]) = if format == "orc" { (b"ORC\0", b"ORC\x17") } else { (b"PAR1\x15\0", b"PAR1") };
-    [head, &[fill, b'\n', 0xff].repeat(100_000), tail].concat()
+fn orc(fill: u8) -> Vec<u8> {
+    [b"ORC\0", &[fill, b'\n', 0xff].repeat(100_000)[..], b"ORC\x17"].concat()
 }
 
 fn sorted_files(scene: &Scene) -> Vec<Vec<u8>> {
@@ -23,10 +22,10 @@ fn sorted_files(scene: &Scene) -> Vec<Vec<u8>> {
 }
 
 #[test]
-fn parquet_and_orc_files_go_whole_and_side_by_side() {
-    for (flavour, format) in DORIS.into_iter().flat_map(|flavour| [(flavour, "parquet"), (flavour, "orc")]) {
+fn orc_files_go_whole_and_side_by_side() {
+    for flavour in DORIS {
         let scene = Scene::new(flavour, PAIRS);
-        let files = [1, 2, 3].map(|fill| columnar(format, fill));
+        let files = [1, 2, 3].map(orc);
         for (index, content) in files.iter().enumerate() {
             scene.write(format!("parts/{index}"), content);
         }
@@ -38,22 +37,22 @@ fn parquet_and_orc_files_go_whole_and_side_by_side() {
 
         assert_eq!(running.wait().exits(0).result()["LoadedRows"], 9);
         assert!(sorted_files(&scene) == files);
-        assert!(scene.server.uploads().iter().all(|upload| upload.header("format") == Some(format)));
+        assert!(scene.server.uploads().iter().all(|upload| upload.header("format") == Some("orc")));
     }
 }
 
 #[test]
-fn a_parquet_file_is_retried_and_resumed_like_any_range() {
+fn an_orc_file_is_retried_and_resumed_like_any_range() {
     for flavour in DORIS {
         let scene = Scene::new(flavour, PAIRS);
-        let files = [1, 2].map(|fill| columnar("parquet", fill));
-        scene.write("a.parquet", &files[0]);
-        scene.write("b.parquet", &files[1]);
+        let files = [1, 2].map(orc);
+        scene.write("a.orc", &files[0]);
+        scene.write("b.orc", &files[1]);
         scene.server.inject(Fault::cut_body_at(1000).for_label("_0"));
         scene.server.inject(Fault::cut_body_at(1000).for_label("_1").always());
-        let arguments = ["--workers=1", "--auto_retry_interval=0", "--auto_retry_times=3", "*.parquet"];
+        let arguments = ["--workers=1", "--auto_retry_interval=0", "--auto_retry_times=3", "*.orc"];
 
-        scene.load(&arguments).exits(3).says("b.parquet");
+        scene.load(&arguments).exits(3).says("b.orc");
         scene.server.clear_faults();
         scene.load(&[&arguments[..], &["--resume"]].concat()).exits(0);
 
@@ -62,39 +61,37 @@ fn a_parquet_file_is_retried_and_resumed_like_any_range() {
 }
 
 #[test]
-fn parquet_from_a_pipe_or_a_gzip_file_loads_if_it_fits_in_memory() {
-    let content = columnar("parquet", 1);
+fn orc_from_a_pipe_or_a_gzip_file_loads_if_it_fits_in_memory() {
+    let content = orc(1);
     let scene = Scene::new(Flavour::Doris, PAIRS);
-    scene.write("a.parquet.gz", gzip(&content));
+    scene.write("a.orc.gz", gzip(&content));
 
     scene.load_stdin(&["--max-memory=100K", "-"], content.clone()).exits(1).says("larger than --max-memory");
     scene.load_stdin(&["--max_byte_per_task=1K", "-"], content.clone()).exits(0);
-    scene.load(&["a.parquet.gz"]).exits(0);
+    scene.load(&["a.orc.gz"]).exits(0);
 
     assert!(sorted_files(&scene) == [content.clone(), content]);
 }
 
 #[test]
-fn a_dry_run_says_that_it_cannot_look_into_parquet() {
+fn a_dry_run_says_that_it_cannot_look_into_orc() {
     let scene = Scene::new(Flavour::Doris, PAIRS);
-    scene.write("a.parquet", columnar("parquet", 1));
+    scene.write("a.orc", orc(1));
 
-    scene.load(&["--dry-run", "a.parquet"]).exits(0).says("a.parquet goes to the server whole");
+    scene.load(&["--dry-run", "a.orc"]).exits(0).says("a.orc goes to the server whole");
 
     assert!(scene.server.uploads().is_empty());
 }
 
 #[test]
-fn starrocks_is_sent_nothing_when_one_file_is_parquet_or_orc() {
-    for format in ["parquet", "orc"] {
-        let scene = Scene::new(Flavour::StarRocks, PAIRS);
-        scene.write("a.csv", "1,a\n");
-        scene.write("b", columnar(format, 1));
+fn starrocks_is_sent_nothing_when_one_file_is_orc() {
+    let scene = Scene::new(Flavour::StarRocks, PAIRS);
+    scene.write("a.csv", "1,a\n");
+    scene.write("b", orc(1));
 
-        scene.load(&["a.csv", "b"]).exits(1).says("StarRocks").says(format);
+    scene.load(&["a.csv", "b"]).exits(1).says("StarRocks").says("orc");
 
-        assert!(scene.server.uploads().is_empty());
-    }
+    assert!(scene.server.uploads().is_empty());
 }
 
 #[test]
