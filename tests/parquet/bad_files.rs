@@ -1,6 +1,6 @@
 //! Files that cannot be read fail by name, and with a result.
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::EnabledStatistics;
 use standin::Flavour;
 
@@ -8,7 +8,7 @@ use crate::kit::{PAIRS, file, pairs, scenes, stored};
 use crate::nested::LIST;
 use crate::support::Scene;
 use crate::write::Cell::Int;
-use crate::write::{Parquet, joined, metadata, split, with_claims, with_ruined_leaf};
+use crate::write::{Parquet, bytes, joined, metadata, split, with_claims, with_ruined_leaf};
 
 fn sound() -> Vec<u8> {
     Parquet::pairs(0..100).write()
@@ -124,6 +124,23 @@ fn a_pages_checksum_is_verified() {
     };
     file("a.parquet", with_checksum(1)).loads(&["1¦∅"]);
     file("a.parquet", with_checksum(2)).stops(&["a.parquet", "column id", "checksum"]);
+}
+
+#[test]
+fn a_page_that_claims_two_thousand_million_lengths_is_refused() {
+    // Blocks of 128 values in 4 parts, and then the count.
+    const RUN_OF_TWO: &[u8] = &[0x80, 1, 4, 2];
+    let content = Parquet::new("optional binary v (STRING);")
+        .column([bytes("a long text"), bytes("another")])
+        .with(|properties| properties.set_dictionary_enabled(false).set_encoding(Encoding::DELTA_BYTE_ARRAY))
+        .write();
+    let runs: Vec<usize> = (0..content.len()).filter(|&at| content[at..].starts_with(RUN_OF_TWO)).collect();
+    assert_eq!(runs.len(), 2);
+    for at in runs {
+        let mut damaged = content.clone();
+        damaged[at + 3..][..5].copy_from_slice(&[0xff, 0xff, 0xff, 0xff, 7]);
+        file("a.parquet", damaged).stops(&["a.parquet", "column v", "lengths"]);
+    }
 }
 
 /// Some of these make the decoder panic.

@@ -8,6 +8,7 @@ use parquet::schema::types::ColumnDescriptor;
 
 use super::cells::{Cells, Screen};
 use super::decoder::{Decoder, Levels};
+use super::delta::has_sound_counts;
 use super::error::{ParquetError, Result, damaged, unsupported};
 use super::file::FileBytes;
 use super::pages::{PageHeader, PageKind, Pages};
@@ -16,8 +17,8 @@ use super::scalar::{Scalar, Style};
 /// The batches of all columns together should stay in cache.
 pub const BATCH_ROWS: usize = 1024;
 pub const BATCH_BYTES: usize = 64 << 10;
-/// All of a page's entries may belong to one row, and then they are in memory at once.
-const LIST_ENTRIES_MAX: u64 = 1 << 27;
+/// Something is kept for all of a page's entries at once if they belong to one row, or are delta-encoded strings.
+const PAGE_ENTRIES_MAX: u64 = 1 << 27;
 
 pub fn too_few_rows() -> ParquetError {
     damaged("it holds fewer rows than the footer says")
@@ -157,10 +158,13 @@ impl Leaf {
     }
 
     fn open_page(&mut self, header: PageHeader) -> Result<()> {
-        if !self.is_flat() && header.entries > LIST_ENTRIES_MAX {
-            return Err(unsupported(format!("a page of over {LIST_ENTRIES_MAX} list items")));
+        if header.entries > PAGE_ENTRIES_MAX {
+            return Err(unsupported(format!("a page of over {PAGE_ENTRIES_MAX} values")));
         }
         let page = self.pages.decode(header)?;
+        if !has_sound_counts(&page, &self.column) {
+            return Err(damaged("the lengths in a page are malformed"));
+        }
         self.entries_left_in_page = page.num_values() as usize;
         self.is_page_indexed = matches!(page.encoding(), Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY);
         self.indices.as_ref().filter(|_| self.is_page_indexed).unwrap_or(&self.values).feed(page);

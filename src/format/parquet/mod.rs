@@ -9,6 +9,7 @@
 
 mod cells;
 mod decoder;
+mod delta;
 mod digits;
 mod encode;
 mod error;

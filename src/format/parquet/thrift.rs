@@ -20,6 +20,19 @@ pub fn walk(bytes: &[u8], visit: &mut dyn FnMut(&[i64], Seen)) -> Option<usize> 
     Some(bytes.len() - walker.rest.len())
 }
 
+/// Seven bits to a byte, the lowest first. The top bit says that more follow.
+pub fn take_unsigned(rest: &mut &[u8]) -> Option<u64> {
+    let mut number = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = *rest.split_off_first()?;
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
+}
+
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
 const BYTE: u8 = 3;
@@ -47,21 +60,9 @@ impl Walker<'_> {
         self.rest.split_off(..usize::try_from(count).ok()?).map(drop)
     }
 
-    fn unsigned(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(number);
-            }
-        }
-        None
-    }
-
     /// The lowest bit is the sign.
     fn signed(&mut self) -> Option<i64> {
-        self.unsigned().map(|number| (number >> 1) as i64 ^ -((number & 1) as i64))
+        take_unsigned(&mut self.rest).map(|number| (number >> 1) as i64 ^ -((number & 1) as i64))
     }
 
     fn value(&mut self, kind: u8, depth: usize) -> Option<()> {
@@ -71,10 +72,10 @@ impl Walker<'_> {
             I16..=I64 => self.signed().map(|number| (self.visit)(&self.path, Seen::Integer(number))),
             DOUBLE => self.skip(8),
             UUID => self.skip(16),
-            BINARY => self.unsigned().and_then(|length| self.skip(length)),
+            BINARY => take_unsigned(&mut self.rest).and_then(|length| self.skip(length)),
             LIST | SET => {
                 let head = self.byte()?;
-                let length = if head >> 4 == 15 { self.unsigned()? } else { u64::from(head >> 4) };
+                let length = if head >> 4 == 15 { take_unsigned(&mut self.rest)? } else { u64::from(head >> 4) };
                 (length <= LIST_LENGTH_MAX).then_some(())?;
                 (0..length).try_for_each(|_| self.value(head & 15, depth + 1))
             }
