@@ -4,6 +4,7 @@
 use super::block::{BLOCK_BYTES, Block, Checks, Position, Reject};
 use super::error::FormatError;
 use super::json::JsonEncoder;
+use super::parquet::ParquetEncoder;
 use super::shape::{Shape, Syntax};
 use super::text::TextEncoder;
 use super::wire::Wire;
@@ -12,6 +13,8 @@ use super::writer::RecordWriter;
 pub enum Encoder<'a> {
     Text(Box<TextEncoder<'a>>),
     Json(Box<JsonEncoder<'a>>),
+    /// It fetches its own bytes, so it is driven by its own methods rather than by `encode`.
+    Parquet(Box<ParquetEncoder<'a>>),
     Whole,
 }
 
@@ -26,6 +29,7 @@ impl<'a> Encoder<'a> {
             Syntax::Json(json) => {
                 Encoder::Json(Box::new(JsonEncoder::new(json, fields, readings, writer(false), checks)))
             }
+            Syntax::Parquet(parquet) => Encoder::Parquet(Box::new(ParquetEncoder::new(parquet, writer(false), checks))),
             Syntax::Whole(_) => Encoder::Whole,
         }
     }
@@ -35,6 +39,7 @@ impl<'a> Encoder<'a> {
         match self {
             Encoder::Text(encoder) => encoder.begin_source(name),
             Encoder::Json(encoder) => encoder.records.writer.begin_source(name),
+            Encoder::Parquet(encoder) => encoder.writer.begin_source(name),
             Encoder::Whole => {}
         }
     }
@@ -49,6 +54,7 @@ impl<'a> Encoder<'a> {
         match self {
             Encoder::Text(encoder) => encoder.encode(data, position, reject),
             Encoder::Json(encoder) => encoder.encode(data, position, reject),
+            Encoder::Parquet(_) => unreachable!("a Parquet file is no run of records"),
             Encoder::Whole => {
                 position.offset = data.len().min(position.offset + BLOCK_BYTES);
                 Ok(Block { records: 0, verbatim: true })
@@ -56,10 +62,17 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// The shape must be one of Parquet.
+    pub fn parquet(&mut self) -> &mut ParquetEncoder<'a> {
+        let Encoder::Parquet(encoder) = self else { unreachable!("only Parquet has rows to open") };
+        encoder
+    }
+
     fn writer(&self) -> Option<&RecordWriter<'a>> {
         match self {
             Encoder::Text(encoder) => Some(&encoder.writer),
             Encoder::Json(encoder) => Some(&encoder.records.writer),
+            Encoder::Parquet(encoder) => Some(&encoder.writer),
             Encoder::Whole => None,
         }
     }

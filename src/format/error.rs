@@ -63,6 +63,11 @@ pub enum FormatErrorKind {
     Collision {
         level: u32,
     },
+    /// A binary file is damaged, or holds what cannot be read.
+    Undecodable {
+        cause: String,
+        remedy: &'static str,
+    },
     /// Two readings are plausible, or none.
     Unclear(String),
 }
@@ -141,6 +146,7 @@ impl FormatErrorKind {
             NullLookalike => "name the fields with -H columns:, or give a frontend in --url",
             EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
             EmptyValueAlone => "name the column with -H columns:",
+            Undecodable { remedy, .. } => remedy,
             RepeatedHeader | LeftOutKey(_) | Collision { .. } | Unclear(_) => "",
         };
         remedy.to_owned()
@@ -186,7 +192,7 @@ impl fmt::Display for FormatErrorKind {
             EmptyValueAlone => f.write_str("an empty value alone on its line, which the server would skip"),
             EmptyRows => f.write_str("the rows from here to the end hold nothing but separators"),
             Collision { .. } => f.write_str("a value holds the separators that it would be sent between"),
-            Unclear(what) => f.write_str(what),
+            Unclear(what) | Undecodable { cause: what, .. } => f.write_str(what),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::columns::DISCARDED;
 use super::json::Json;
+use super::parquet::Parquet;
 use super::readings::Readings;
 use super::text::Text;
 use super::wire::Wire;
@@ -15,6 +16,7 @@ use crate::schema::{can_declare, quote_name};
 pub enum Syntax {
     Text(Text),
     Json(Json),
+    Parquet(Parquet),
     /// Sent whole and untouched, as we cannot look into it.
     Whole(Whole),
 }
@@ -45,7 +47,7 @@ impl Shape {
             Syntax::Text(text) if text.may_have_tail => text.boundary_before_tail(data, goal),
             Syntax::Text(text) => text.boundary(data, goal),
             Syntax::Json(json) => json.boundary(data, goal, at_start),
-            Syntax::Whole(_) => None,
+            Syntax::Parquet(_) | Syntax::Whole(_) => None,
         }
     }
 
@@ -63,12 +65,22 @@ impl Shape {
         match &self.syntax {
             Syntax::Text(text) => text.is_seekable(),
             Syntax::Json(json) => json.is_seekable(),
-            Syntax::Whole(_) => true,
+            Syntax::Parquet(_) | Syntax::Whole(_) => true,
         }
     }
 
     pub fn is_whole(&self) -> bool {
         matches!(self.syntax, Syntax::Whole(_))
+    }
+
+    /// Set if it is decoded here.
+    pub fn parquet(&self) -> Option<&Parquet> {
+        if let Syntax::Parquet(parquet) = &self.syntax { Some(parquet) } else { None }
+    }
+
+    /// Whether it goes whole, but says in its footer how many rows the server should find.
+    pub fn is_whole_parquet(&self) -> bool {
+        matches!(&self.syntax, Syntax::Whole(whole) if whole.format == "parquet" && whole.codec.is_none())
     }
 
     /// Whether the server, rather than the loader, applies `jsonpaths` and `json_root`.
@@ -88,6 +100,7 @@ impl Shape {
         match &self.syntax {
             Syntax::Text(text) => &text.delimiter,
             Syntax::Json(json) => &json.delimiter,
+            Syntax::Parquet(_) => b"\n",
             Syntax::Whole(whole) => &whole.delimiter,
         }
     }
@@ -116,6 +129,7 @@ impl Shape {
                 level.max(1),
                 self.fields.len() == 1 && self.readings.from_name.is_empty() && !text.trailing_separator,
             ),
+            Syntax::Parquet(_) => Wire::control(level.max(1), self.fields.len() + self.readings.from_name.len() == 1),
             Syntax::Json(_) => Wire::json(),
         }
     }
@@ -138,6 +152,7 @@ impl fmt::Display for Shape {
         match &self.syntax {
             Syntax::Text(text) => write!(f, "{text}{}", self.readings),
             Syntax::Json(json) => write!(f, "{json}{}", self.readings),
+            Syntax::Parquet(_) => write!(f, "Parquet{}", self.readings),
             Syntax::Whole(whole) => write!(f, "{}, sent whole", whole.format),
         }
     }

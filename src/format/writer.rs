@@ -233,6 +233,11 @@ impl<'a> RecordWriter<'a> {
         (0..self.name_values.len()).try_for_each(|nth| self.push_from_name(nth))
     }
 
+    /// Each with its column. `None` is NULL.
+    pub fn values_from_name(&self) -> impl Iterator<Item = (&str, Option<&[u8]>)> {
+        self.from_name.iter().map(String::as_str).zip(self.name_values.iter().map(Option::as_deref))
+    }
+
     pub fn has_values_from_name(&self) -> bool {
         !self.name_values.is_empty()
     }

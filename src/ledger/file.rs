@@ -36,6 +36,9 @@ pub struct RecordedFile {
     /// The end of what was loaded, unless the head covers it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_block: Option<Stretch>,
+    /// That of a Parquet file, which says what rows each stretch stands for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footer: Option<Stretch>,
     /// Whether `loaded` holds more than the header.
     pub has_records: bool,
     /// It was rotated to a name that the sources do not match, and is followed there.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::format::{Dialect, Doubts, Json, JsonPath, Layout, Readings, Shape, Syntax, Text, Whole};
+use crate::format::{Dialect, Doubts, Json, JsonPath, Layout, Parquet, Readings, Shape, Syntax, Text, Whole};
 use crate::input::Codec;
 use crate::value::{DayOrder, Marks};
 
@@ -122,6 +122,9 @@ enum RecordedSyntax {
         #[serde(default)]
         enclosed_at: Option<String>,
     },
+    Parquet {
+        names: Vec<String>,
+    },
     Whole {
         format: String,
         codec: Option<String>,
@@ -181,6 +184,7 @@ impl RecordedShape {
                 let enclosed_at = enclosed_at.map(|path| path.to_string());
                 RecordedSyntax::Json { layout, delimiter, by_path, array_at_root, enclosed_at }
             }
+            Syntax::Parquet(Parquet { names }) => RecordedSyntax::Parquet { names },
             Syntax::Whole(Whole { format, codec, separator, delimiter }) => RecordedSyntax::Whole {
                 format,
                 codec: codec.map(|codec| codec.name().to_owned()),
@@ -232,6 +236,7 @@ impl RecordedShape {
                 let enclosed_at = enclosed_at.as_deref().and_then(JsonPath::parse);
                 Syntax::Json(Json { layout, delimiter, by_path, array_at_root, enclosed_at })
             }
+            RecordedSyntax::Parquet { names } => Syntax::Parquet(Parquet { names }),
             RecordedSyntax::Whole { format, codec, separator, delimiter } => {
                 Syntax::Whole(Whole { format, codec: codec.as_deref().and_then(Codec::named), separator, delimiter })
             }
@@ -248,6 +253,7 @@ impl RecordedShape {
                     && dialect.as_deref().is_none_or(|name| dialect_named(name).is_some())
             }
             RecordedSyntax::Json { delimiter, .. } => !delimiter.is_empty(),
+            RecordedSyntax::Parquet { names } => names.len() == self.fields.len(),
             RecordedSyntax::Whole { codec, .. } => codec.as_deref().is_none_or(|name| Codec::named(name).is_some()),
         }
     }

@@ -112,6 +112,7 @@ impl File {
             head: None,
             loaded: vec![Stretch(0, self.start, None)],
             last_block: None,
+            footer: None,
             has_records: false,
             is_outside: false,
             gone_since: None,

@@ -50,6 +50,8 @@ impl Target {
             // A dry run lists every bad record, so the survey must not stop at the first.
             tolerates_bad_records: settings.sets_aside() || settings.config.dry_run,
             sets_values_aside: settings.sets_values_aside() || settings.config.dry_run,
+            server_reads_parquet: server.reads_format("parquet"),
+            held_bytes_max: settings.config.memory_max,
         };
         Ok(Target { inspector, options, options_with_paths })
     }
@@ -77,8 +79,10 @@ impl Target {
 
 fn body_format<'a>(shape: &'a Shape, wire: &'a Wire) -> BodyFormat<'a> {
     match &shape.syntax {
-        Syntax::Text(_) if wire.is_json() => BodyFormat::Json { array_at_root: false },
-        Syntax::Text(_) => BodyFormat::Text { separator: &wire.separator, delimiter: &wire.delimiter },
+        Syntax::Text(_) | Syntax::Parquet(_) if wire.is_json() => BodyFormat::Json { array_at_root: false },
+        Syntax::Text(_) | Syntax::Parquet(_) => {
+            BodyFormat::Text { separator: &wire.separator, delimiter: &wire.delimiter }
+        }
         Syntax::Json(json) => BodyFormat::Json { array_at_root: json.array_at_root },
         Syntax::Whole(Whole { format, separator, delimiter, .. }) => match format.as_str() {
             "csv" => BodyFormat::Text { separator, delimiter },

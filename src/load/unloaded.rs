@@ -12,7 +12,8 @@ use super::config::InDoubt;
 use super::context::Context;
 use super::files;
 use super::report::Error;
-use crate::format::{BLOCK_BYTES, EmptyRows, Inspector, Json, Layout, Shape, Syntax};
+use super::target::Target;
+use crate::format::{BLOCK_BYTES, Depth, EmptyRows, Encoder, Inspector, Json, Layout, Shape, Syntax, Wire};
 use crate::input::Stream;
 use crate::ledger::{self, Ledger, Located};
 use crate::plan::{Catalog, Piece, Planner, Range, Surveyor, Window};
@@ -99,7 +100,16 @@ fn hand_over(
         check_one_stream_holds(&left, catalog)?;
     }
     let mut writer = Writer { output, has_begun: false, open_array_ends_at: None };
+    let mut target = None;
     each_piece_left(run, catalog, ledger, only, &mut |range, piece| {
+        if piece.rows.is_some() {
+            // How a value is written as JSON depends on its column.
+            let target = match &target {
+                Some(target) => target,
+                None => target.insert(run.connect()?.1),
+            };
+            return write_rows(piece, catalog, target, writer.output);
+        }
         if !std::mem::replace(&mut writer.has_begun, true) {
             let (source, reading) = (&catalog.sources[piece.source()], catalog.readings[piece.source()].get());
             let stream = Stream::new(source.open(&run.when_cancelled())?, settings.decoding);
@@ -140,6 +150,20 @@ fn each_piece_left(
         }
     }
     Ok(())
+}
+
+/// Parquet is written as JSON lines.
+fn write_rows(piece: &Piece, catalog: &Catalog<'_>, target: &Target, output: &mut dyn Write) -> Result<(), Problem> {
+    let (source, wire) = (piece.source(), Wire::json());
+    let mut encoder = Encoder::new(catalog.shape(source), &wire, target.inspector.checks(Depth::Records));
+    encoder.begin_source(&catalog.sources[source].name);
+    piece.open_rows(catalog, encoder.parquet())?;
+    while !encoder.parquet().is_done() {
+        let encoded = encoder.parquet().encode_as_json_lines();
+        encoded.map_err(|fault| catalog.problem(source, fault.at as u64 + 1, &fault.kind))?;
+        output.write_all(encoder.output()).map_err(unwritable)?;
+    }
+    catalog.sources[source].check_unchanged()
 }
 
 fn unwritable(error: io::Error) -> Problem {

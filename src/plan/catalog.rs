@@ -42,6 +42,9 @@ impl Dialect {
                     ..Text::plain(&text.separator, &text.delimiter)
                 };
             }
+            if let Syntax::Parquet(parquet) = &mut shape.syntax {
+                parquet.names.clear();
+            }
             // Each file is encoded by its own readings.
             (shape.readings.marks, shape.readings.day_orders) = Default::default();
             shape
@@ -66,6 +69,18 @@ pub struct Reading {
     pub end: Option<u64>,
     /// Its first bytes, and the CRC-32 of those before `start`. Only a survey knows them.
     pub beginning: Option<(Head, u32)>,
+    /// Set for Parquet that is decoded here. Only a survey knows it.
+    pub footer: Option<SurveyedFooter>,
+}
+
+#[derive(Clone, Copy)]
+pub struct SurveyedFooter {
+    /// It reaches from `start` to `end`, the end of the file.
+    pub start: u64,
+    pub end: u64,
+    pub crc: u32,
+    /// About how long all the rows are on the wire.
+    pub text_bytes: u64,
 }
 
 impl Reading {
@@ -121,6 +136,18 @@ impl<'a> Catalog<'a> {
         &self.readings[source].get().expect("a source is surveyed before it is cut").dialect.shape
     }
 
+    /// The size of a source or, if that is Parquet, of the text that it makes. `None` for a pipe.
+    pub fn text_bytes(&self, source: usize) -> Option<u64> {
+        let footer = self.readings[source].get().and_then(|reading| reading.footer);
+        self.sources[source].size().map(|size| footer.map_or(size, |footer| footer.text_bytes))
+    }
+
+    /// What the records of a source are counted in.
+    fn unit(&self, source: usize) -> &'static str {
+        let is_parquet = self.readings[source].get().is_some_and(|reading| reading.dialect.shape.parquet().is_some());
+        if is_parquet { "row" } else { "line" }
+    }
+
     /// `None` if there is a pipe among the sources.
     pub fn total_bytes(&self) -> Option<u64> {
         self.sources.iter().map(Source::size).sum()
@@ -161,7 +188,7 @@ impl<'a> Catalog<'a> {
         }
         let line = |place: Place| place.line.or_else(|| self.line_at(place.source, place.offset));
         let (unit, first, last) = match (line(span.first), line(span.last)) {
-            (Some(first), Some(last)) => ("line", first, last),
+            (Some(first), Some(last)) => (self.unit(span.first.source), first, last),
             _ => ("byte", span.first.offset + 1, span.last.offset + 1),
         };
         match span.first.source == span.last.source {
@@ -174,7 +201,7 @@ impl<'a> Catalog<'a> {
     pub fn describe_flaw(&self, source: usize, line: u64, flaw: &FormatErrorKind) -> String {
         let remedy = flaw.remedy();
         let separator = if remedy.is_empty() { "" } else { "; " };
-        format!("{} line {line}: {flaw}{separator}{remedy}", printable(&self.sources[source].name))
+        format!("{} {} {line}: {flaw}{separator}{remedy}", printable(&self.sources[source].name), self.unit(source))
     }
 
     /// A file that has changed explains any flaw in it.

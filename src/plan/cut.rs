@@ -4,6 +4,7 @@
 //! a piece that opens a range.
 
 use super::catalog::{Catalog, Reading};
+use super::parquet::ParquetFile;
 use super::range::{Piece, Place, Range, Span};
 use super::tasks::Cut;
 use super::window::{WINDOW_BYTES, Window};
@@ -31,23 +32,33 @@ pub struct Room {
 pub enum Cutter<'a> {
     Mapped(Rest<'a>),
     Streamed(Box<StreamCutter<'a>>),
+    Parquet(Rest<'a>, ParquetFile),
 }
 
 impl<'a> Cutter<'a> {
     /// Without a flow the source is mapped. It must have been surveyed.
-    pub fn new(catalog: &'a Catalog<'a>, source: usize, flow: Option<Flow<'a>>, memory_max: u64) -> Cutter<'a> {
+    pub fn new(
+        catalog: &'a Catalog<'a>,
+        source: usize,
+        flow: Option<Flow<'a>>,
+        memory_max: u64,
+    ) -> Result<Cutter<'a>, Problem> {
         let reading = catalog.readings[source].get().expect("an open source has been surveyed");
         let rest = Rest { catalog, source, reading, offset: 0 };
-        let Some(flow) = flow else { return Cutter::Mapped(rest) };
+        if reading.dialect.shape.parquet().is_some() {
+            let file = ParquetFile::open(&catalog.sources[source], &reading.dialect.shape, flow, memory_max)?;
+            return Ok(Cutter::Parquet(rest, file));
+        }
+        let Some(flow) = flow else { return Ok(Cutter::Mapped(rest)) };
         let (carried, has_ended) = (Vec::new(), false);
         let cutter =
             StreamCutter { rest, flow, has_ended, carried, line: 1, line_read: 1, raw_bytes_taken: 0, memory_max };
-        Cutter::Streamed(Box::new(cutter))
+        Ok(Cutter::Streamed(Box::new(cutter)))
     }
 
     fn rest(&self) -> &Rest<'a> {
         match self {
-            Cutter::Mapped(rest) => rest,
+            Cutter::Mapped(rest) | Cutter::Parquet(rest, _) => rest,
             Cutter::Streamed(cutter) => &cutter.rest,
         }
     }
@@ -68,6 +79,7 @@ impl<'a> Cutter<'a> {
         match self {
             Cutter::Mapped(rest) => rest.mapped_bytes() == 0,
             Cutter::Streamed(cutter) => cutter.is_exhausted(),
+            Cutter::Parquet(rest, file) => rest.offset >= file.length,
         }
     }
 
@@ -75,7 +87,7 @@ impl<'a> Cutter<'a> {
     pub fn skip_to(&mut self, offset: u64, interrupt: &Interrupt) -> Result<u64, Problem> {
         let offset = offset.max(self.reading().start);
         match self {
-            Cutter::Mapped(rest) => rest.offset = offset,
+            Cutter::Mapped(rest) | Cutter::Parquet(rest, _) => rest.offset = offset,
             Cutter::Streamed(cutter) => return cutter.skip_to(offset, interrupt),
         }
         Ok(0)
@@ -100,6 +112,10 @@ impl<'a> Cutter<'a> {
                 range.is_flush |= is_due;
                 piece
             }
+            Cutter::Parquet(rest, file) => {
+                let end = file.cut(rest.offset, room.bytes, room.opens_range);
+                rest.take_rows(file, (end - rest.offset).min(length_max))
+            }
         };
         range.add(piece);
         Ok(())
@@ -116,6 +132,7 @@ impl<'a> Cutter<'a> {
                 cutter.fill(buffer, base + length + 1)?;
                 cutter.take(buffer, base, length.min(buffer.len() - base))
             }
+            Cutter::Parquet(rest, file) => rest.take_rows(file, length.min(file.length.saturating_sub(rest.offset))),
         };
         range.add(piece.map(|piece| Piece { ends_source: piece.ends_source || cut.ends_source, ..piece }));
         Ok(())
@@ -145,6 +162,7 @@ impl Rest<'_> {
             held: None,
             weight: self.offset + length - self.reading.weighed_from(self.offset),
             transcoded: None,
+            rows: None,
         };
         self.offset += length;
         Some(piece)
@@ -156,6 +174,17 @@ impl Rest<'_> {
 
     fn take_mapped(&mut self, length: u64) -> Option<Piece> {
         self.take(length, length == self.mapped_bytes())
+    }
+
+    fn take_rows(&mut self, file: &ParquetFile, length: u64) -> Option<Piece> {
+        let mut piece = self.take(length, self.offset + length == file.length)?;
+        let rows = file.rows_of(piece.stretch())?;
+        (piece.span.first.line, piece.span.last.line) = (Some(rows.rows.start + 1), Some(rows.rows.end));
+        if let Some(size) = self.catalog.sources[self.source].size().filter(|_| file.is_held()) {
+            let share = |offset: u64| (u128::from(offset) * u128::from(size) / u128::from(file.length)) as u64;
+            piece.weight = share(self.offset) - share(self.offset - length);
+        }
+        Some(Piece { rows: Some(rows), ..piece })
     }
 
     /// There must be more left than fits the room.

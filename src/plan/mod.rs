@@ -5,6 +5,7 @@ mod buffers;
 mod catalog;
 mod checksum;
 mod cut;
+mod parquet;
 mod planner;
 mod range;
 mod sizes;
@@ -14,6 +15,7 @@ mod window;
 
 pub use catalog::{Catalog, Dialect, Reading};
 pub use checksum::{Checksum, Checksums};
+pub use parquet::{checksum_of, open_bytes, undecodable};
 pub use planner::Planner;
 pub use range::{Piece, Place, Range, Span};
 pub use sizes::Sizes;

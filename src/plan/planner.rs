@@ -216,6 +216,6 @@ impl<'a> Planner<'a> {
             }
             _ => Some(Flow::open(source, None, *decoding, interrupt, None)?),
         };
-        Ok(Cutter::new(catalog, index, flow, *memory_max))
+        Cutter::new(catalog, index, flow, *memory_max)
     }
 }

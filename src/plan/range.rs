@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::buffers::Buffer;
 use super::catalog::{Catalog, Dialect};
 use super::checksum::Checksums;
+use super::parquet::{PieceRows, undecodable};
 use super::window::{WINDOW_BYTES, Window};
+use crate::format::{ParquetEncoder, SharedBytes};
 use crate::input::{Encoding, Malformed, View, encode_back};
 use crate::problem::Problem;
 
@@ -15,7 +17,7 @@ use crate::problem::Problem;
 pub struct Place {
     pub source: usize,
     pub offset: u64,
-    /// Known only for streams; in a mapped file it is counted when a message needs it.
+    /// Known only for streams, and for Parquet, where it is the row; else it is counted when a message needs it.
     pub line: Option<u64>,
 }
 
@@ -43,6 +45,8 @@ pub struct Piece {
     pub weight: u64,
     /// Set if its source is not UTF-8.
     pub transcoded: Option<(Encoding, Malformed)>,
+    /// Set if its source is Parquet.
+    pub rows: Option<PieceRows>,
 }
 
 impl Piece {
@@ -52,6 +56,22 @@ impl Piece {
 
     pub fn bytes(&self) -> u64 {
         self.span.last.offset + 1 - self.span.first.offset
+    }
+
+    pub fn stretch(&self) -> ops::Range<u64> {
+        self.span.first.offset..self.span.last.offset + 1
+    }
+
+    /// Readies the encoder for the rows of a piece of Parquet, and gives its file.
+    pub fn open_rows<'a>(
+        &self,
+        catalog: &Catalog<'a>,
+        encoder: &mut ParquetEncoder<'a>,
+    ) -> Result<SharedBytes<'a>, Problem> {
+        let (source, rows) = (&catalog.sources[self.source()], self.rows.as_ref().expect("Parquet is cut into rows"));
+        let (footer, file) = rows.open(source)?;
+        encoder.open(footer, file.clone(), rows.rows.clone()).map_err(|error| undecodable(source, error))?;
+        Ok(file)
     }
 
     /// What the source holds for the `text` that lies `at` bytes into the piece, if that differs.
@@ -79,6 +99,7 @@ pub struct Range {
     pub dialect: Arc<Dialect>,
     /// At least one.
     pub pieces: Vec<Piece>,
+    /// Parquet counts as the text that it makes.
     pub bytes: u64,
     pub weight: u64,
     /// Whether it was cut by the clock, before it was full.
@@ -104,7 +125,7 @@ impl Range {
 
     pub(super) fn add(&mut self, piece: Option<Piece>) {
         let Some(piece) = piece else { return };
-        self.bytes += piece.bytes();
+        self.bytes = self.bytes.saturating_add(piece.rows.as_ref().map_or(piece.bytes(), |rows| rows.text_bytes));
         self.weight += piece.weight;
         self.pieces.push(piece);
     }

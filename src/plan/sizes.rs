@@ -22,7 +22,8 @@ pub struct Sizes {
 
 impl Sizes {
     pub fn new(catalog: &Catalog<'_>, range_bytes_max: u64, json_bytes_max: u64, memory_max: u64) -> Sizes {
-        let total: u64 = catalog.sources.iter().filter_map(|source| source.size()).sum();
+        let total =
+            (0..catalog.sources.len()).filter_map(|source| catalog.text_bytes(source)).fold(0, u64::saturating_add);
         Sizes {
             mapped: (total / RANGES_WANTED + SLACK_BYTES).max(RANGE_BYTES_MIN).min(range_bytes_max),
             // One range is read while another is sent.

@@ -4,17 +4,28 @@ use std::collections::HashSet;
 use std::io::Read;
 use std::sync::Arc;
 
-use super::catalog::{Catalog, Dialect, Reading};
+use super::catalog::{Catalog, Dialect, Reading, SurveyedFooter};
+use super::parquet::{checksum_of, open_bytes, read_to_end, undecodable};
 use crate::bits::count_byte;
-use crate::format::{FormatError, FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, Sample, Shape};
-use crate::input::{Decoding, Encoding, Fill, Flow, Head, Interrupt, Pace};
-use crate::problem::{Problem, printable};
+use crate::format::{
+    FileBytes, Footer, FormatError, FormatErrorKind, Inspection, Inspector, RECORD_BYTES_MAX, RowMap, Sample, Shape,
+};
+use crate::input::{Decoding, Encoding, Fill, Flow, Head, Interrupt, Pace, Source};
+use crate::problem::{Cause, Problem, printable};
 use crate::warnings::warn;
 
 /// Shared among the sources, so that thousands of files do not delay the first upload.
 const SAMPLES_BYTES: usize = 4 << 20;
 const SAMPLE_BYTES_MIN: usize = 4 << 10;
 const SAMPLE_BYTES_MAX: usize = 256 << 10;
+
+/// What the start of a source shows, or its footer.
+struct Findings {
+    inspection: Inspection,
+    /// The CRC-32 of what lies before the records.
+    header_crc: u32,
+    footer: Option<SurveyedFooter>,
+}
 
 pub struct Surveyor {
     pub inspector: Inspector,
@@ -77,17 +88,16 @@ impl Surveyor {
     ) -> Result<Option<Flow<'s>>, Problem> {
         let source = &catalog.sources[index];
         let mut flow = Flow::open(source, reader, self.decoding, &self.interrupt, self.pace.as_ref())?;
-        let Some((inspection, sample)) = self.inspect(catalog, index, &mut flow, may_grow)? else { return Ok(None) };
+        let Some((findings, sample)) = self.inspect(catalog, index, &mut flow, may_grow)? else { return Ok(None) };
+        let Findings { inspection, header_crc, footer } = findings;
         if inspection.start < sample.len() {
             self.announce(&source.name, &inspection, &flow);
         }
         let dialect = self.dialect_of(inspection.shape);
         dialect.raise_wire(inspection.wire_level);
-        // Files under /proc and the like have content, but claim to be empty.
-        let has_no_size = source.size().is_none_or(|size| size == 0 && !sample.is_empty());
-        let (start, streamed) = (inspection.start as u64, has_no_size || flow.is_decoded);
-        let beginning = Some((Head::of(&sample), crc32fast::hash(&sample[..inspection.start.min(sample.len())])));
-        catalog.readings[index].get_or_init(|| Reading { dialect, start, streamed, end: None, beginning });
+        let (start, streamed) = (inspection.start as u64, is_streamed(source, &flow, &sample));
+        let beginning = Some((Head::of(&sample), header_crc));
+        catalog.readings[index].get_or_init(|| Reading { dialect, start, streamed, end: None, beginning, footer });
         Ok(Some(flow.unread(sample)))
     }
 
@@ -97,7 +107,7 @@ impl Surveyor {
         index: usize,
         flow: &mut Flow<'_>,
         may_grow: bool,
-    ) -> Result<Option<(Inspection, Vec<u8>)>, Problem> {
+    ) -> Result<Option<(Findings, Vec<u8>)>, Problem> {
         let source = &catalog.sources[index];
         let mut wanted = (SAMPLES_BYTES / catalog.sources.len()).clamp(SAMPLE_BYTES_MIN, SAMPLE_BYTES_MAX);
         let rows_max = wanted >> 9;
@@ -111,9 +121,21 @@ impl Surveyor {
             let codec = flow.codec.filter(|codec| !codec.is_decoded_here());
             let was_utf16 = flow.encoding.is_some_and(Encoding::is_utf16);
             let sample = Sample { name: &source.name, bytes: &bytes, is_complete, codec, was_utf16, rows_max };
+            if self.inspector.is_parquet(&sample) {
+                let opened = (!is_streamed(source, flow, &bytes)).then(|| open_bytes(source)).transpose()?;
+                if opened.is_none() {
+                    read_to_end(source, flow, &mut bytes, self.inspector.held_bytes_max)?;
+                }
+                let sample = Sample { name: &source.name, bytes: &bytes, is_complete, codec, was_utf16, rows_max };
+                let findings = self.inspect_parquet(source, &sample, opened.as_deref().unwrap_or(&bytes))?;
+                return Ok(Some((findings, bytes)));
+            }
             let is_short = fill != Fill::Full && !is_complete;
             let fault = match if is_short { self.inspect_so_far(sample) } else { self.inspector.inspect(&sample) } {
-                Ok(Some(inspection)) => return Ok(Some((inspection, bytes))),
+                Ok(Some(inspection)) => {
+                    let header_crc = crc32fast::hash(&bytes[..inspection.start.min(bytes.len())]);
+                    return Ok(Some((Findings { inspection, header_crc, footer: None }, bytes)));
+                }
                 Ok(None) if is_short && fill == Fill::Ended => return Ok(None),
                 Ok(None) if is_short => {
                     flow.wait_anew()?;
@@ -133,6 +155,33 @@ impl Surveyor {
                 &fault.kind,
             ));
         }
+    }
+
+    fn inspect_parquet(
+        &self,
+        source: &Source<'_>,
+        sample: &Sample<'_>,
+        file: &dyn FileBytes,
+    ) -> Result<Findings, Problem> {
+        let (length, fault) = (file.length(), |error| undecodable(source, error));
+        let crc_of =
+            |stretch| checksum_of(file, stretch).map(|sum| sum.whole).map_err(|error| source.unreadable(&error));
+        let footer = (length > 0).then(|| Footer::open(file)).transpose().map_err(fault)?;
+        let inspection = self.inspector.inspect_parquet(sample, footer.as_ref());
+        let inspection = inspection.map_err(|error| source.problem(Cause::Data, error.kind))?;
+        let Some(footer) = footer.filter(|footer| footer.rows() > 0) else {
+            // It is passed over like a file that is all header.
+            let inspection = Inspection { start: length as usize, ..inspection };
+            return Ok(Findings { inspection, header_crc: crc_of(0..length)?, footer: None });
+        };
+        let Some(syntax) = inspection.shape.parquet() else {
+            return Ok(Findings { inspection, header_crc: 0, footer: None });
+        };
+        let text_bytes =
+            RowMap::new(&footer, file, syntax, &inspection.shape.readings).map_err(fault)?.text_bytes(0..length);
+        let footer =
+            SurveyedFooter { start: footer.start(), end: length, crc: crc_of(footer.start()..length)?, text_bytes };
+        Ok(Findings { inspection, header_crc: 0, footer: Some(footer) })
     }
 
     /// Goes by what has been written so far, provided that it holds a whole record.
@@ -163,4 +212,9 @@ impl Surveyor {
             warn!("{}: {caution}", printable(name));
         }
     }
+}
+
+/// Files under /proc and the like have content, but claim to be empty.
+fn is_streamed(source: &Source<'_>, flow: &Flow<'_>, sample: &[u8]) -> bool {
+    flow.is_decoded || source.size().is_none_or(|size| size == 0 && !sample.is_empty())
 }

@@ -39,6 +39,10 @@ impl Server {
         self.facts().loads.group_rows_held_max
     }
 
+    pub(crate) fn reads_format(self, format: &str) -> bool {
+        (self.facts().headers.for_format)(format, None).is_ok()
+    }
+
     pub(crate) fn json_bytes_max(self) -> u64 {
         self.facts().loads.json_bytes_max
     }

@@ -34,16 +34,14 @@ fn under_group_commit_a_lost_reply_is_reported_and_never_resent() {
 }
 
 #[test]
-fn parquet_and_orc_go_whole_with_their_length_even_under_compress() {
-    for (format, file) in [("format:parquet", &b"PAR1\xff\n\0PAR1"[..]), ("format:orc", b"ORC\xff\n\0ORC\x03")] {
-        let scene = scene(Flavour::Doris);
-        scene.write("a", file);
+fn orc_goes_whole_with_its_length_even_under_compress() {
+    let (scene, file) = (scene(Flavour::Doris), b"ORC\xff\n\0ORC\x03");
+    scene.write("a", file);
 
-        scene.load(&["-H", format, "--compress", "--max_byte_per_task=4", "a"]).exits(0);
+    scene.load(&["-H", "format:orc", "--compress", "--max_byte_per_task=4", "a"]).exits(0);
 
-        assert_eq!(scene.server.files(TABLE), [file]);
-        assert_eq!(sent_header(&scene, "content-length").unwrap(), file.len().to_string());
-    }
+    assert_eq!(scene.server.files(TABLE), [file]);
+    assert_eq!(sent_header(&scene, "content-length").unwrap(), file.len().to_string());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::EnabledStatistics;
 use standin::Flavour;
 
-use crate::kit::{PAIRS, file, pairs, scenes, stored};
+use crate::kit::{PAIRS, file, scenes, stored};
 use crate::nested::LIST;
 use crate::support::Scene;
 use crate::write::Cell::Int;
@@ -143,7 +143,18 @@ fn a_page_that_claims_two_thousand_million_lengths_is_refused() {
     }
 }
 
-/// Some of these make the decoder panic.
+#[test]
+fn a_panic_of_the_decoder_is_an_error_with_a_result() {
+    let mut content = Parquet::new("required binary v (STRING);")
+        .column([bytes("abc"), bytes("def")])
+        .with(|properties| properties.set_dictionary_enabled(false))
+        .write();
+    // The first value takes up the whole page, so the length of the second is read beyond it.
+    let first = content.windows(7).position(|window| window == b"\x03\0\0\0abc").unwrap();
+    content[first] = 10;
+    file("a.parquet", content).stops(&["a.parquet row 1", "column v is damaged"]);
+}
+
 #[test]
 fn no_damage_to_a_page_ends_the_run_without_a_result() {
     let content = Parquet::new(&format!("required int32 id; {LIST}"))
@@ -167,16 +178,16 @@ fn no_damage_to_a_page_ends_the_run_without_a_result() {
 }
 
 #[test]
-fn the_ranges_before_a_damaged_page_are_whole() {
+fn a_small_file_with_a_damaged_page_leaves_the_table_untouched() {
     for scene in scenes(PAIRS) {
         let mut content = Parquet::pairs(0..200).in_groups_of(100).write();
         let page = metadata(&content).row_group(1).column(1).data_page_offset() as usize;
         content[page..page + 8].fill(0xff);
         scene.write("a.parquet", content);
 
-        scene.load(&["--max_byte_per_task=1500", "--workers=1", "a.parquet"]).exits(3).says("a.parquet row 101");
+        scene.load(&["--max_byte_per_task=1500", "--workers=1", "a.parquet"]).exits(1).says("a.parquet row 101");
 
-        assert_eq!(stored(&scene), pairs(0..100));
+        assert_eq!(stored(&scene), [""; 0]);
     }
 }
 

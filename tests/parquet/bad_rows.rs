@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::kit::{counts, pairs, rejects, scenes, stored};
+use crate::kit::{counts, gzip, pairs, rejects, scenes, stored};
 use crate::support::run;
 use crate::write::{PAIR_FIELDS, Parquet, bytes};
 
@@ -65,7 +65,8 @@ fn a_dry_run_reads_every_row_and_sends_nothing() {
 #[test]
 fn the_unloaded_rows_are_json_lines_that_load_once_mended() {
     for scene in scenes("id INT, v VARCHAR(5), dt DATE") {
-        scene.write("dt=2026-01-01/a.parquet", with_bad_rows(&[2500]));
+        // A compressed file is not checked ahead, so the ranges before the bad row commit.
+        scene.write("dt=2026-01-01/a.parquet.gz", gzip(with_bad_rows(&[2500])));
         let mut load = scene.command(&["--max_byte_per_task=20K", "--workers=1", "dt=2026-01-01"]);
         run(&mut load).exits(3);
 

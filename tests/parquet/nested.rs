@@ -56,10 +56,13 @@ fn maps_pair_their_keys_and_values() {
 #[test]
 fn a_map_with_a_null_or_repeated_key_stops() {
     let field = "required int32 id; required group v (MAP) { repeated group map { optional int32 key; required int32 value; } }";
-    for (second_key, words) in [((1, 1, Null), "NULL key"), ((1, 2, Int(1)), "key twice")] {
-        let map =
-            Parquet::new(field).ids([1]).leaf([(0, 2, Int(1)), second_key]).leaf([(0, 1, Int(7)), (1, 1, Int(8))]);
-        file("a.parquet", map.write()).table("id INT, v MAP<INT,INT>").stops(&["a.parquet row 1", "column v", words]);
+    for (second_key, words) in [((1, 1, Null), "NULL key"), ((1, 2, Int(1)), "repeated")] {
+        let map = Parquet::new(field).ids([1, 2]).leaf([(0, 0, Null), (0, 2, Int(1)), second_key]).leaf([
+            (0, 0, Null),
+            (0, 1, Int(7)),
+            (1, 1, Int(8)),
+        ]);
+        file("a.parquet", map.write()).table("id INT, v MAP<INT,INT>").stops(&["a.parquet row 2", "column v", words]);
     }
 }
 

@@ -3,8 +3,8 @@
 use standin::{Action, Fault, Flavour, Point};
 use streamloader::{Client, Config};
 
-use crate::kit::{PAIRS, pairs, scenes, stored};
-use crate::support::{Finished, Scene, start};
+use crate::kit::{PAIRS, gzip, pairs, scenes, stored};
+use crate::support::{Finished, Scene, run, start};
 use crate::write::{PAIR_FIELDS, Parquet, bytes};
 
 const ROWS: usize = 2000;
@@ -71,6 +71,82 @@ fn a_resume_refuses_a_file_that_was_written_again() {
 
         assert_eq!(stored(&scene), loaded);
     }
+}
+
+#[test]
+fn a_resume_takes_a_copy_for_the_same_file() {
+    for scene in scenes_with_file() {
+        scene.server.inject(refuse(2));
+        load(&scene, &["--workers=1"]).exits(3);
+        std::fs::rename(scene.write("copy", content()), scene.path("a.parquet")).unwrap();
+
+        load(&scene, &["--resume"]).exits(0);
+
+        assert_holds_all(&scene);
+    }
+}
+
+#[test]
+fn the_rows_that_a_failed_load_left_can_be_written_out() {
+    for scene in scenes_with_file() {
+        scene.server.inject(refuse(2));
+        load(&scene, &["--workers=1"]).exits(3);
+
+        let rest = run(scene.bare(&["unloaded"]).args(scene.command(&IN_RANGES).get_args())).exits(0);
+        scene.write("rest.json", rest.stdout);
+        scene.load(&["rest.json"]).exits(0);
+
+        assert_holds_all(&scene);
+    }
+}
+
+#[test]
+fn a_compressed_file_is_resumed_too() {
+    for scene in scenes(PAIRS) {
+        scene.write("a.parquet", gzip(content()));
+        scene.server.inject(refuse(2));
+        load(&scene, &["--workers=1"]).exits(3).says("a.parquet rows ");
+
+        load(&scene, &["--resume"]).exits(0);
+
+        assert_holds_all(&scene);
+    }
+}
+
+#[test]
+fn a_feed_loads_each_file_once_and_waits_for_a_cut_off_one() {
+    for scene in scenes(PAIRS) {
+        let feed = || scene.load(&["--label=lake", "--feed", "in"]);
+        let [first, second, empty] = [0..900, 900..ROWS, 0..0].map(|ids| Parquet::pairs(ids).write());
+        scene.write("in/a.parquet", &first);
+        scene.write("in/b.parquet", &second[..1000]);
+        scene.write("in/c.parquet", &empty);
+        assert_eq!(feed().exits(0).says("b.parquet").result()["SentRows"], 900);
+
+        for (name, content) in [("in/a.parquet", &first), ("in/b.parquet", &second), ("in/c.parquet", &empty)] {
+            std::fs::rename(scene.write("copy", content), scene.path(name)).unwrap();
+        }
+        feed().exits(0);
+        assert_eq!(feed().exits(0).result()["SentRows"], 0);
+
+        assert_holds_all(&scene);
+    }
+}
+
+#[test]
+fn a_feed_notices_a_change_that_the_footer_does_not_show() {
+    let scene = Scene::new(Flavour::StarRocks, PAIRS);
+    let mut content = content();
+    scene.write("in/a.parquet", &content);
+    scene.load(&["--label=lake", "--feed", "in"]).exits(0);
+    let value = content.windows(5).position(|window| window == b"v1500").unwrap();
+    content[value + 2] = b'6';
+    std::fs::rename(scene.write("copy", content), scene.path("in/a.parquet")).unwrap();
+
+    let finished = scene.load(&["--label=lake", "--feed", "in"]).says("rewritten");
+
+    assert_ne!(finished.code, Some(0));
+    assert_holds_all(&scene);
 }
 
 #[test]

@@ -146,6 +146,14 @@ fn an_instant_is_stored_in_the_clusters_zone_unless_another_is_named() {
 }
 
 #[test]
+fn an_instant_that_no_column_checks_needs_a_zone() {
+    let [content, _] = files("int64 (TIMESTAMP(MICROS,true))", &[Int(1)]);
+    let case = || file("a.parquet", &content).table("id INT, v DATETIME(6)").through_backend();
+    case().stops(&["a.parquet", "--timezone"]);
+    case().with(&["--timezone=+01:00"]).loads(&["0¦1970-01-01 01:00:00.000001"]);
+}
+
+#[test]
 fn null_and_empty_text_and_lookalikes_stay_apart() {
     let cells = [Null, bytes(""), bytes("NULL"), bytes(" a\t\"b\"\n\\"), bytes("北京")];
     let values = ["∅", "", "NULL", " a\t\"b\"\n\\", "北京"];

@@ -22,14 +22,24 @@ fn each_file_with_rows_goes_untouched_with_its_headers() {
         scene.write("in/b.parquet", Parquet::pairs([]).write());
         scene.write("in/c.parquet", &files[1]);
 
-        let flags =
-            [UNCHECKED, "-H", "columns:id,v", "-H", "where:id>=0", "--max_byte_per_task=1K", "--workers=1", "in"];
+        let flags = [
+            UNCHECKED,
+            "-H",
+            "columns:id,v",
+            "-H",
+            "where:id>=0",
+            "--max_byte_per_task=1K",
+            "--workers=1",
+            "--compress",
+            "in",
+        ];
         assert_eq!(scene.load(&flags).exits(0).result()["LoadedRows"], 1000);
 
         assert!(scene.server.files(TABLE) == files);
         for upload in scene.server.uploads() {
             let headers = ["format", "columns", "where"].map(|name| upload.header(name));
             assert_eq!(headers, ["parquet", "id,v", "id>=0"].map(Some));
+            assert_eq!(upload.header("content-length"), Some(&*upload.body_bytes.to_string()));
         }
     }
 }

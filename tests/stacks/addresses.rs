@@ -68,7 +68,7 @@ fn a_refusal_in_the_middle_of_a_whole_file_is_shown() {
     let refusal = Action::AfterBytes(1000, Box::new(Action::Html(413)));
     site.server.inject(Fault::new(Point::LoadHeaders, refusal));
 
-    site.load(&[site.write_parquet().0]).exits(1).says("HTTP 413");
+    site.load(&[site.write_orc().0]).exits(1).says("HTTP 413");
 
     assert_eq!(site.server.files("d.t").len(), 0);
 }

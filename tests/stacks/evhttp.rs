@@ -83,7 +83,7 @@ fn chunked_bodies_arrive_intact_on_kept_connections() {
 #[ignore = "needs libevent"]
 fn a_whole_file_arrives_intact() {
     let receiver = Receiver::start(NO_LIMIT);
-    let (file, content) = receiver.site.write_parquet();
+    let (file, content) = receiver.site.write_orc();
 
     receiver.site.load(&[&receiver.url, file]).exits(0);
 
@@ -124,7 +124,7 @@ fn a_reply_before_or_during_the_body_is_shown() {
     let receiver = Receiver::start("500000");
     receiver.write_large_file(b"");
 
-    receiver.site.load(&[&receiver.url, receiver.site.write_parquet().0]).exits(1).says("HTTP 413");
+    receiver.site.load(&[&receiver.url, receiver.site.write_orc().0]).exits(1).says("HTTP 413");
     receiver.load(&["--limit-rate=20M", "large.csv"]).exits(1).says("HTTP 413");
 
     receiver.assert_nothing_completed();

@@ -48,7 +48,7 @@ fn a_file_loads_over_either_version_of_tls_under_a_named_authority() {
 #[ignore = "needs nginx and openssl"]
 fn a_whole_file_arrives_intact_over_tls() {
     let site = Site::new(Flavour::Doris);
-    let (nginx, (file, content)) = (serve(&site, ""), site.write_parquet());
+    let (nginx, (file, content)) = (serve(&site, ""), site.write_orc());
 
     site.load(&nginx.through(&[TRUST, file])).exits(0);
 

@@ -87,11 +87,11 @@ impl Site {
     }
 
     /// A file that is sent whole, under `Content-Length`, and is larger than any socket's buffers.
-    pub fn write_parquet(&self) -> (&'static str, Vec<u8>) {
+    pub fn write_orc(&self) -> (&'static str, Vec<u8>) {
         let middle = (0..24_000_000u32).map(|index| (index % 251) as u8);
-        let content: Vec<u8> = b"PAR1".iter().copied().chain(middle).chain(*b"PAR1").collect();
-        self.write("whole.parquet", &content);
-        ("whole.parquet", content)
+        let content: Vec<u8> = b"ORC".iter().copied().chain(middle).chain(*b"ORC\x03").collect();
+        self.write("whole.orc", &content);
+        ("whole.orc", content)
     }
 
     /// Runs a tool in the scratch directory. Its arguments hold no spaces.

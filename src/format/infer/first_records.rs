@@ -95,7 +95,7 @@ fn texts_of(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Vec<(usize, Vec<u
             let strings = values.into_iter().filter(|(_, value)| value.starts_with(b"\""));
             strings.filter_map(|(field, string)| Some((field, json::unescape(string)?.into_owned()))).collect()
         }
-        Syntax::Whole(_) => Vec::new(),
+        Syntax::Parquet(_) | Syntax::Whole(_) => Vec::new(),
     }
 }
 

@@ -8,11 +8,13 @@ use super::first_records::check_first_records;
 use super::inspection::Inspection;
 use super::json::{inspect_json, looks_like_json};
 use super::not_text::check_is_text;
+use super::parquet::{inspect_parquet, without_rows};
 use super::text::inspect_text;
 use super::whole::inspect_whole;
 use crate::format::block::{Checks, Depth};
 use crate::format::columns::Columns;
-use crate::format::error::FormatError;
+use crate::format::error::{FormatError, unclear};
+use crate::format::parquet::Footer;
 use crate::format::sample::{BYTE_ORDER_MARK, Sample};
 use crate::format::stated::Dialect;
 
@@ -23,11 +25,35 @@ pub struct Inspector {
     /// Whether the load goes on without a record that can be set aside.
     pub tolerates_bad_records: bool,
     pub sets_values_aside: bool,
+    pub server_reads_parquet: bool,
+    /// The most to hold of a stream that can only be read whole.
+    pub held_bytes_max: u64,
 }
 
 impl Inspector {
     pub fn checks(&self, depth: Depth) -> Checks<'_> {
         Checks { depth, utf8: self.checks_utf8, columns: &self.columns, sets_values_aside: self.sets_values_aside }
+    }
+
+    /// A Parquet file is known by its start, but inspected by its footer.
+    pub fn is_parquet(&self, sample: &Sample<'_>) -> bool {
+        let stated = &self.columns.stated;
+        let looks_so = || stated.infer && [b"PAR1", b"PARE"].iter().any(|magic| has_magic(sample, *magic, "parquet"));
+        sample.codec.is_none() && stated.format.as_ref().map_or_else(looks_so, |format| format == "parquet")
+    }
+
+    /// Without a footer, the file is empty.
+    pub fn inspect_parquet(&self, sample: &Sample<'_>, footer: Option<&Footer>) -> Result<Inspection, FormatError> {
+        let clues = &Clues::new(&self.columns, sample);
+        let mut inspection = match footer.filter(|footer| footer.rows() > 0) {
+            None => return Ok(without_rows()),
+            Some(_) if self.server_reads_parquet && clues.stated.trusts_server_casts => {
+                inspect_whole("parquet", clues)?
+            }
+            Some(footer) => inspect_parquet(footer, clues).map_err(unclear)?,
+        };
+        inspection.cautions.extend(about_unchecked(clues.columns, &inspection.shape));
+        Ok(inspection)
     }
 
     /// `None` asks for a longer sample.
@@ -49,13 +75,6 @@ impl Inspector {
 
     fn format(&self, clues: &Clues<'_>, start: usize) -> Result<&str, FormatError> {
         let (stated, sample, bytes) = (&self.columns.stated, clues.sample, clues.sample.bytes);
-        let binary = [("parquet", &b"PAR1\x15"[..]), ("parquet", b"PAR1\x19"), ("orc", b"ORC")].into_iter().find(
-            |(name, magic)| {
-                // Text can start with these letters too, but is not binary after them.
-                let rest_is_binary = || bytes.iter().take(256).any(|&byte| byte < 9 && byte != 1);
-                bytes.starts_with(magic) && (rest_is_binary() || sample.name.ends_with(name))
-            },
-        );
         let looks_like_text = stated.format.as_deref().is_none_or(|format| matches!(format, "csv" | "json"));
         if looks_like_text && sample.codec.is_none() && self.checks_utf8 {
             check_is_text(bytes, stated)?;
@@ -69,18 +88,23 @@ impl Inspector {
             || stated.enclose.is_some()
             || stated.skip_lines.is_some()
             || stated.dialect.is_some_and(|dialect| dialect != Dialect::Plain);
-        Ok(match binary {
-            _ if !stated.infer => "csv",
-            Some((name, _)) => name,
-            None if bytes.starts_with(b"PAR1") && sample.has_extension(&["parquet"]) => "parquet",
-            None if says_text && !says_json => "csv",
-            None if says_json
+        Ok(match () {
+            () if !stated.infer => "csv",
+            () if has_magic(sample, b"ORC", "orc") => "orc",
+            () if says_text && !says_json => "csv",
+            () if says_json
                 || sample.has_extension(&["json", "jsonl", "ndjson"])
                 || looks_like_json(clues, &bytes[start..])? =>
             {
                 "json"
             }
-            None => "csv",
+            () => "csv",
         })
     }
+}
+
+/// Text can start with these letters too, but is not binary after them.
+fn has_magic(sample: &Sample<'_>, magic: &[u8], extension: &str) -> bool {
+    let is_binary = || sample.bytes.iter().take(256).any(|&byte| byte < 9 && byte != 1);
+    sample.bytes.starts_with(magic) && (is_binary() || sample.name.ends_with(extension))
 }

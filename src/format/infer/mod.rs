@@ -11,6 +11,7 @@ mod json;
 mod json_fields;
 mod names;
 mod not_text;
+mod parquet;
 mod quotes;
 mod readings;
 mod rows;

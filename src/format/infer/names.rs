@@ -138,7 +138,8 @@ pub fn shape_of(syntax: Syntax, fields: Vec<String>, clues: &Clues<'_>) -> Resul
             ));
         }
         // The keys of a JSON record need no header to find their columns.
-        let is_padded = matches!(&syntax, Syntax::Text(text) if text.trailing_separator || sent.len() == 1);
+        let is_padded = matches!(&syntax, Syntax::Text(text) if text.trailing_separator)
+            || (sent.len() == 1 && !matches!(syntax, Syntax::Json(_)));
         readings.needs_json |= is_padded || !columns.are_assumed(&sent);
         header = None;
     }

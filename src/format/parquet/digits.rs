@@ -177,7 +177,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn decimals_of_each_width_are_what_fmt_gives(number: i128, shift in 0..128, scale in 0..45_usize) {
+        fn decimals_of_each_width_are_what_fmt_gives(number in any::<i128>(), shift in 0..128_u32, scale in 0..45_usize) {
             let number = number >> shift;
             let mut expected = format!("{}{:02$}", if number < 0 { "-" } else { "" }, number.unsigned_abs(), scale + 1);
             if scale > 0 {

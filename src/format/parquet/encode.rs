@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use super::cells::Screen;
 use super::error::ParquetError;
-use super::file::FileBytes;
+use super::file::SharedBytes;
 use super::footer::Footer;
 use super::nested::write_scalar;
 use super::rows::{RowReader, Values, Wanted};
 use super::scalar::{Scalar, Style};
+use super::syntax::Parquet;
 use crate::bits::append;
 use crate::format::block::{BLOCK_BYTES, Block, Checks, as_utf8};
 use crate::format::error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
@@ -32,26 +33,29 @@ struct Field {
 
 pub struct ParquetEncoder<'a> {
     pub writer: RecordWriter<'a>,
+    syntax: &'a Parquet,
     checks: Checks<'a>,
     /// Each field's reading as the user stated it, for values that are text.
     stated_readings: Vec<Option<Reading>>,
     fields: Vec<Field>,
-    reader: Option<RowReader>,
+    reader: Option<RowReader<'a>>,
 }
 
 impl<'a> ParquetEncoder<'a> {
-    pub fn new(writer: RecordWriter<'a>, checks: Checks<'a>) -> ParquetEncoder<'a> {
+    pub fn new(syntax: &'a Parquet, writer: RecordWriter<'a>, checks: Checks<'a>) -> ParquetEncoder<'a> {
         let rules = writer.destinations.iter().map(|destination| destination.rule.as_ref());
         let stated_readings = rules.map(|rule| rule.map(|rule| rule.reading.clone())).collect();
-        ParquetEncoder { writer, checks, stated_readings, fields: Vec::new(), reader: None }
+        ParquetEncoder { writer, syntax, checks, stated_readings, fields: Vec::new(), reader: None }
     }
 
-    /// The blocks that follow hold these rows. `columns` has the file's column for each field.
-    pub fn open(&mut self, footer: Arc<Footer>, file: Arc<dyn FileBytes>, columns: &[usize], rows: Range<u64>) {
+    /// The blocks that follow hold these rows.
+    pub fn open(&mut self, footer: Arc<Footer>, file: SharedBytes<'a>, rows: Range<u64>) -> Result<(), ParquetError> {
+        let columns = self.syntax.columns_in(&footer)?;
         let (fields, wanted) =
             columns.iter().enumerate().map(|(field, &column)| self.prepare(field, &footer, column)).unzip();
         self.fields = fields;
-        self.reader = Some(RowReader::of_wanted(footer, file, wanted, rows));
+        self.reader = Some(RowReader::new(footer, file, wanted, rows));
+        Ok(())
     }
 
     fn prepare(&mut self, field: usize, footer: &Footer, column: usize) -> (Field, Wanted) {
@@ -112,18 +116,21 @@ impl<'a> ParquetEncoder<'a> {
             writer.undo(start);
             checks.set_aside(kind.of(row..row + 1), &mut |error| {
                 let mut record = Vec::new();
-                write_object(fields, values, index, &mut record);
+                write_object(fields, values, index, [], &mut record);
                 reject(error, &record)
             })
         })?;
         Ok(Block { records, verbatim: false })
     }
 
-    /// Like `encode`, but the block is JSON lines under the file's own names, and no value is checked.
+    /// Like `encode`, but no value is checked, and the block is JSON lines that load from anywhere: they have the
+    /// file's own names, and the values that its path gives.
     pub fn encode_as_json_lines(&mut self) -> Result<(), FormatError> {
         self.fill_block(|writer, fields, values, index, _| {
-            write_object(fields, values, index, &mut writer.output);
-            writer.output.push(b'\n');
+            let mut output = std::mem::take(&mut writer.output);
+            write_object(fields, values, index, writer.values_from_name(), &mut output);
+            output.push(b'\n');
+            writer.output = output;
             Ok(())
         })
     }
@@ -215,7 +222,13 @@ fn push_checked(
 }
 
 /// The object loads as the row does. Bytes that are not UTF-8 stay as they are, since no escape could mean them.
-fn write_object(fields: &[Field], values: &[Values<'_>], index: usize, output: &mut Vec<u8>) {
+fn write_object<'m>(
+    fields: &[Field],
+    values: &[Values<'_>],
+    index: usize,
+    more: impl IntoIterator<Item = (&'m str, Option<&'m [u8]>)>,
+    output: &mut Vec<u8>,
+) {
     let mut spelled = Vec::new();
     output.push(b'{');
     for (field, column) in fields.iter().zip(values) {
@@ -233,6 +246,15 @@ fn write_object(fields: &[Field], values: &[Values<'_>], index: usize, output: &
             (Some(value), Some(scalar)) => write_scalar(scalar, value, &mut spelled),
         }
         append_on_one_line(output, &spelled);
+        output.push(b',');
+    }
+    for (name, value) in more {
+        json::write_string(name.as_bytes(), output);
+        output.push(b':');
+        match value {
+            Some(text) => json::write_string(text, output),
+            None => append(output, b"null"),
+        }
         output.push(b',');
     }
     output.pop_if(|last| *last == b',');

@@ -47,10 +47,15 @@ impl ParquetError {
         ParquetError { column: Some(name.to_owned()), ..self }
     }
 
+    /// Whether the fault lies with the disk rather than with the data.
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.kind, ParquetErrorKind::Unreadable(_))
+    }
+
     pub fn remedy(&self) -> &'static str {
         use ParquetErrorKind::*;
         match self.kind {
-            NotParquet => "check the header format",
+            NotParquet => "check -H format:",
             CutOff => "wait until it is written, or copy it again",
             Encrypted => "export it again without encryption",
             Damaged(_) => "copy or export it again",

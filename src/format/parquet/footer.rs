@@ -6,10 +6,10 @@ use parquet::basic::CompressionCodec;
 use parquet::file::metadata::{
     ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
-use twox_hash::XxHash3_64;
 
 use super::error::{ParquetError, ParquetErrorKind, Result, catching_panics, damaged, unsupported};
 use super::file::FileBytes;
+use super::scalar::Scalar;
 use super::thrift::{self, Seen};
 use super::tree::Node;
 use crate::schema::ColumnType;
@@ -32,7 +32,8 @@ pub struct Footer {
     columns: Vec<(String, Node)>,
     /// The first row of each row group, and then the number of rows.
     group_starts: Vec<u64>,
-    hash: u64,
+    /// Where it begins in the file.
+    start: u64,
 }
 
 impl Footer {
@@ -45,7 +46,7 @@ impl Footer {
             let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))?;
             let group_starts = count_rows(&metadata, place.start)?;
             let columns = Node::columns_of(metadata.file_metadata().schema_descr());
-            Ok(Footer { metadata, columns, group_starts, hash: XxHash3_64::oneshot(&bytes) })
+            Ok(Footer { metadata, columns, group_starts, start: place.start })
         })
     }
 
@@ -67,13 +68,18 @@ impl Footer {
         self.group_starts[self.group_count()]
     }
 
-    /// Files that differ only in some values can have the same footer.
-    pub fn hash(&self) -> u64 {
-        self.hash
+    pub fn start(&self) -> u64 {
+        self.start
+    }
+
+    /// Whether some of a column's values are timestamps in UTC.
+    pub fn has_instants(&self, column: usize) -> bool {
+        let scalars = self.node(column).scalars().unwrap_or_default();
+        scalars.iter().any(|scalar| matches!(scalar, Scalar::Timestamp { is_utc: true, .. }))
     }
 
     /// Fails if the footer shows that one of these columns cannot be read.
-    pub fn check_readable(&self, columns: &[usize]) -> Result<()> {
+    pub(super) fn check_readable(&self, columns: &[usize]) -> Result<()> {
         columns.iter().try_for_each(|&column| {
             let node = self.node(column);
             let groups = (0..self.group_count()).filter(|&group| !self.group_rows(group).is_empty());
@@ -93,6 +99,11 @@ impl Footer {
 
     pub(super) fn group_rows(&self, group: usize) -> Range<u64> {
         self.group_starts[group]..self.group_starts[group + 1]
+    }
+
+    /// The bytes of all its pages, if it has rows.
+    pub(super) fn group_bytes(&self, group: usize) -> u64 {
+        self.metadata.row_group(group).compressed_size().cast_unsigned()
     }
 
     /// The row group that holds a row.
@@ -162,7 +173,7 @@ fn check_outline(footer: &[u8]) -> Result<()> {
 
 /// Gives `Footer::group_starts`, once the counts and sizes agree with each other and with the file.
 fn count_rows(metadata: &ParquetMetaData, data_end: u64) -> Result<Vec<u64>> {
-    let (mut starts, mut total) = (vec![0], 0_i64);
+    let (mut starts, mut total, mut page_bytes) = (vec![0], 0_i64, 0_u64);
     for group in metadata.row_groups() {
         let rows = group.num_rows();
         let absurd = || damaged(format!("its footer claims {rows} rows in one row group"));
@@ -176,7 +187,8 @@ fn count_rows(metadata: &ParquetMetaData, data_end: u64) -> Result<Vec<u64>> {
             if chunk.file_path().is_some_and(|path| !path.is_empty()) {
                 return Err(unsupported("row groups that lie in other files"));
             }
-            if size <= 0 || chunk_bytes(chunk).end > data_end {
+            page_bytes = page_bytes.saturating_add(size.cast_unsigned());
+            if size <= 0 || chunk_bytes(chunk).end.max(page_bytes) > data_end {
                 return Err(damaged("its footer places a column outside the file"));
             }
             let is_flat = chunk.column_descr().max_rep_level() == 0;

@@ -10,7 +10,7 @@ use super::cells::{Cells, Screen};
 use super::decoder::{Decoder, Levels};
 use super::delta::has_sound_counts;
 use super::error::{ParquetError, Result, damaged, unsupported};
-use super::file::FileBytes;
+use super::file::SharedBytes;
 use super::pages::{PageHeader, PageKind, Pages};
 use super::scalar::{Scalar, Style};
 
@@ -24,14 +24,14 @@ pub fn too_few_rows() -> ParquetError {
     damaged("it holds fewer rows than the footer says")
 }
 
-pub struct Leaf {
+pub struct Leaf<'a> {
     /// One for each entry of the batch, NULL where it has no value.
     pub cells: Cells,
     levels: Levels,
     column: Arc<ColumnDescriptor>,
     scalar: Scalar,
     style: Style,
-    pages: Pages,
+    pages: Pages<'a>,
     values: Decoder,
     /// Present from the dictionary page on.
     indices: Option<Decoder>,
@@ -40,14 +40,14 @@ pub struct Leaf {
     batch_rows: usize,
 }
 
-impl Leaf {
+impl<'a> Leaf<'a> {
     pub fn new(
-        file: Arc<dyn FileBytes>,
+        file: SharedBytes<'a>,
         chunk: &ColumnChunkMetaData,
         scalar: Scalar,
         style: Style,
         screen: Screen,
-    ) -> Result<Leaf> {
+    ) -> Result<Leaf<'a>> {
         Ok(Leaf {
             cells: Cells::new(screen),
             levels: Levels::default(),

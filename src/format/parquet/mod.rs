@@ -1,7 +1,7 @@
 //! Parquet: its footer, where to cut it, and its rows as values for the wire.
 //!
 //! A file is a run of row groups. Each holds a chunk for every stored column, and a chunk is a run of pages:
-//! perhaps a dictionary, and then values, or indices into the dictionary. Offsets in such a source count rows.
+//! perhaps a dictionary, and then values, or indices into the dictionary.
 //!
 //! ```text
 //! pages -> decoder -> leaf -> (nested) -> rows -> encode
@@ -18,15 +18,16 @@ mod footer;
 mod leaf;
 mod nested;
 mod pages;
+mod row_map;
 mod rows;
 mod scalar;
-mod sizes;
+mod syntax;
 mod thrift;
 mod tree;
 
 pub use encode::ParquetEncoder;
-pub use error::{ParquetError, ParquetErrorKind};
-pub use file::FileBytes;
+pub use error::ParquetError;
+pub use file::{FileBytes, SharedBytes};
 pub use footer::Footer;
-pub use rows::RowReader;
-pub use sizes::Sizes;
+pub use row_map::RowMap;
+pub use syntax::Parquet;

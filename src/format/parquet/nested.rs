@@ -19,23 +19,23 @@ pub fn write_scalar(scalar: Scalar, value: &[u8], output: &mut Vec<u8>) {
     if is_bare { append(output, value.trim_ascii()) } else { json::write_string(value, output) }
 }
 
-pub struct Assembler<'a> {
-    leaves: &'a mut [Leaf],
+pub struct Assembler<'a, 'f> {
+    leaves: &'a mut [Leaf<'f>],
     /// The place of the first among all of the file's leaves.
     first_leaf: usize,
     output: &'a mut Vec<u8>,
     row_start: usize,
 }
 
-impl<'a> Assembler<'a> {
+impl<'a, 'f> Assembler<'a, 'f> {
     /// Appends the next row's value of a top-level column, unless that is NULL. Says whether it did.
-    pub fn write_row(column: &Node, leaves: &'a mut [Leaf], output: &'a mut Vec<u8>) -> Result<bool> {
+    pub fn write_row(column: &Node, leaves: &'a mut [Leaf<'f>], output: &'a mut Vec<u8>) -> Result<bool> {
         let row_start = output.len();
         let mut assembler = Assembler { leaves, first_leaf: column.leaves.start, output, row_start };
         assembler.write_unless_null(column, 0)
     }
 
-    fn leaves_of(&mut self, node: &Node) -> &mut [Leaf] {
+    fn leaves_of(&mut self, node: &Node) -> &mut [Leaf<'f>] {
         &mut self.leaves[node.leaves.start - self.first_leaf..node.leaves.end - self.first_leaf]
     }
 

@@ -12,7 +12,7 @@ use parquet::file::page_index::offset_index::PageLocation;
 use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 
 use super::error::{Result, damaged, unsupported};
-use super::file::FileBytes;
+use super::file::{FileBytes, SharedBytes};
 use super::footer::chunk_bytes;
 use super::thrift::{self, Seen};
 use crate::sync::Locked;
@@ -90,8 +90,8 @@ impl ChunkReader for Fetched {
     }
 }
 
-pub struct Pages {
-    file: Arc<dyn FileBytes>,
+pub struct Pages<'a> {
+    file: SharedBytes<'a>,
     unread: Range<u64>,
     expanded_bytes_max: u64,
     /// Where the chunk's offset index lies, and its entries once they are needed.
@@ -102,8 +102,8 @@ pub struct Pages {
     decoder: SerializedPageReader<Fetched>,
 }
 
-impl Pages {
-    pub fn new(file: Arc<dyn FileBytes>, chunk: &ColumnChunkMetaData) -> Result<Pages> {
+impl<'a> Pages<'a> {
+    pub fn new(file: SharedBytes<'a>, chunk: &ColumnChunkMetaData) -> Result<Pages<'a>> {
         let fetched = Arc::new(Fetched::default());
         let is_sound = |place: &Range<u64>| place.end <= file.length() && place.end - place.start <= INDEX_BYTES_MAX;
         Ok(Pages {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cells::{Cells, Screen, Span};
 use super::error::{ParquetError, Result, catching_panics, damaged, unsupported};
-use super::file::FileBytes;
+use super::file::SharedBytes;
 use super::footer::Footer;
 use super::leaf::{BATCH_BYTES, BATCH_ROWS, Leaf, too_few_rows};
 use super::nested::Assembler;
@@ -24,10 +24,10 @@ pub struct Wanted {
 /// One column's values for the rows that are ready.
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
-    pub(super) text: &'a [u8],
-    pub(super) spans: &'a [Span],
+    pub text: &'a [u8],
+    pub spans: &'a [Span],
     /// `None` for a list, map or struct.
-    pub(super) scalar: Option<Scalar>,
+    pub scalar: Option<Scalar>,
 }
 
 impl<'a> Values<'a> {
@@ -44,14 +44,14 @@ impl<'a> Values<'a> {
 }
 
 /// A top-level column within one row group.
-struct OpenColumn {
-    leaves: Vec<Leaf>,
+struct OpenColumn<'a> {
+    leaves: Vec<Leaf<'a>>,
     /// For a column that has parts.
     assembled: Option<Cells>,
 }
 
-impl OpenColumn {
-    fn new(footer: &Footer, file: &Arc<dyn FileBytes>, wanted: &Wanted, row: u64) -> Result<OpenColumn> {
+impl<'a> OpenColumn<'a> {
+    fn new(footer: &Footer, file: &SharedBytes<'a>, wanted: &Wanted, row: u64) -> Result<OpenColumn<'a>> {
         let (node, group) = (footer.node(wanted.column), footer.group_of(row));
         let assembled = node.scalar().is_none().then(|| Cells::new(wanted.screen.clone()));
         let open = |(leaf, scalar)| {
@@ -68,13 +68,15 @@ impl OpenColumn {
     }
 
     /// Gives the number of rows that are ready, at least one.
-    fn fill(&mut self, node: &Node, rows_left: usize) -> Result<usize> {
+    fn fill(&mut self, node: &Node, first_row: u64, rows_left: usize) -> Result<usize> {
         match &mut self.assembled {
             None if !self.leaves[0].has_entry()? => return Err(too_few_rows()),
             Some(cells) if cells.unused().is_empty() => {
                 cells.clear();
                 while cells.spans.len() < rows_left && cells.batch_bytes() < BATCH_BYTES {
-                    if !cells.push(|text| Assembler::write_row(node, &mut self.leaves, text))? {
+                    let row = Some(first_row + cells.spans.len() as u64);
+                    let written = cells.push(|text| Assembler::write_row(node, &mut self.leaves, text));
+                    if !written.map_err(|error| ParquetError { row, ..error })? {
                         cells.spans.pop();
                         cells.push_null();
                     }
@@ -94,31 +96,20 @@ impl OpenColumn {
     }
 }
 
-pub struct RowReader {
+pub struct RowReader<'a> {
     footer: Arc<Footer>,
-    file: Arc<dyn FileBytes>,
+    file: SharedBytes<'a>,
     wanted: Vec<Wanted>,
     /// Those that are still to be read.
     rows: Range<u64>,
     /// Where the row group ends that `open` is for.
     group_end: u64,
-    open: Vec<OpenColumn>,
+    open: Vec<OpenColumn<'a>>,
 }
 
-impl RowReader {
+impl<'a> RowReader<'a> {
     /// `rows` lie within the file's.
-    pub fn new(footer: Arc<Footer>, file: Arc<dyn FileBytes>, columns: &[usize], rows: Range<u64>) -> RowReader {
-        let wanted =
-            columns.iter().map(|&column| Wanted { column, style: Style::default(), screen: Screen::default() });
-        RowReader::of_wanted(footer, file, wanted.collect(), rows)
-    }
-
-    pub(super) fn of_wanted(
-        footer: Arc<Footer>,
-        file: Arc<dyn FileBytes>,
-        wanted: Vec<Wanted>,
-        rows: Range<u64>,
-    ) -> RowReader {
+    pub fn new(footer: Arc<Footer>, file: SharedBytes<'a>, wanted: Vec<Wanted>, rows: Range<u64>) -> RowReader<'a> {
         RowReader { footer, file, wanted, group_end: rows.start, rows, open: Vec::new() }
     }
 
@@ -148,7 +139,7 @@ impl RowReader {
         let rows_left = (self.group_end.min(self.rows.end) - row).min(BATCH_ROWS as u64) as usize;
         let mut ready = rows_left;
         for (column, wanted) in self.open.iter_mut().zip(&self.wanted) {
-            let filled = catching_panics(|| column.fill(self.footer.node(wanted.column), rows_left));
+            let filled = catching_panics(|| column.fill(self.footer.node(wanted.column), row, rows_left));
             ready = ready.min(filled.map_err(|error| place(error, &self.footer, wanted, row))?);
         }
         Ok(ready)
@@ -181,5 +172,5 @@ impl RowReader {
 }
 
 fn place(error: ParquetError, footer: &Footer, wanted: &Wanted, row: u64) -> ParquetError {
-    ParquetError { row: Some(row), ..error.in_column(footer.name(wanted.column)) }
+    ParquetError { row: error.row.or(Some(row)), ..error.in_column(footer.name(wanted.column)) }
 }

@@ -98,7 +98,13 @@ fn any_bytes_get_a_sound_answer() {
         let Some(stated) = stated(&headers).map(|stated| Stated { header_row, infer, ..stated }) else { return };
         let sample = Sample { is_complete, ..sample(&data.0) };
         let columns = columns(width, stated).into();
-        let inspector = Inspector { columns, checks_utf8, tolerates_bad_records: tolerates, sets_values_aside: true };
+        let inspector = Inspector {
+            columns,
+            checks_utf8,
+            tolerates_bad_records: tolerates,
+            sets_values_aside: true,
+            ..Inspector::default()
+        };
         match inspector.inspect(&sample) {
             Ok(Some(inspection)) => assert_is_sound(&inspection, &sample, inspector.checks(Depth::Records)),
             Ok(None) => assert!(!is_complete, "there is no longer sample to ask for"),

@@ -3,11 +3,11 @@
 use std::ops;
 
 use crate::format::{
-    BLOCK_BYTES, Checks, EmptyRows, Encoder, FormatError, FormatErrorKind, Position, Shape, Syntax, Text, Wire,
-    without_ctrl_z,
+    BLOCK_BYTES, Checks, EmptyRows, Encoder, Footer, FormatError, FormatErrorKind, Position, Shape, SharedBytes,
+    Syntax, Text, Wire, without_ctrl_z,
 };
 use crate::input::View;
-use crate::plan::{Catalog, Checksum, Piece, Range, Window};
+use crate::plan::{Catalog, Checksum, Piece, Range, Window, checksum_of, open_bytes, undecodable};
 use crate::problem::Problem;
 use crate::warnings::warn;
 
@@ -15,6 +15,14 @@ pub enum ReadError {
     /// The dialect's wire has been raised, and the range has to start over on it.
     Collision,
     Problem(Problem),
+}
+
+impl ReadError {
+    fn of(fault: &FormatError, range: &Range, problem: impl FnOnce() -> Problem) -> ReadError {
+        let FormatErrorKind::Collision { level } = fault.kind else { return ReadError::Problem(problem()) };
+        range.dialect.raise_wire(level);
+        ReadError::Collision
+    }
 }
 
 pub struct BadRecord<'a> {
@@ -75,6 +83,8 @@ pub struct Blocks<'a> {
     checksums: Option<Vec<Checksum>>,
     unopened: &'a [Piece],
     open: Option<Open<'a>>,
+    /// Instead of `open`, in a range of Parquet: the piece, its file, and the bytes read before it.
+    open_rows: Option<(&'a Piece, SharedBytes<'a>, u64)>,
     /// The current block, unless it is the encoder's output.
     verbatim: Option<ops::Range<usize>>,
     /// By the encoders before the current one.
@@ -96,6 +106,7 @@ impl<'a> Blocks<'a> {
             encoder: Encoder::new(&range.dialect.shape, wire, checks),
             unopened: &range.pieces,
             open: None,
+            open_rows: None,
             verbatim: None,
             rounded_earlier: 0,
             records: 0,
@@ -111,19 +122,27 @@ impl<'a> Blocks<'a> {
     pub fn current(&self) -> &[u8] {
         match (&self.open, &self.verbatim) {
             (Some(open), Some(block)) => &open.view[block.clone()],
-            (Some(_), None) => self.encoder.output(),
-            (None, _) => &[],
+            (None, _) if self.open_rows.is_none() => &[],
+            _ => self.encoder.output(),
         }
     }
 
-    fn open(&mut self, piece: &'a Piece, from: u64) -> Result<Open<'a>, Problem> {
-        let Window { mut view, length } = self.range.window(piece, from, self.catalog)?;
+    fn begin_source_of(&mut self, piece: &Piece) {
         let shape = self.catalog.shape(piece.source());
         if !std::ptr::eq(shape, self.shape) {
             self.rounded_earlier = self.rounded();
             (self.shape, self.encoder) = (shape, Encoder::new(shape, self.wire, self.checks));
         }
         self.encoder.begin_source(&self.catalog.sources[piece.source()].name);
+    }
+
+    fn open(&mut self, piece: &'a Piece, from: u64) -> Result<Open<'a>, Problem> {
+        let Window { mut view, length } = self.range.window(piece, from, self.catalog)?;
+        self.begin_source_of(piece);
+        let shape = self.shape;
+        if shape.is_whole_parquet() && from == 0 {
+            self.records += self.rows_in_footer(piece, &view)?;
+        }
         let ends_source = piece.ends_source && from + length as u64 == piece.bytes();
         let end = match &shape.syntax {
             Syntax::Text(text) if ends_source && (text.may_have_tail || text.delimiter != b"\n") => {
@@ -136,6 +155,13 @@ impl<'a> Blocks<'a> {
         }
         let position = Position { offset: 0, starts_source: piece.starts_source && from == 0, ends_source };
         Ok(Open { piece, from, length, view, end, position, counted: piece.span.first.line.map(|line| (0, line)) })
+    }
+
+    fn rows_in_footer(&self, piece: &Piece, bytes: &[u8]) -> Result<u64, Problem> {
+        let source = &self.catalog.sources[piece.source()];
+        let opened = piece.held.is_none().then(|| open_bytes(source)).transpose()?;
+        let footer = Footer::open(opened.as_deref().unwrap_or(&bytes));
+        footer.map(|footer| footer.rows()).map_err(|error| undecodable(source, error))
     }
 
     fn end_before_tail(&self, text: &Text, piece: &Piece, from: u64, view: &mut View<'_>) -> Result<usize, Problem> {
@@ -169,6 +195,9 @@ impl<'a> Blocks<'a> {
 
     /// Moves to the next block, which may be empty. Returns false after the last.
     pub fn advance(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, ReadError> {
+        if self.shape.parquet().is_some() {
+            return self.advance_rows(on_bad);
+        }
         while self.open.as_ref().is_none_or(|open| open.position.offset == open.end) {
             let rest = self
                 .open
@@ -211,17 +240,44 @@ impl<'a> Blocks<'a> {
             }
             !matches!(on_bad, OnBad::Stop)
         });
-        let block = encoded.map_err(|fault| match fault.kind {
-            FormatErrorKind::Collision { level } => {
-                self.range.dialect.raise_wire(level);
-                ReadError::Collision
-            }
-            _ => ReadError::Problem(catalog.problem(source, line_at(fault.at), &fault.kind)),
+        let block = encoded.map_err(|fault| {
+            ReadError::of(&fault, self.range, || catalog.problem(source, line_at(fault.at), &fault.kind))
         })?;
         self.verbatim = block.verbatim.then_some(start..position.offset);
         self.records += block.records;
         self.bytes_read += (position.offset - start) as u64;
         self.add_to_checksum(start);
+        Ok(true)
+    }
+
+    fn advance_rows(&mut self, on_bad: &mut OnBad<'_>) -> Result<bool, ReadError> {
+        if self.open_rows.is_none() || self.encoder.parquet().is_done() {
+            self.open_rows = None;
+            let Some(piece) = self.unopened.split_off_first() else { return Ok(false) };
+            self.begin_source_of(piece);
+            let file = piece.open_rows(self.catalog, self.encoder.parquet()).map_err(ReadError::Problem)?;
+            self.open_rows = Some((piece, file, self.bytes_read));
+        }
+        let (piece, file, read_before) = self.open_rows.as_ref().expect("opened above");
+        let (catalog, source, encoder) = (self.catalog, piece.source(), self.encoder.parquet());
+        let row_of = |fault: &FormatError| fault.at as u64 + 1;
+        let encoded = encoder.encode(&mut |fault, bytes| {
+            if let OnBad::Report(report) = on_bad {
+                report(BadRecord { source, line: row_of(fault), kind: &fault.kind, bytes, original: None });
+            }
+            !matches!(on_bad, OnBad::Stop)
+        });
+        let fail = |fault| ReadError::of(&fault, self.range, || catalog.problem(source, row_of(&fault), &fault.kind));
+        self.records += encoded.map_err(fail)?.records;
+        let read = piece.rows.as_ref().map_or(0, |rows| rows.text_bytes_before(encoder.row()));
+        self.bytes_read = read_before.saturating_add(read);
+        if let Some(checksums) = self.checksums.as_mut().filter(|_| encoder.is_done()) {
+            let checksum = checksum_of(&**file, piece.stretch());
+            checksums.push(checksum.map_err(|error| ReadError::Problem(catalog.sources[source].unreadable(&error)))?);
+            if let Some(known) = self.range.checksums.as_ref().filter(|_| self.unopened.is_empty()) {
+                known.get_or_init(|| std::mem::take(checksums));
+            }
+        }
         Ok(true)
     }
 }

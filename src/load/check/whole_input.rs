@@ -7,7 +7,7 @@ use super::precheck::Precheck;
 use super::ratio::{admit, filtered_max};
 use crate::input::Codec;
 use crate::load::settings::{Commit, Settings};
-use crate::plan::{Catalog, Planner, Range};
+use crate::plan::{Catalog, Planner, Range, Reading};
 use crate::problem::Problem;
 use crate::warnings;
 
@@ -22,7 +22,9 @@ pub fn sources_to_check(settings: &Settings, catalog: &Catalog<'_>) -> Vec<usize
             settings.decoding.codec.is_some()
                 || source.view(0..size.min(8)).map_or(true, |head| Codec::by_magic(&head).is_some())
         };
-        let found = reading.filter(|reading| !reading.dialect.shape.is_whole()).zip(source.size());
+        // Without a survey, it is not known how much a Parquet file holds.
+        let is_sized = |reading: &&Reading| reading.footer.is_some() || reading.dialect.shape.parquet().is_none();
+        let found = reading.filter(is_sized).filter(|reading| !reading.dialect.shape.is_whole()).zip(source.size());
         found.is_some_and(|(reading, size)| !reading.streamed || !is_compressed(size))
     };
     // An atomic load commits nothing early anyway, and a feed must not be held up by one file.
@@ -30,9 +32,14 @@ pub fn sources_to_check(settings: &Settings, catalog: &Catalog<'_>) -> Vec<usize
     if config.dry_run || config.feed || settings.commit == Commit::Staged || settings.stated.trusts_server_casts {
         return Vec::new();
     }
-    let places: Vec<usize> = (0..catalog.sources.len()).filter(is_plain).collect();
-    let bytes: u64 = places.iter().filter_map(|&place| catalog.sources[place].size()).sum();
-    if bytes <= BYTES_MAX { places } else { Vec::new() }
+    let is_small = |places: &[usize]| {
+        places.iter().filter_map(|&place| catalog.text_bytes(place)).fold(0, u64::saturating_add) <= BYTES_MAX
+    };
+    let mut places: Vec<usize> = (0..catalog.sources.len()).filter(is_plain).collect();
+    if !is_small(&places) {
+        places.retain(|&place| catalog.shape(place).parquet().is_none());
+    }
+    if is_small(&places) { places } else { Vec::new() }
 }
 
 /// Fails at one of the records that would end the load. `is_all` says that the planner cuts the load's own ranges.

@@ -141,6 +141,9 @@ impl Survey<'_, '_> {
             catalog.sources[place].let_grow(head);
         }
         let shape = &reading.dialect.shape;
+        if shape.parquet().is_some() {
+            return Ok((true, None));
+        }
         if shape.is_whole() {
             let is_held = is_recent && !unfinished::shows_its_end(shape);
             return Ok((!is_held, is_held.then_some(CUT_OFF)));

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::contents::Contents;
 use super::record::{head_of, stamp_of};
 use crate::input::{Decoding, Head, Interrupt, Source};
-use crate::ledger::{Access, History, RecordedFile, RecordedPiece};
+use crate::ledger::{Access, History, RecordedFile, RecordedPiece, Stretch};
 use crate::problem::Problem;
 
 pub struct Judge<'a> {
@@ -102,12 +102,16 @@ impl Judge<'_> {
         let holds_all =
             to_compare.iter().all(|stretch| stretch.2.is_some() && contents.crc(stretch.0, stretch.1) == stretch.2);
         let has_more = holds_all && (sent.loaded.len() > 1 || contents.reaches_beyond(sent.loaded_end()));
+        // Nothing can be added to a Parquet file, or mended in it.
+        let has_same_end = file.footer.is_none_or(|Stretch(from, to, crc)| {
+            (sent.loaded_end() >= to || contents.crc(from, to) == crc) && !contents.reaches_beyond(to)
+        });
         if (self.interrupt)() {
             return Err(Problem::cancelled());
         }
         let is_indivisible = || sent.has_records && self.history.shapes[file.shape].to_shape().is_whole();
         let head = Head::of(&contents.head);
-        Ok((holds_all && !(has_more && is_indivisible())).then(|| RecordedFile {
+        Ok((holds_all && has_same_end && !(has_more && is_indivisible())).then(|| RecordedFile {
             name: source.name.clone(),
             path: path.into(),
             size: stamp.size,

@@ -74,6 +74,7 @@ pub fn new_batch(
                 head: reading.beginning.map(|(head, _)| (head.bytes, head.hash)),
                 loaded: vec![Stretch(0, reading.start, reading.beginning.map(|(_, crc)| crc))],
                 last_block: None,
+                footer: reading.footer.map(|footer| Stretch(footer.start, footer.end, Some(footer.crc))),
                 has_records: false,
                 is_outside: false,
                 gone_since: None,
@@ -103,7 +104,14 @@ pub fn source_of(file: &RecordedFile, may_grow: bool) -> Source<'static> {
 }
 
 pub fn reading_of(file: &RecordedFile, dialect: Arc<Dialect>) -> Reading {
-    Reading { dialect, start: file.start, streamed: file.access == Access::Streamed, end: file.end, beginning: None }
+    Reading {
+        dialect,
+        start: file.start,
+        streamed: file.access == Access::Streamed,
+        end: file.end,
+        beginning: None,
+        footer: None,
+    }
 }
 
 /// The files of the open batch, or all if there is none.

@@ -139,8 +139,10 @@ impl Uploader<'_> {
         let sent = self.session.load(&request, &mut body);
         let expected = Expected {
             ours: body.tally(),
-            counts_rows: !shape.is_whole()
-                && (job.settings.stated.json_root.is_none() || !shape.leaves_paths_to_server()),
+            counts_rows: match shape.is_whole() {
+                true => shape.is_whole_parquet(),
+                false => job.settings.stated.json_root.is_none() || !shape.leaves_paths_to_server(),
+            },
             is_released: body.gate.is_released,
             label: request.label,
             max_filter_ratio: request.max_filter_ratio,
