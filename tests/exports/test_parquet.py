@@ -229,5 +229,5 @@ class PublishedParquetTest(ExportTest):
             self.assertEqual(loaded.returncode, 0, loaded.stderr[-1500:])
             stored = [zip(columns, row[len(key) :], strict=True) for row in stored_rows(url, flavour)]
 
-        self.assertEqual(Counter(repr([column.parse(cell) for column, cell in row]) for row in stored), expected)
+        self.assertEqual(Counter(repr([cell if cell is None else column.parse(cell) for column, cell in row]) for row in stored), expected)
         self.assertEqual(json.loads(loaded.stdout)["FilteredRows"], arrow.num_rows - expected.total())

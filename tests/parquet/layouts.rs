@@ -39,6 +39,15 @@ fn every_encoding_loads_from_any_row_on() {
 }
 
 #[test]
+fn deltas_between_the_least_and_the_greatest_integer_wrap_around() {
+    let ids = [i32::MIN, i32::MAX, 0, i32::MIN, -1, i32::MAX];
+    let content = Parquet::new("required int32 id;")
+        .column(ids.map(|id| Int(id.into())))
+        .with(|properties| properties.set_dictionary_enabled(false).set_encoding(Encoding::DELTA_BINARY_PACKED));
+    file("a.parquet", content.write()).loads(&ids.map(|id| format!("{id}¦∅")));
+}
+
+#[test]
 fn lists_and_nulls_keep_their_rows_wherever_a_row_group_is_cut() {
     const ROWS: i64 = 2500;
     let items = |id: i64| match id % 5 {

@@ -78,16 +78,24 @@ impl Batch<'_> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gives {
+    Values,
+    Indices,
+    /// 64 bits, of which the lower 32 are the value.
+    WideValues,
+}
+
 pub struct Decoder {
     reader: ColumnReader,
     pages: Sender<Page>,
-    gives_indices: bool,
+    gives: Gives,
 }
 
 impl Decoder {
     pub fn of_values(column: Arc<ColumnDescriptor>) -> Decoder {
         let (pages, inbox) = mpsc::channel();
-        Decoder { reader: get_column_reader(column, Box::new(Inbox(inbox))), pages, gives_indices: false }
+        Decoder { reader: get_column_reader(column, Box::new(Inbox(inbox))), pages, gives: Gives::Values }
     }
 
     /// A dictionary page is like a plain data page without levels.
@@ -107,13 +115,22 @@ impl Decoder {
 
     /// The readers never show a page's indices into the dictionary. With the dictionary 0, 1, 2... they are the values.
     pub fn of_indices(column: &ColumnDescriptor, num_values: u32) -> Result<Decoder> {
-        let integer = Type::primitive_type_builder(column.name(), Physical::INT32).build()?.into();
-        let column =
-            ColumnDescriptor::new(integer, column.max_def_level(), column.max_rep_level(), column.path().clone());
-        let decoder = Decoder { gives_indices: true, ..Decoder::of_values(column.into()) };
+        let decoder = Decoder::of_integers(column, Physical::INT32, Gives::Indices)?;
         let buf = (0..num_values).flat_map(u32::to_le_bytes).collect::<Vec<u8>>().into();
         decoder.feed(Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false });
         Ok(decoder)
+    }
+
+    /// DuckDB writes deltas of 33 bits between 32-bit integers, which only the reader of 64-bit ones takes.
+    pub fn of_int32_deltas(column: &ColumnDescriptor) -> Result<Decoder> {
+        Decoder::of_integers(column, Physical::INT64, Gives::WideValues)
+    }
+
+    fn of_integers(column: &ColumnDescriptor, physical: Physical, gives: Gives) -> Result<Decoder> {
+        let integer = Type::primitive_type_builder(column.name(), physical).build()?.into();
+        let column =
+            ColumnDescriptor::new(integer, column.max_def_level(), column.max_rep_level(), column.path().clone());
+        Ok(Decoder { gives, ..Decoder::of_values(column.into()) })
     }
 
     pub fn feed(&self, page: Page) {
@@ -135,10 +152,13 @@ impl Decoder {
         let mut write_bytes = |value: &[u8], text: &mut Vec<u8>| is_sound &= scalar.write_bytes(value, style, text);
         let batch = Batch { rows, levels, cells };
         let values = match &mut self.reader {
-            Int32ColumnReader(reader) if self.gives_indices => {
+            Int32ColumnReader(reader) if self.gives == Gives::Indices => {
                 let indices = batch.levels.read(reader, rows)?;
                 batch.cells.into_iter().for_each(|cells| cells.push_from_dictionary(&indices));
                 indices.len()
+            }
+            Int64ColumnReader(reader) if self.gives == Gives::WideValues => {
+                batch.read(reader, |value, text| scalar.write_int32(*value as i32, style, text))?
             }
             BoolColumnReader(reader) => batch.read(reader, |value, text| style.write_boolean(*value, text))?,
             Int32ColumnReader(reader) => batch.read(reader, |value, text| scalar.write_int32(*value, style, text))?,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type as Physical};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescriptor;
 
@@ -32,10 +32,10 @@ pub struct Leaf<'a> {
     scalar: Scalar,
     style: Style,
     pages: Pages<'a>,
-    values: Decoder,
+    /// For the current page, unless that holds indices.
+    values: Option<Decoder>,
     /// Present from the dictionary page on.
     indices: Option<Decoder>,
-    is_page_indexed: bool,
     entries_left_in_page: usize,
     batch_rows: usize,
 }
@@ -55,9 +55,8 @@ impl<'a> Leaf<'a> {
             scalar,
             style,
             pages: Pages::new(file, chunk)?,
-            values: Decoder::of_values(chunk.column_descr_ptr()),
+            values: None,
             indices: None,
-            is_page_indexed: false,
             entries_left_in_page: 0,
             batch_rows: 16,
         })
@@ -133,11 +132,7 @@ impl<'a> Leaf<'a> {
     }
 
     fn read(&mut self, rows: usize, is_wanted: bool) -> Result<usize> {
-        let decoder = match (self.is_page_indexed, &mut self.indices) {
-            (false, _) => &mut self.values,
-            (true, Some(indices)) => indices,
-            (true, None) => return Err(damaged("its dictionary is missing")),
-        };
+        let decoder = self.values.as_mut().or(self.indices.as_mut()).expect("a page is open");
         let cells = is_wanted.then_some(&mut self.cells);
         let entries = decoder.read(rows, &mut self.levels, self.scalar, &self.style, cells)?;
         let left = self.entries_left_in_page.checked_sub(entries).filter(|_| entries > 0);
@@ -166,8 +161,12 @@ impl<'a> Leaf<'a> {
             return Err(damaged("the lengths in a page are malformed"));
         }
         self.entries_left_in_page = page.num_values() as usize;
-        self.is_page_indexed = matches!(page.encoding(), Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY);
-        self.indices.as_ref().filter(|_| self.is_page_indexed).unwrap_or(&self.values).feed(page);
+        self.values = match (page.encoding(), self.column.physical_type()) {
+            (Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY, _) => None,
+            (Encoding::DELTA_BINARY_PACKED, Physical::INT32) => Some(Decoder::of_int32_deltas(&self.column)?),
+            _ => Some(Decoder::of_values(self.column.clone())),
+        };
+        self.values.as_ref().or(self.indices.as_ref()).ok_or_else(|| damaged("its dictionary is missing"))?.feed(page);
         Ok(())
     }
 
