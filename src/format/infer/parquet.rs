@@ -66,11 +66,7 @@ fn pick_stated(names: &[String], clues: &Clues<'_>) -> Result<Vec<(usize, String
             [column] => fed.push((column, field.clone())),
             [] if clues.from_name.iter().any(|name| is_same(name)) => {}
             [] => {
-                return Err(format!(
-                    "-H columns: names {}, but the file has only {}",
-                    listed([field]),
-                    listed(names)
-                ));
+                return Err(format!("-H columns: names {}, but the file has only {}", listed([field]), listed(names)));
             }
             _ => return Err(format!("the file has two columns named {}; export it with one", listed([field]))),
         }
