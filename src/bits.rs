@@ -6,27 +6,35 @@ const ONES: u64 = u64::MAX / 0xff;
 pub const LANE_BYTES: usize = 64;
 pub type Lane = [u8; LANE_BYTES];
 
-/// Bit `i` says whether byte `i` passes the test.
+/// Turns eight bytes that are each 0 or 1 into eight bits.
 ///
-/// Each byte first becomes a flag, 0 or 1. Multiplying eight flags by the constant adds a copy of flag `i`
-/// at bit `56 + i`, and no two copies meet, so the top byte of the product holds all eight:
+/// Multiplying by the constant adds a copy of flag `i` at bit `56 + i`, and no two copies meet, so the
+/// top byte of the product holds all eight:
 ///
 /// ```text
-/// bytes     a  ,  b  c  ,  d  e  ,
 /// flags     00 01 00 00 01 00 00 01
 /// top byte  0b1001_0010              (read from the right)
 /// ```
 #[inline(always)]
-pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
+pub fn gather(flags: u64) -> u64 {
+    flags.wrapping_mul(0x0102_0408_1020_4080) >> 56
+}
+
+/// For each eight bytes, a byte whose bit `i` says whether byte `i` passes the test.
+#[inline(always)]
+pub fn mask_bytes(lane: &Lane, test: impl Fn(u8) -> bool) -> [u64; 8] {
     let mut flags = [0_u8; LANE_BYTES];
     for (flag, &byte) in flags.iter_mut().zip(lane) {
         *flag = u8::from(test(byte));
     }
-    let mut mask = 0;
-    for (index, word) in flags.as_chunks::<8>().0.iter().enumerate() {
-        mask |= (u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index);
-    }
-    mask
+    let words = flags.as_chunks::<8>().0;
+    std::array::from_fn(|index| gather(u64::from_le_bytes(words[index])))
+}
+
+/// Bit `i` says whether byte `i` passes the test.
+#[inline(always)]
+pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
+    mask_bytes(lane, test).iter().enumerate().fold(0, |mask, (index, byte)| mask | byte << (8 * index))
 }
 
 /// The bytes from `at`, filled up past the end of `data`.

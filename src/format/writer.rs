@@ -204,7 +204,10 @@ impl<'a> RecordWriter<'a> {
     #[inline]
     pub fn push_safe_member(&mut self, field: usize, value: &[u8]) {
         append(&mut self.output, &self.destinations[field].key);
-        append(&mut self.output, value);
+        match value[0] {
+            b'{' | b'[' => append_on_one_line(&mut self.output, value),
+            _ => append(&mut self.output, value),
+        }
         self.output.push(b',');
     }
 

@@ -1,20 +1,17 @@
 //! Values for JSON columns. The servers keep a document's numbers in 64 bits.
 
 use super::error::ValueError;
-use super::json;
+use super::json::{self, DOUBLE_DIGITS};
 use super::number::Number;
-
-/// It takes this many digits to tell any two 64-bit floats apart.
-const DOUBLE_DIGITS: usize = 17;
 
 /// Checks that `text` is one JSON value, and says whether the server will round a number in it.
 pub fn check(text: &[u8], may_round: bool) -> Result<bool, ValueError> {
     let (mut error, mut is_rounded) = (None, false);
-    let rest = json::walk(text, &mut |scalar| match scalar[0] {
-        b'"' if json::has_risky_escape(scalar) && json::unescape(scalar).is_none() => {
+    let rest = json::walk(text, &mut |scalar, has_escape| match scalar[0] {
+        b'"' if has_escape && json::has_risky_escape(scalar) && json::unescape(scalar).is_none() => {
             error = Some(ValueError::Malformed("valid Unicode text"));
         }
-        b'-' | b'0'..=b'9' if scalar.len() > DOUBLE_DIGITS || scalar.iter().any(|byte| byte | 0x20 == b'e') => {
+        _ if json::is_odd_number(scalar) => {
             let written = str::from_utf8(scalar).unwrap_or_default();
             let count = Number::plain(scalar).map_or(0, |number| number.significant_digits());
             let double = written.parse::<f64>().unwrap_or(f64::INFINITY);

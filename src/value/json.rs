@@ -32,13 +32,48 @@ pub fn before<'a>(text: &'a [u8], rest: &[u8]) -> &'a [u8] {
 #[inline(always)]
 pub fn skip_value(text: &[u8]) -> Option<&[u8]> {
     match text {
-        [b'{' | b'[', ..] => walk(text, &mut |_| ()),
-        _ => skip_scalar(text),
+        [b'{' | b'[', ..] => walk(text, &mut |_, _| ()),
+        _ => skip_scalar(text, &mut false),
     }
 }
 
-/// Like `skip_value`, and shows `visit` each key and scalar. It keeps its own stack, so depth costs no recursion.
-pub fn walk<'a>(mut rest: &'a [u8], visit: &mut impl FnMut(&'a [u8])) -> Option<&'a [u8]> {
+/// What in a value calls for a closer look.
+#[derive(Clone, Copy, Default)]
+pub struct Flags {
+    pub has_escape: bool,
+    /// Inside an array or object, a number that 64 bits may not hold.
+    pub has_odd_number: bool,
+}
+
+impl Flags {
+    /// For a value that has not been looked through.
+    pub const ALL: Flags = Flags { has_escape: true, has_odd_number: true };
+}
+
+/// Like `skip_value`, and raises `flags`.
+#[inline(always)]
+pub fn skip_value_noting<'a>(text: &'a [u8], flags: &mut Flags) -> Option<&'a [u8]> {
+    match text {
+        [b'{' | b'[', ..] => walk(text, &mut |scalar, has_escape| {
+            flags.has_escape |= has_escape;
+            flags.has_odd_number |= is_odd_number(scalar);
+        }),
+        _ => skip_scalar(text, &mut flags.has_escape),
+    }
+}
+
+/// It takes this many digits to tell any two 64-bit floats apart.
+pub const DOUBLE_DIGITS: usize = 17;
+
+#[inline(always)]
+pub fn is_odd_number(scalar: &[u8]) -> bool {
+    matches!(scalar[0], b'-' | b'0'..=b'9')
+        && (scalar.len() > DOUBLE_DIGITS || scalar.iter().any(|byte| byte | 0x20 == b'e'))
+}
+
+/// Like `skip_value`, and shows `visit` each key and scalar, and whether it has an escape.
+/// It keeps its own stack, so depth costs no recursion.
+pub fn walk<'a>(mut rest: &'a [u8], visit: &mut impl FnMut(&'a [u8], bool)) -> Option<&'a [u8]> {
     // One bit for each open bracket, set for an object.
     let (mut objects, mut depth) = ([0_u64; DEPTH_MAX.div_ceil(64)], 0);
     loop {
@@ -52,8 +87,9 @@ pub fn walk<'a>(mut rest: &'a [u8], visit: &mut impl FnMut(&'a [u8])) -> Option<
                 (rest, depth, needs_comma) = (inner, depth + 1, false);
             }
             scalar => {
-                rest = skip_scalar(scalar)?;
-                visit(before(scalar, rest));
+                let mut has_escape = false;
+                rest = skip_scalar(scalar, &mut has_escape)?;
+                visit(before(scalar, rest), has_escape);
             }
         }
         let is_in_object = loop {
@@ -69,8 +105,9 @@ pub fn walk<'a>(mut rest: &'a [u8], visit: &mut impl FnMut(&'a [u8])) -> Option<
             rest = after(b',', rest)?;
         }
         if is_in_object {
-            let after_key = skip_string(rest)?;
-            visit(before(rest, after_key));
+            let mut has_escape = false;
+            let after_key = skip_string_noting(rest, &mut has_escape)?;
+            visit(before(rest, after_key), has_escape);
             rest = after(b':', after_key)?;
         }
     }
@@ -110,9 +147,9 @@ pub fn elements<'a>(text: &'a [u8], mut visit: impl FnMut(&'a [u8])) -> Option<&
 }
 
 #[inline(always)]
-fn skip_scalar(text: &[u8]) -> Option<&[u8]> {
+fn skip_scalar<'a>(text: &'a [u8], has_escape: &mut bool) -> Option<&'a [u8]> {
     match text {
-        [b'"', ..] => skip_string(text),
+        [b'"', ..] => skip_string_noting(text, has_escape),
         [b'n', b'u', b'l', b'l', rest @ ..] | [b't', b'r', b'u', b'e', rest @ ..] => Some(rest),
         [b'f', b'a', b'l', b's', b'e', rest @ ..] => Some(rest),
         number => skip_number(number),
@@ -126,7 +163,7 @@ pub fn skip_string(text: &[u8]) -> Option<&[u8]> {
 
 /// Sets `has_escape` if the string holds a backslash.
 #[inline(always)]
-pub fn skip_string_noting<'a>(text: &'a [u8], has_escape: &mut bool) -> Option<&'a [u8]> {
+fn skip_string_noting<'a>(text: &'a [u8], has_escape: &mut bool) -> Option<&'a [u8]> {
     let mut rest = text.strip_prefix(b"\"")?;
     loop {
         rest = match &rest[bits::find_any_or_control(rest, [b'"', b'\\'])?..] {
@@ -168,7 +205,7 @@ pub fn unescape(string: &[u8]) -> Option<Cow<'_, [u8]>> {
     serde_json::from_slice::<String>(string).ok().map(|text| Cow::Owned(text.into_bytes()))
 }
 
-/// Whether an escape in a well-formed string stands for NUL or may be half of a surrogate pair.
+/// Whether an escape in well-formed JSON stands for NUL or may be half of a surrogate pair.
 pub fn has_risky_escape(mut string: &[u8]) -> bool {
     while let Some(at) = bits::find_any(string, [b'\\']) {
         if let [b'u', b'd' | b'D', b'8'..=b'f', ..] | [b'u', b'0', b'0', b'0', b'0', ..] = &string[at + 1..] {

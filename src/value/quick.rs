@@ -3,7 +3,7 @@
 //! A test is given the bytes from a value onwards and the value's length, so that it can load whole words.
 //! It may fail a safe value, as it does near the end of the data. That only costs time.
 
-use super::number::{FLOAT_DIGITS, Marks, safe_digits};
+use super::number::{FLOAT_DIGITS, safe_digits};
 use super::scalar::Reading;
 use crate::bits::{self, exceeding, non_digits};
 use crate::schema::ColumnType;
@@ -63,7 +63,7 @@ impl Quick {
     pub(super) fn new(kind: &ColumnType, reading: &Reading) -> Quick {
         let number = |whole_max: u32, scale: u32| Quick::Number {
             whole_max: whole_max as usize,
-            scale: if matches!(reading.marks, Marks::BareComma | Marks::Comma) { 0 } else { scale as usize },
+            scale: if reading.marks.has_decimal_comma() { 0 } else { scale as usize },
         };
         match *kind {
             ColumnType::Integer { bits } => Quick::Integer { digits_max: safe_digits(bits) as usize, bits },
@@ -117,28 +117,66 @@ fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
     Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
 }
 
-/// The top bits of the bytes that are no digits, in a value of one to eight bytes. A leading minus counts
-/// as a digit if more follows, which overstates the digits by one at worst.
+/// What a value of up to eight bytes has to be, given which of its bytes are no digits.
+#[derive(Clone, Copy)]
+struct Pattern {
+    /// The minus and the point in their places, and 0 in every other.
+    marks: u64,
+    whole_digits: u8,
+    fraction_digits: u8,
+}
+
+/// By a key with one bit for each byte that is no digit, and one just past the value:
 ///
 /// ```text
-/// word         - 1 2 . 5 , x y    the value is the first five bytes
-/// non_digits   1 . . 1 . 1 1 1
-/// result       . . . 1 . . . .
+/// value   - 1 2 . 5
+/// key     1 0 0 1 0 1     (lowest bit first)
+/// marks   - 0 0 . 0       two whole digits and one after the point
 /// ```
+static PATTERNS: [Pattern; 512] = {
+    // No byte that is compared can be a digit, so nothing matches this.
+    let mut table = [Pattern { marks: b'0' as u64, whole_digits: 0, fraction_digits: 0 }; 512];
+    let mut key = 2_usize;
+    while key < 512 {
+        let (length, sign) = (key.ilog2(), key as u32 & 1);
+        let (point, points) = ((key & !1).trailing_zeros(), (key & !1).count_ones() - 1);
+        if point > sign && (points == 0 || (points == 1 && point + 1 < length)) {
+            let marks = (sign as u64 * b'-' as u64) | (points as u64 * b'.' as u64) << (8 * point % 64);
+            table[key] =
+                Pattern { marks, whole_digits: (point - sign) as u8, fraction_digits: (length - point - points) as u8 };
+        }
+        key += 1;
+    }
+    table
+};
+
+/// By length: the top bit of each byte of the value, and the key's bit just past it.
+static WITHIN: [(u64, usize); 9] = {
+    let mut table = [(0, 1); 9];
+    let mut length = 1;
+    while length < 9 {
+        table[length] = (0x8080_8080_8080_8080 >> (64 - 8 * length), 1 << length);
+        length += 1;
+    }
+    table
+};
+
+/// `None` for a value of over eight bytes.
 #[inline(always)]
-fn odd_bytes(word: u64, length: usize) -> u64 {
-    let others = non_digits(word) & (u64::MAX >> (64 - 8 * length));
-    // `others` is 0 in the second byte only if that is a digit or beyond the value.
-    let has_minus = (word as u8 == b'-') & (length > 1) & (others & 0x8000 == 0);
-    others ^ (u64::from(has_minus) << 7)
+fn is_short_number(onwards: &[u8], length: usize, whole_max: usize, scale: usize) -> Option<bool> {
+    let (word, &(within, end)) = (word_at(onwards, 0)?, WITHIN.get(length)?);
+    let flags = (non_digits(word) & within) >> 7;
+    let Pattern { marks, whole_digits, fraction_digits } = PATTERNS[(bits::gather(flags) as usize | end) % 512];
+    Some(
+        (word & (flags * 0xff) == marks)
+            & (usize::from(whole_digits) <= whole_max)
+            & (usize::from(fraction_digits) <= scale),
+    )
 }
 
 #[inline(always)]
 fn is_integer(onwards: &[u8], length: usize, digits_max: usize, bits: u32) -> bool {
-    match word_at(onwards, 0) {
-        Some(word) if length.wrapping_sub(1) < digits_max.min(8) => odd_bytes(word, length) == 0,
-        _ => is_long_integer(onwards, length, digits_max, bits),
-    }
+    is_short_number(onwards, length, digits_max, 0) == Some(true) || is_long_integer(onwards, length, digits_max, bits)
 }
 
 fn is_long_integer(onwards: &[u8], length: usize, digits_max: usize, bits: u32) -> bool {
@@ -152,15 +190,8 @@ fn is_long_integer(onwards: &[u8], length: usize, digits_max: usize, bits: u32) 
 
 #[inline(always)]
 fn is_number(onwards: &[u8], length: usize, whole_max: usize, scale: usize) -> bool {
-    let Some(word) = word_at(onwards, 0).filter(|_| length.wrapping_sub(1) < 8) else {
-        return is_long_number(onwards, length, whole_max, scale);
-    };
-    let others = odd_bytes(word, length);
-    // 8 if there is no point.
-    let point = others.trailing_zeros() as usize / 8;
-    let is_point = (others & others.wrapping_sub(1) == 0) & ((word >> (8 * point % 64)) as u8 == b'.');
-    let has_fraction = is_point & (length.wrapping_sub(point + 2) < scale);
-    (point.min(length).wrapping_sub(1) < whole_max) & ((others == 0) | has_fraction)
+    is_short_number(onwards, length, whole_max, scale)
+        .unwrap_or_else(|| is_long_number(onwards, length, whole_max, scale))
 }
 
 fn is_long_number(onwards: &[u8], length: usize, whole_max: usize, scale: usize) -> bool {

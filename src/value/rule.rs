@@ -50,11 +50,17 @@ pub struct Rule {
     pub refuses_null: bool,
     pub reading: Reading,
     pub quick: Quick,
+    /// For the elements, if the column is an array.
+    element_quick: Quick,
 }
 
 impl Rule {
     pub fn new(column: Column, refuses_null: bool, reading: Reading) -> Rule {
-        Rule { quick: Quick::new(&column.kind, &reading), column, refuses_null, reading }
+        let element_quick = match &column.kind {
+            ColumnType::Array(element) => Quick::new(element, &reading),
+            _ => Quick::Never,
+        };
+        Rule { quick: Quick::new(&column.kind, &reading), element_quick, column, refuses_null, reading }
     }
 
     /// Appends the spelling that every version of the server stores exactly. After an error, `output` may hold part of it.
@@ -134,13 +140,49 @@ impl Rule {
         Ok((if is_text { Form::Text } else { Form::Json }, is_rounded))
     }
 
-    /// Whether a JSON number or truth value of this length, which `quick` has passed, may stay without quotes.
+    /// Whether a member of a JSON record is in its safe spelling. Its value is the first `length` bytes.
     #[inline(always)]
-    pub fn is_safe_bare(&self, length: usize) -> bool {
-        match self.quick {
-            Quick::Boolean | Quick::Integer { bits: ..=64, .. } => true,
-            Quick::Integer { .. } | Quick::Number { .. } => length <= nested::EXACT_DIGITS,
-            _ => false,
+    pub fn keeps_json(&self, onwards: &[u8], length: usize, flags: json::Flags) -> bool {
+        match onwards[0] {
+            // No escape is shorter than what it stands for, so a text that fits as written fits.
+            b'"' => {
+                self.quick.passes(&onwards[1..], length - 2)
+                    && !(flags.has_escape && json::has_risky_escape(&onwards[..length]))
+            }
+            b'n' => !self.refuses_null,
+            b'{' | b'[' if self.column.kind.is_json() => {
+                !flags.has_odd_number && !(flags.has_escape && json::has_risky_escape(&onwards[..length]))
+            }
+            b'[' => !flags.has_escape && self.keeps_elements(onwards),
+            b'{' => false,
+            _ => keeps_bare(self.quick, onwards, length),
         }
     }
+
+    fn keeps_elements<'a>(&self, onwards: &'a [u8]) -> bool {
+        let quick = self.element_quick;
+        let takes_strings = matches!(quick, Quick::Text { .. } | Quick::Date | Quick::DateTime { .. });
+        let kept = |element: &'a [u8]| {
+            let rest = json::skip_value(element)?;
+            let length = element.len() - rest.len();
+            let is_safe = match element[0] {
+                b'"' => takes_strings && quick.passes(&element[1..], length - 2),
+                b'n' => true,
+                _ => keeps_bare(quick, element, length),
+            };
+            is_safe.then_some(rest)
+        };
+        quick != Quick::Never && json::items(onwards, *b"[]", kept).is_some()
+    }
+}
+
+/// Whether a JSON number or truth value is safe, and may stay without quotes.
+#[inline(always)]
+fn keeps_bare(quick: Quick, onwards: &[u8], length: usize) -> bool {
+    let may_be_bare = match quick {
+        Quick::Boolean | Quick::Integer { bits: ..=64, .. } => true,
+        Quick::Integer { .. } | Quick::Number { .. } => length <= nested::EXACT_DIGITS,
+        _ => false,
+    };
+    may_be_bare && quick.passes(onwards, length)
 }

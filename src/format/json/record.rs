@@ -8,7 +8,7 @@ use crate::format::readings::Readings;
 use crate::format::stated::Update;
 use crate::format::writer::{Destination, RecordWriter, append_on_one_line, bad_value};
 use crate::schema::{Column, ColumnDefault};
-use crate::value::json::{self, after, skip_string_noting, skip_value};
+use crate::value::json::{self, Flags, after};
 use crate::value::{Input, ValueError};
 
 /// What a record without a field's key means.
@@ -100,20 +100,16 @@ impl<'a> Records<'a> {
             let (route, after_key) = self.keys.read(place, member)?;
             place += 1;
             let onwards = after(b':', after_key)?;
-            let mut has_escape = false;
-            let rest = if onwards.starts_with(b"\"") {
-                skip_string_noting(onwards, &mut has_escape)
-            } else {
-                skip_value(onwards)
-            }?;
+            let mut flags = Flags::default();
+            let rest = json::skip_value_noting(onwards, &mut flags)?;
             let value = text.len() - onwards.len()..text.len() - rest.len();
             match route {
-                Route::Exact(field) => self.fill(field, text, value, has_escape, true, &mut found),
+                Route::Exact(field) => self.fill(field, text, value, flags, true, &mut found),
                 Route::Escaped(field) => {
                     found.needs_rewriting = true;
-                    self.fill(field, text, value, has_escape, true, &mut found);
+                    self.fill(field, text, value, flags, true, &mut found);
                 }
-                Route::Alike(field) => self.fill(field, text, value, has_escape, false, &mut found),
+                Route::Alike(field) => self.fill(field, text, value, flags, false, &mut found),
                 Route::Paths(entry) => self.follow_paths(entry, text, value, &mut found),
                 Route::LeftOut | Route::Unpicked => {}
             }
@@ -121,7 +117,7 @@ impl<'a> Records<'a> {
         })?;
         let length = text.len() - rest.len();
         for index in 0..self.keys.whole.len() {
-            self.fill(self.keys.whole[index], text, 0..length, true, false, &mut found);
+            self.fill(self.keys.whole[index], text, 0..length, Flags::ALL, false, &mut found);
         }
         Some((found, length))
     }
@@ -131,7 +127,7 @@ impl<'a> Records<'a> {
             let (field, path) = &self.keys.paths[entry][index];
             if let Some(selected) = path.select(&text[value.clone()]) {
                 let start = selected.as_ptr().addr() - text.as_ptr().addr();
-                self.fill(*field, text, start..start + selected.len(), selected.contains(&b'\\'), false, found);
+                self.fill(*field, text, start..start + selected.len(), Flags::ALL, false, found);
             }
         }
     }
@@ -142,7 +138,7 @@ impl<'a> Records<'a> {
         field: usize,
         text: &[u8],
         value: Range<usize>,
-        has_escape: bool,
+        flags: Flags,
         is_exact: bool,
         found: &mut Found,
     ) {
@@ -165,8 +161,7 @@ impl<'a> Records<'a> {
             found.fields += 1;
             found.required += usize::from(!matches!(self.missing[field], Missing::Leave));
         }
-        let is_safe =
-            is_safe(destination, &text[value.start..], value.len(), has_escape, &self.writer.columns.stated.null);
+        let is_safe = is_safe(destination, &text[value.start..], value.len(), flags, &self.writer.columns.stated.null);
         found.needs_rewriting |= !(is_safe & is_exact);
         *slot = Slot { record: self.record, value, is_exact, is_safe };
     }
@@ -244,18 +239,7 @@ fn is_null_word(destination: &Destination, value: &[u8], nulls: &[String]) -> bo
 
 /// Whether the value at the start of `onwards` is in its safe spelling.
 #[inline(always)]
-fn is_safe(destination: &Destination, onwards: &[u8], length: usize, has_escape: bool, nulls: &[String]) -> bool {
-    let value = &onwards[..length];
-    match (&destination.rule, onwards[0]) {
-        _ if is_null_word(destination, value, nulls) => false,
-        // It may span lines.
-        (_, b'{' | b'[') => false,
-        (None, _) => true,
-        // No escape is shorter than what it stands for, so a text that fits as written fits.
-        (Some(rule), b'"') => {
-            rule.quick.passes(&onwards[1..], length - 2) && !(has_escape && json::has_risky_escape(value))
-        }
-        (Some(rule), b'n') => !rule.refuses_null,
-        (Some(rule), _) => rule.quick.passes(onwards, length) && rule.is_safe_bare(length),
-    }
+fn is_safe(destination: &Destination, onwards: &[u8], length: usize, flags: Flags, nulls: &[String]) -> bool {
+    !is_null_word(destination, &onwards[..length], nulls)
+        && destination.rule.as_ref().is_none_or(|rule| rule.keeps_json(onwards, length, flags))
 }

@@ -5,7 +5,7 @@ use super::syntax::Text;
 use crate::bits::{self, LANE_BYTES};
 use crate::format::lines::{line_boundary, overlaps_itself};
 
-/// Quote state is first sought within this many bytes of a cut.
+/// Quote state is sought within this many bytes of a cut, before everything is read for it.
 pub const RESYNC_BYTES: usize = 4096;
 
 impl Text {
@@ -58,11 +58,12 @@ impl Text {
         let data = &data[..=bits::rfind_byte(data, quote)?];
         // Almost any quoted value leads both possible states to the same one. Then what came
         // before does not matter.
-        let near = data.len().saturating_sub(RESYNC_BYTES);
-        let near = (1..=near).rev().find(|&at| data[at - 1] != quote).unwrap_or(0);
-        let if_closed = self.follow_quotes(data, near, None);
-        if near == 0 || if_closed == self.follow_quotes(data, near, Some(0)) {
-            return if_closed;
+        for distance in [RESYNC_BYTES / 16, RESYNC_BYTES] {
+            let near = (1..=data.len().saturating_sub(distance)).rev().find(|&at| data[at - 1] != quote).unwrap_or(0);
+            let if_closed = self.follow_quotes(data, near, None);
+            if near == 0 || if_closed == self.follow_quotes(data, near, Some(0)) {
+                return if_closed;
+            }
         }
         self.follow_quotes(data, 0, None)
     }

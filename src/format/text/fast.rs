@@ -10,7 +10,7 @@ use super::transcribe::Transcriber;
 use crate::bits;
 use crate::format::block::{Checks, Depth, as_utf8};
 use crate::format::writer::{Destination, NULL, RecordWriter};
-use crate::value::{Input, Quick};
+use crate::value::Input;
 
 pub struct FastPath<'a> {
     text: &'a Text,
@@ -76,32 +76,46 @@ impl<'a> FastPath<'a> {
         nulls: &mut Nulls<'_>,
     ) -> Option<Taken> {
         let (text, block) = (self.text, &data[..length]);
-        if may_repeat(text, block) || self.raises_doubt(block) {
-            return None;
-        }
         let marks = |separator: &[u8], delimiter: &[u8]| Marks { separator: separator[0], delimiter: delimiter[0] };
         let to = marks(&writer.wire.separator, &writer.wire.delimiter);
-        let as_it_lies = match (writer.wire.level, &text.separator[..], &text.delimiter[..]) {
-            (0, [_], [_]) => self.count(block, to, [text.quote, text.escape]),
-            (0, _, [_]) if !text.trailing_separator && self.checks.depth == Depth::Quick && !self.sifts() => {
-                self.count(block, to, [text.quote, text.escape])
+        let may_lie = match (writer.wire.level, &text.separator[..], &text.delimiter[..]) {
+            // A look at the first records spares most blocks that need rewriting a pass.
+            _ if text
+                .quote
+                .or(text.escape)
+                .is_some_and(|byte| bits::find_any(&block[..length.min(256)], [byte]).is_some()) =>
+            {
+                false
             }
-            _ => None,
+            (0, [_], [_]) => true,
+            (0, _, [_]) => !text.trailing_separator && self.checks.depth == Depth::Quick && !self.sifts(),
+            _ => false,
         };
+        // The pass with the most work goes first, since its work hides the wait for memory.
+        if may_lie && self.sifts() {
+            self.sifter.split(block, to)?;
+        }
+        let as_it_lies = may_lie.then(|| self.count(block, to, [text.quote, text.escape])).flatten();
         let records = match as_it_lies {
             Some(records) => records,
             None => {
                 writer.wire.single_bytes()?;
                 self.transcriber.run(block, text, to).then_some(())?;
+                if self.sifts() {
+                    self.sifter.split(self.transcriber.output(), to)?;
+                }
                 self.count(self.transcriber.output(), to, [None, None])?
             }
         };
+        if may_repeat(text, block) || self.raises_doubt(block) {
+            return None;
+        }
         let plain = if as_it_lies.is_some() { block } else { self.transcriber.output() };
         let width = self.width + usize::from(text.trailing_separator);
         // Without its quotes, an empty last value looks like a trailing separator.
         let counts_fields = self.checks.depth != Depth::Quick || (text.trailing_separator && as_it_lies.is_none());
         let is_even = match self.sifts() {
-            true => self.sifter.split(plain, to, records as usize, width),
+            true => self.sifter.has_width(plain, to, records as usize, width),
             false => !counts_fields || self.width == 0 || has_width(plain, to, width),
         };
         is_even.then_some(())?;
@@ -110,15 +124,7 @@ impl<'a> FastPath<'a> {
         let mut splice = Splice { plain, unwritten, copied: None };
         if self.sifts() {
             let onwards = if as_it_lies.is_some() { data } else { self.transcriber.output_with_slack() };
-            let is_padded = |test: &FieldTest| matches!(test.quick, Quick::PaddedText { .. });
-            let has_nul = self.tests.iter().any(is_padded) && bits::any_byte(plain, |byte| byte == 0);
-            self.sifter.test(
-                onwards,
-                width,
-                &self.tests,
-                has_nul,
-                as_it_lies.is_some() && nulls.ignores_bare_empties(),
-            );
+            self.sifter.test(onwards, width, &self.tests, as_it_lies.is_some() && nulls.ignores_bare_empties());
             if writer.has_values_from_name() {
                 self.sifter.suspect_all(self.width - 1, width);
             }

@@ -143,7 +143,9 @@ impl Transcriber {
             let quotes = quote.map_or(0, |quote| bits::mask(&lane, |byte| byte == quote)) & !protected;
             let marks = bits::mask(&lane, |byte| (byte == from.separator) | (byte == from.delimiter)) & !protected;
             let inside = bits::between_quotes(quotes, &mut open);
-            self.nulls.drain(..).all(|at| inside >> (at - base) & 1 == 0).then_some(())?;
+            if escape.is_some() {
+                self.nulls.drain(..).all(|at| inside >> (at - base) & 1 == 0).then_some(())?;
+            }
             let (opening, closing) = (quotes & inside, quotes & !inside);
             let follows_closing = closing << 1 | after_closing;
             let mut returns = 0;
