@@ -352,7 +352,9 @@ impl<'a> Run<'a> {
             (sizes, job.settings.config.memory_max),
             earlier,
         );
-        whole_input::check(job.settings, Precheck { catalog, ..job.precheck() }, planner, is_all)
+        let clean = whole_input::check(job.settings, Precheck { catalog, ..job.precheck() }, planner, is_all)?;
+        job.findings.locked().checked_ahead = clean;
+        Ok(())
     }
 
     fn explain_taken_label(&self, problem: Problem, state: &RunState<'_>) -> Problem {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::check::dry_run::Checked;
+use super::check::whole_input::CleanRanges;
 use super::report::Request;
 use crate::problem::{Cause, Problem};
 
@@ -17,6 +18,9 @@ pub struct Findings {
     pub records: BTreeMap<u64, u64>,
     pub requests: BTreeMap<u64, Request>,
     pub checked: BTreeMap<u64, Checked>,
+    pub checked_ahead: CleanRanges,
+    /// Set once the server has filtered a record that passed here.
+    pub has_server_filtered: bool,
     /// Stored by this run.
     pub sent_rows: u64,
     pub rounded_values: u64,

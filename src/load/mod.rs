@@ -1,5 +1,6 @@
 //! Getting ranges into the table exactly once: the thread pool, retries, commit order and ledger.
 
+mod admission;
 mod batch;
 mod check;
 mod commit;

@@ -151,6 +151,58 @@ fn rejects_are_listed_once_and_in_order_across_workers_retries_and_a_resume() {
     }
 }
 
+/// Of a pipe, so that it is not read ahead, and large enough to be checked only while it is sent.
+fn long_records(is_bad: impl Fn(usize) -> bool) -> String {
+    records(12_000, |id| if is_bad(id) { format!("x,{id:0200}\n") } else { format!("{id},{id:0200}\n") })
+}
+
+#[test]
+fn a_large_range_is_sent_once_and_its_rejects_are_listed_once_after_a_retry() {
+    for scene in scenes(PAIRS) {
+        let flags = [REJECTS, "-H", "max_filter_ratio:0.01", "--auto_retry_interval=0", "-"];
+        let bad: Vec<u64> = (1000..=12_000).step_by(1000).collect();
+
+        let finished = scene.load_stdin(&flags, long_records(|id| id % 1000 == 0)).exits(0);
+        assert_eq!((rejected_lines(&scene), counts(&finished)), (bad.clone(), [12_000, 11_988, 12, 0]));
+        assert_eq!(scene.server.uploads().len(), 1);
+
+        scene.server.inject(Fault::cut_body_at(600_000));
+        scene.load_stdin(&flags, long_records(|id| id % 1000 == 0)).exits(0);
+        assert_eq!((rejected_lines(&scene), scene.rows().len()), (bad, 2 * 11_988));
+    }
+}
+
+#[test]
+fn a_large_range_with_too_many_bad_records_commits_nothing_and_lists_them_all() {
+    for scene in scenes(PAIRS) {
+        for (every, count) in [(50, 240), (1, 11_000)] {
+            let content = long_records(|id| id % every == 0 && (every > 1 || id > 1000));
+
+            scene
+                .load_stdin(&[REJECTS, "-H", "max_filter_ratio:0.01", "-"], content)
+                .exits(1)
+                .says(&format!("{count} of 12000"));
+
+            assert_eq!((rejected_lines(&scene).len(), scene.rows().len()), (count, 0));
+        }
+    }
+}
+
+#[test]
+fn a_large_range_in_which_the_server_filters_more_is_sent_again_with_what_is_left_of_the_ratio() {
+    // A computed column is checked by the server alone.
+    let flags = [REJECTS, "-H", "columns:raw,v,id=raw", "-"];
+    for scene in scenes(REQUIRED) {
+        let content = long_records(|id| id == 7000) + "short\n";
+
+        scene.load_stdin(&[&["-H", "max_filter_ratio:0.0001"], &flags[..]].concat(), content.clone()).exits(1);
+        assert!(scene.rows().is_empty());
+
+        let finished = scene.load_stdin(&[&["-H", "max_filter_ratio:0.0002"], &flags[..]].concat(), content).exits(0);
+        assert_eq!((rejected_lines(&scene), counts(&finished)), (vec![12_001], [12_001, 11_999, 2, 0]));
+    }
+}
+
 #[test]
 fn the_rejects_file_may_be_neither_an_input_nor_unwritable() {
     for scene in scenes(PAIRS) {

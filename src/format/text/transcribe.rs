@@ -123,6 +123,7 @@ impl Transcriber {
         let (quote, drops_returns) = (text.quote, text.drops_returns());
         let escape = text.escape.filter(|&escape| bits::any_byte(block, |byte| byte == escape));
         self.decoded.clear();
+        self.nulls.clear();
         let keeps_marks = (from.separator, from.delimiter) == (to.separator, to.delimiter);
         let is_new_mark = |byte: u8| !keeps_marks & ((byte == to.separator) | (byte == to.delimiter));
         let is_return = |byte: u8| drops_returns & (byte == b'\r');

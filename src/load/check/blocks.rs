@@ -89,6 +89,9 @@ pub struct Blocks<'a> {
     verbatim: Option<ops::Range<usize>>,
     /// By the encoders before the current one.
     rounded_earlier: u64,
+    /// Set for a range that is known to go as it lies.
+    skips_encoding: bool,
+    pub is_all_verbatim: bool,
     pub records: u64,
     pub bytes_read: u64,
 }
@@ -109,9 +112,16 @@ impl<'a> Blocks<'a> {
             open_rows: None,
             verbatim: None,
             rounded_earlier: 0,
+            skips_encoding: false,
+            is_all_verbatim: matches!(range.dialect.shape.syntax, Syntax::Text(_) | Syntax::Json(_)),
             records: 0,
             bytes_read: 0,
         }
+    }
+
+    /// For a range that has been read before, and found to need no change. Its records are not counted again.
+    pub fn skip_encoding(&mut self) {
+        (self.skips_encoding, self.encoder) = (true, Encoder::Whole);
     }
 
     /// How many values have been rounded so far.
@@ -131,7 +141,9 @@ impl<'a> Blocks<'a> {
         let shape = self.catalog.shape(piece.source());
         if !std::ptr::eq(shape, self.shape) {
             self.rounded_earlier = self.rounded();
-            (self.shape, self.encoder) = (shape, Encoder::new(shape, self.wire, self.checks));
+            self.encoder =
+                if self.skips_encoding { Encoder::Whole } else { Encoder::new(shape, self.wire, self.checks) };
+            self.shape = shape;
         }
         self.encoder.begin_source(&self.catalog.sources[piece.source()].name);
     }
@@ -244,6 +256,7 @@ impl<'a> Blocks<'a> {
             ReadError::of(&fault, self.range, || catalog.problem(source, line_at(fault.at), &fault.kind))
         })?;
         self.verbatim = block.verbatim.then_some(start..position.offset);
+        self.is_all_verbatim &= block.verbatim;
         self.records += block.records;
         self.bytes_read += (position.offset - start) as u64;
         self.add_to_checksum(start);

@@ -14,6 +14,8 @@ pub struct RecordCounts {
     pub good: u64,
     pub bad: u64,
     pub rounded: u64,
+    /// The wire level at which all of it can go as it lies, if it can.
+    pub verbatim_at: Option<u32>,
     /// The first bad records, each as a line for the user.
     pub first_faults: Vec<String>,
     /// What ended the reading early.
@@ -23,6 +25,13 @@ pub struct RecordCounts {
 impl RecordCounts {
     pub fn records(&self) -> u64 {
         self.good + self.bad
+    }
+
+    pub fn add_bad(&mut self, catalog: &Catalog<'_>, bad: &BadRecord<'_>) {
+        self.bad += 1;
+        if self.first_faults.len() < FAULTS_SHOWN {
+            self.first_faults.push(catalog.describe_flaw(bad.source, bad.line, bad.kind));
+        }
     }
 }
 
@@ -43,10 +52,7 @@ impl Precheck<'_> {
                 found += 1;
                 // After a collision the same records come by again.
                 if found > counted.bad {
-                    counted.bad = found;
-                    if counted.first_faults.len() < FAULTS_SHOWN {
-                        counted.first_faults.push(self.catalog.describe_flaw(bad.source, bad.line, bad.kind));
-                    }
+                    counted.add_bad(self.catalog, &bad);
                     report(&bad);
                 }
             };
@@ -60,6 +66,7 @@ impl Precheck<'_> {
                 }
             };
             (counted.good, counted.rounded) = (blocks.records, blocks.rounded());
+            counted.verbatim_at = blocks.is_all_verbatim.then_some(wire.level);
             counted.problem = match error {
                 Some(ReadError::Collision) => continue,
                 Some(ReadError::Problem(problem)) => Some(problem),

@@ -20,6 +20,7 @@ use crate::sync::Locked;
 use crate::warnings::warn;
 
 const BATCH_BYTES: usize = 256 << 10;
+const HELD_BYTES_MAX: usize = 2 << 20;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -86,7 +87,7 @@ impl Rejects {
     }
 
     pub fn batch(&self, range: u64) -> Batch<'_> {
-        Batch { rejects: self, range, lines: Vec::new(), written: None }
+        Batch { rejects: self, range, lines: Vec::new(), written: None, is_held: false }
     }
 
     pub fn put_in_order(&self) {
@@ -137,9 +138,19 @@ pub struct Batch<'a> {
     range: u64,
     lines: Vec<u8>,
     written: Option<io::Result<()>>,
+    is_held: bool,
 }
 
 impl Batch<'_> {
+    /// Makes it write nothing before `finish`.
+    pub fn held(self) -> Self {
+        Batch { is_held: true, ..self }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.lines.len() >= HELD_BYTES_MAX
+    }
+
     pub fn add(&mut self, file: Option<&str>, line: Option<u64>, reason: &str, record: &[u8]) {
         self.add_line(file, line, reason, record, None);
     }
@@ -163,7 +174,7 @@ impl Batch<'_> {
         let line = Line { range: self.range, file, line, reason, record: text.filter(|_| is_known), record_base64 };
         serde_json::to_writer(&mut self.lines, &line).expect("a vector takes any line");
         self.lines.push(b'\n');
-        if self.lines.len() >= BATCH_BYTES {
+        if self.lines.len() >= BATCH_BYTES && !self.is_held {
             self.write();
         }
     }

@@ -1,18 +1,23 @@
 //! Reading a small input through before any of it is sent, so that a bad record leaves the table untouched.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Mutex, OnceLock};
 use std::thread;
 
-use super::precheck::Precheck;
+use super::precheck::{Precheck, RecordCounts};
 use super::ratio::{admit, filtered_max};
 use crate::input::Codec;
 use crate::load::settings::{Commit, Settings};
-use crate::plan::{Catalog, Planner, Range, Reading};
+use crate::plan::{Catalog, Planner, Range, Reading, Span};
 use crate::problem::Problem;
+use crate::sync::Locked;
 use crate::warnings;
 
 /// Reading this much twice takes a fraction of a second.
 const BYTES_MAX: u64 = 256 << 20;
+
+/// The ranges in which no record is bad, by number.
+pub type CleanRanges = HashMap<u64, (Span, RecordCounts)>;
 
 /// The places of the sources that are checked ahead: files and bytes that need no decompressing.
 pub fn sources_to_check(settings: &Settings, catalog: &Catalog<'_>) -> Vec<usize> {
@@ -48,13 +53,13 @@ pub fn check(
     precheck: Precheck<'_>,
     mut planner: Planner<'_>,
     is_all: bool,
-) -> Result<(), Problem> {
-    let Some(first) = planner.next_range()? else { return Ok(()) };
+) -> Result<CleanRanges, Problem> {
+    let Some(first) = planner.next_range()? else { return Ok(CleanRanges::new()) };
     // A single range is checked while it is sent, and commits only after that.
     if is_all && planner.is_exhausted() {
-        return Ok(());
+        return Ok(CleanRanges::new());
     }
-    let found = OnceLock::new();
+    let (found, clean) = (OnceLock::new(), Mutex::new(CleanRanges::new()));
     let check_range = |range: Range| {
         let mut counted = precheck.read(&range, &mut |_| {});
         let is_judged = is_all || settings.max_filter_ratio == 0.0;
@@ -62,6 +67,9 @@ pub fn check(
         let judged =
             counted.problem.take().map_or_else(|| admit(settings, precheck.catalog, &range, &counted, bad_max), Err);
         judged.unwrap_or_else(|problem| drop(found.set(problem)));
+        if is_all && counted.bad == 0 {
+            clean.locked().insert(range.number, (range.span(), counted));
+        }
     };
     let (sender, receiver) = crossbeam_channel::bounded::<Range>(0);
     thread::scope(|scope| {
@@ -85,5 +93,5 @@ pub fn check(
         }
         Ok::<(), Problem>(())
     })?;
-    found.into_inner().map_or(Ok(()), Err)
+    found.into_inner().map_or_else(|| Ok(std::mem::take(&mut *clean.locked())), Err)
 }

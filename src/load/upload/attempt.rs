@@ -1,5 +1,6 @@
 //! Delivering one range: attempt after attempt under one label, until it is in or cannot be.
 
+use std::cell::OnceCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -10,10 +11,11 @@ use super::outcome::Expected;
 use super::response::Exchange;
 use super::uploader::Uploader;
 use crate::ledger::{RangeState, Tally};
+use crate::load::admission::{SetAside, admit};
 use crate::load::check::precheck::RecordCounts;
-use crate::load::check::ratio::filtered_max;
 use crate::load::commit::error::DeliveryError;
 use crate::load::commit::settle::{LabelWait, ONLY_BACKENDS, RESEND_SETTLES_FOR};
+use crate::load::config::Rerun;
 use crate::load::job::Job;
 use crate::load::report::Request;
 use crate::load::settings::Commit;
@@ -29,12 +31,15 @@ use crate::warnings::warn;
 /// A resend that has to settle an earlier attempt must come before the server can forget its label.
 const RESEND_PAUSE_MAX: Duration = Duration::from_secs(2);
 
-impl Uploader<'_> {
+/// A smaller range is read twice sooner than it is sent twice.
+const ONE_PASS_BYTES_MIN: u64 = 1 << 20;
+
+impl<'a> Uploader<'a> {
     pub fn deliver(
         job: &Job<'_>,
         session: &mut Session,
         range: &Range,
-        counted: Option<&RecordCounts>,
+        counted: &OnceCell<RecordCounts>,
     ) -> Result<(), Problem> {
         let retrier = Retrier::new(session, job.settings.config.retry);
         let mut uploader = Uploader::new(job, session, range, counted);
@@ -115,11 +120,15 @@ impl Uploader<'_> {
         if unsettled_since.is_some_and(|since| !since.is_within(RESEND_SETTLES_FOR)) {
             return Err(Cause::Server.says(ONLY_BACKENDS).into());
         }
-        let had_transaction = self.failures > 0 || self.known().is_some();
+        // A run that was killed may have left the label aborted, with no trace in the ledger.
+        let is_label_old = job.settings.config.label.is_some() || job.settings.config.rerun == Rerun::Resume;
+        let had_transaction = self.failures > 0 || self.known().is_some() || is_label_old || self.has_tried_one_pass;
+        let set_aside = self.screen()?;
+        let is_one_pass = set_aside.is_some();
         let ticket = job.order.enter(range.number)?;
         let wire = range.dialect.wire();
         let compresses = job.compresses.load(Relaxed) && !shape.is_whole();
-        let encoded = EncodedRange::new(job, range, &wire, self.counted, compresses);
+        let encoded = EncodedRange::new(job, range, &wire, self.counted, set_aside, compresses);
         let mut body = Body::new(range, &job.meter, encoded, CommitGate::new(job, range, ticket, unsettled_since));
         if !body.has_records()? {
             return Ok(self.complete(RangeState::Passed(Tally { estimated: false, ..body.tally() }))?);
@@ -131,7 +140,7 @@ impl Uploader<'_> {
         let request = LoadRequest {
             label: Some(label.as_str()).filter(|_| job.settings.commit != Commit::Grouped),
             compression: if compresses { Some("lz4") } else { shape.codec_name() },
-            max_filter_ratio: self.server_ratio(),
+            max_filter_ratio: self.server_ratio(is_one_pass),
             input_bytes: range.bytes,
             ..job.target.request(job.settings, shape, &wire)
         };
@@ -161,6 +170,7 @@ impl Uploader<'_> {
                 was_unsettled,
                 had_transaction,
                 is_piecemeal,
+                is_one_pass,
             });
         };
         self.has_held_label = true;
@@ -172,6 +182,27 @@ impl Uploader<'_> {
             }
             error => error,
         })
+    }
+
+    /// Sets the bad records aside before the range is sent, or gives the means to do so meanwhile.
+    fn screen(&mut self) -> Result<Option<SetAside<'a>>, Problem> {
+        let (job, range, settings) = (self.job, self.range, self.job.settings);
+        // A group commit cannot be taken back once it has begun.
+        let is_grouped = settings.commit == Commit::Grouped;
+        if self.counted.get().is_some() || range.dialect.shape.is_whole() || !(settings.sets_aside() || is_grouped) {
+            return Ok(None);
+        }
+        // The server has to be told up front how many rows it may filter. In one pass that is none.
+        let may_filter = job.target.table().columns.is_empty()
+            || settings.stated.trusts_server_casts
+            || job.findings.locked().has_server_filtered;
+        if !(is_grouped || may_filter || self.has_tried_one_pass || range.bytes < ONE_PASS_BYTES_MIN) {
+            self.has_tried_one_pass = true;
+            return Ok(Some(SetAside::new(job, range)));
+        }
+        let counted = admit(job, range)?;
+        self.counted.get_or_init(|| counted);
+        Ok(None)
     }
 
     fn begin_label_wait(&self) -> LabelWait {
@@ -186,13 +217,14 @@ impl Uploader<'_> {
     }
 
     /// What is left of `max_filter_ratio` after the records that were set aside here.
-    fn server_ratio(&self) -> f64 {
+    fn server_ratio(&self, is_one_pass: bool) -> f64 {
         let ratio = self.job.settings.max_filter_ratio;
-        match self.counted {
+        match self.counted.get() {
             // An atomic load judges the whole input afterwards.
             _ if self.job.settings.commit == Commit::Staged && ratio > 0.0 => 1.0,
-            Some(counted) if counted.bad > 0 => {
-                match filtered_max(ratio, counted.records()).saturating_sub(counted.bad) {
+            _ if is_one_pass => 0.0,
+            Some(counted) if counted.bad > 0 || self.job.settings.config.feed => {
+                match self.job.filtered_max(counted.records()).saturating_sub(counted.bad) {
                     0 => 0.0,
                     left => ((left as f64 + 0.5) / counted.good as f64).min(1.0),
                 }

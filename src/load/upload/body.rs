@@ -41,11 +41,11 @@ impl<'a> Body<'a> {
         Tally::estimate(self.encoded.records(), self.encoded.records_set_aside(), self.wire_bytes)
     }
 
-    /// Whether some rows may have committed even if the request as a whole fails.
     pub fn rounded_values(&self) -> u64 {
         self.encoded.rounded_values()
     }
 
+    /// Whether some rows may have committed even if the request as a whole fails.
     pub fn may_commit_in_part(&self) -> bool {
         self.gate.is_released && self.gate.commits_piecemeal(self.encoded.records())
     }

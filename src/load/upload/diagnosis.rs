@@ -1,5 +1,6 @@
 //! Showing users the rows that the server refused.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::encoded::EncodedRange;
@@ -26,7 +27,7 @@ pub struct Diagnosis<'a> {
     pub session: &'a mut Session,
     pub range: &'a Range,
     pub wire: &'a Wire,
-    pub counted: Option<&'a RecordCounts>,
+    pub counted: &'a OnceCell<RecordCounts>,
     pub reply: &'a Reply,
 }
 
@@ -89,7 +90,7 @@ impl Diagnosis<'_> {
     /// Those of the logged rows that are no record of the request. For most reasons a server logs its own
     /// rendering of the values, or nothing.
     fn never_sent<'r>(&self, mut rows: HashSet<&'r [u8]>) -> HashSet<&'r [u8]> {
-        let mut encoded = EncodedRange::new(self.job, self.range, self.wire, self.counted, false);
+        let mut encoded = EncodedRange::new(self.job, self.range, self.wire, self.counted, None, false);
         let delimiter = &self.wire.delimiter[..];
         let is_readable = !self.range.dialect.shape.is_whole() && !delimiter.is_empty();
         let is_wanted = |rows: &HashSet<&[u8]>| rows.iter().any(|row| !row.is_empty()) && !self.job.stop.is_cancelled();

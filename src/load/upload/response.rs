@@ -13,6 +13,7 @@ use crate::load::settings::Commit;
 use crate::log_prefix::LogPrefix;
 use crate::problem::Cause;
 use crate::server::{Reply, ServerError, ServerErrorKind, Verdict};
+use crate::sync::Locked;
 use crate::warnings::warn;
 
 /// What was sent in one attempt, and what came back.
@@ -26,6 +27,8 @@ pub struct Exchange<'a> {
     pub had_transaction: bool,
     /// Whether some rows may have committed even if the request as a whole failed.
     pub is_piecemeal: bool,
+    /// Whether the server was allowed to filter nothing, only because our own count was not yet known.
+    pub is_one_pass: bool,
 }
 
 impl Uploader<'_> {
@@ -87,7 +90,7 @@ impl Uploader<'_> {
     }
 
     fn rolled_back(&mut self, failure: ServerError, exchange: Exchange<'_>) -> Result<(), DeliveryError> {
-        let Exchange { wire, expected, sent, was_compressed, was_unsettled, .. } = exchange;
+        let Exchange { wire, expected, sent, was_compressed, was_unsettled, is_one_pass, .. } = exchange;
         // A refusal that came before the label was looked at says nothing about an earlier attempt.
         let found_label_free = sent.as_ref().is_ok_and(|reply| reply.transaction.is_some());
         if expected.is_released && self.job.settings.commit != Commit::Staged && (found_label_free || !was_unsettled) {
@@ -100,6 +103,10 @@ impl Uploader<'_> {
             self.unstage(sent.as_ref().ok().and_then(|reply| reply.transaction))?;
         }
         match (failure.kind, &sent) {
+            (ServerErrorKind::BadData, _) if is_one_pass => {
+                self.job.findings.locked().has_server_filtered = true;
+                Err(DeliveryError::StartOver)
+            }
             (ServerErrorKind::NothingToStore, Ok(reply)) => {
                 let Some(tally) = expected.explain_emptiness(reply, self.job.settings.options.get("where").is_some())
                 else {

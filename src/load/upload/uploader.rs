@@ -1,5 +1,7 @@
 //! What is known about a range while it is being delivered, and recording what becomes of it.
 
+use std::cell::OnceCell;
+
 use crate::ledger::{Known, Moment, RangeState};
 use crate::load::check::precheck::RecordCounts;
 use crate::load::commit::settle::{Settler, may_arrive, range_label};
@@ -14,11 +16,13 @@ pub struct Uploader<'a> {
     pub(super) job: &'a Job<'a>,
     pub(super) session: &'a mut Session,
     pub(super) range: &'a Range,
-    pub(super) counted: Option<&'a RecordCounts>,
+    pub(super) counted: &'a OnceCell<RecordCounts>,
     pub(super) label: String,
-    /// Attempts that have failed, other than by starting over.
     /// In the last attempt.
     pub(super) rounded_values: u64,
+    /// Whether an attempt has set records aside as it went. Only the first may.
+    pub(super) has_tried_one_pass: bool,
+    /// Attempts that have failed, other than by starting over.
     pub(super) failures: u32,
     /// Whether a load that is running under the label would be ours.
     pub(super) has_held_label: bool,
@@ -37,7 +41,7 @@ impl<'a> Uploader<'a> {
         job: &'a Job<'a>,
         session: &'a mut Session,
         range: &'a Range,
-        counted: Option<&'a RecordCounts>,
+        counted: &'a OnceCell<RecordCounts>,
     ) -> Uploader<'a> {
         let earlier = job.ledger.history().ranges.get(&range.number).map(|known| known.standing.clone());
         let is_random = job.settings.config.label.is_none();
@@ -50,6 +54,7 @@ impl<'a> Uploader<'a> {
             counted,
             label: range_label(&job.ledger.header.id, range.number),
             rounded_values: 0,
+            has_tried_one_pass: false,
             failures: 0,
             has_held_label: is_random || is_unsure || earlier == Some(RangeState::Unstaged),
             may_have_committed: is_random || is_unsure,
