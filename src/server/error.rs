@@ -29,7 +29,13 @@ pub enum ServerErrorKind {
 
 impl ServerErrorKind {
     pub fn says(self, message: impl Into<String>) -> ServerError {
-        ServerError { kind: self, message: message.into(), is_from_gateway: false, may_have_run: false }
+        ServerError {
+            kind: self,
+            message: message.into(),
+            is_from_gateway: false,
+            is_stall: false,
+            may_have_run: false,
+        }
     }
 
     /// Whether waiting is known to help.
@@ -44,6 +50,8 @@ pub struct ServerError {
     pub message: String,
     /// Whether a gateway reported it, with a status that a backend never gives.
     pub is_from_gateway: bool,
+    /// Whether we gave up on a silent connection, behind which the request may still be waiting.
+    pub is_stall: bool,
     /// For a statement: whether it may have taken effect all the same.
     pub may_have_run: bool,
 }

@@ -86,7 +86,7 @@ pub enum Journey {
     Over,
     /// No reply came. Unless the server has seen the label, a gateway may yet deliver the request.
     Unknown,
-    /// A gateway gave up waiting, and the label has been used before. An aborted transaction may be that
+    /// We or a gateway gave up waiting, and the label has been used before. An aborted transaction may be that
     /// earlier one, so it does not show that this request has arrived.
     PerhapsHeld,
 }

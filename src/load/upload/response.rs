@@ -133,7 +133,7 @@ impl Uploader<'_> {
         let journey = match &exchange.sent {
             Ok(Reply { verdict: Verdict::Failed(_), .. }) => Journey::Over,
             Err(error) if matches!(error.kind, ServerErrorKind::Refused | ServerErrorKind::Denied) => Journey::Over,
-            Err(error) if error.is_from_gateway && exchange.had_transaction => Journey::PerhapsHeld,
+            Err(error) if (error.is_from_gateway || error.is_stall) && exchange.had_transaction => Journey::PerhapsHeld,
             _ => Journey::Unknown,
         };
         let unclear = Cause::Server.says(&failure.message);

@@ -149,6 +149,7 @@ impl Http {
         if let Some(refusal) = tls::refusal(&error, peer) {
             return ServerErrorKind::Refused.says(refusal);
         }
+        let is_stall = matches!(&error, ureq::Error::Io(error) if error.kind() == io::ErrorKind::TimedOut);
         let reason = match error {
             ureq::Error::ConnectProxyFailed(reason) => return proxy::tunnel_failure(&reason, peer),
             ureq::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
@@ -164,7 +165,7 @@ impl Http {
             let remedy = if is_proxied { format!("; {}", proxy::BYPASS) } else { String::new() };
             ServerErrorKind::Unreachable.says(format!("cannot reach {peer}: {reason}{remedy}"))
         } else {
-            ServerErrorKind::Transient.says(format!("connection to {peer}: {reason}"))
+            ServerError { is_stall, ..ServerErrorKind::Transient.says(format!("connection to {peer}: {reason}")) }
         }
     }
 }
