@@ -13,7 +13,7 @@ use super::context::Context;
 use super::files;
 use super::report::Error;
 use super::target::Target;
-use crate::format::{BLOCK_BYTES, Depth, EmptyRows, Encoder, Inspector, Json, Layout, Shape, Syntax, Wire};
+use crate::format::{BLOCK_BYTES, Depth, EmptyRows, Encoder, Inspector, Json, JsonPath, Layout, Shape, Syntax, Wire};
 use crate::input::Stream;
 use crate::ledger::{self, Ledger, Located};
 use crate::plan::{Catalog, Piece, Planner, Range, Surveyor, Window};
@@ -99,7 +99,7 @@ fn hand_over(
         left.dedup();
         check_one_stream_holds(&left, catalog)?;
     }
-    let mut writer = Writer { output, has_begun: false, open_array_ends_at: None };
+    let mut writer = Writer { output, has_begun: false, open_array: None };
     let mut target = None;
     each_piece_left(run, catalog, ledger, only, &mut |range, piece| {
         if piece.rows.is_some() {
@@ -110,7 +110,9 @@ fn hand_over(
             };
             return write_rows(piece, catalog, target, writer.output);
         }
-        if !std::mem::replace(&mut writer.has_begun, true) {
+        let is_enclosed =
+            matches!(&catalog.shape(piece.source()).syntax, Syntax::Json(Json { enclosed_at: Some(_), .. }));
+        if !std::mem::replace(&mut writer.has_begun, true) && !is_enclosed {
             let (source, reading) = (&catalog.sources[piece.source()], catalog.readings[piece.source()].get());
             let stream = Stream::new(source.open(&run.when_cancelled())?, settings.decoding);
             let mut header =
@@ -189,8 +191,8 @@ fn check_one_stream_holds(left: &[(usize, Shape)], catalog: &Catalog<'_>) -> Res
 struct Writer<'a> {
     output: &'a mut dyn Write,
     has_begun: bool,
-    /// The source and offset up to which an unclosed JSON array has been written.
-    open_array_ends_at: Option<(usize, u64)>,
+    /// The source and offset up to which an unclosed JSON array has been written, and what closes the document around it.
+    open_array: Option<((usize, u64), String)>,
 }
 
 impl Writer<'_> {
@@ -199,8 +201,8 @@ impl Writer<'_> {
         while from < piece.bytes() {
             let Window { mut view, length } = range.window(piece, from, catalog)?;
             let mut start = 0;
-            if from == 0 && matches!(shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. })) {
-                start = self.continue_array(piece, &view).map_err(unwritable)?;
+            if let (0, Syntax::Json(json @ Json { layout: Layout::Array, .. })) = (from, &shape.syntax) {
+                start = self.continue_array(json, piece, &view).map_err(unwritable)?;
             }
             from += length as u64;
             let ends_source = piece.ends_source && from == piece.bytes();
@@ -220,20 +222,22 @@ impl Writer<'_> {
     }
 
     /// Makes each run of elements an array of its own, and says where the piece's own text starts.
-    fn continue_array(&mut self, piece: &Piece, bytes: &[u8]) -> io::Result<usize> {
+    fn continue_array(&mut self, json: &Json, piece: &Piece, bytes: &[u8]) -> io::Result<usize> {
         let mut start = 0;
-        if self.open_array_ends_at != Some((piece.source(), piece.span.first.offset)) {
+        let (opening, closing) = json.enclosed_at.as_ref().map(JsonPath::frame).unwrap_or_default();
+        if self.open_array.as_ref().is_none_or(|(end, _)| *end != (piece.source(), piece.span.first.offset)) {
             self.close_array()?;
+            self.output.write_all(opening.as_bytes())?;
             if !piece.starts_source {
                 self.output.write_all(b"[")?;
                 start = bytes.trim_ascii_start().strip_prefix(b",").map_or(0, |rest| bytes.len() - rest.len());
             }
         }
-        self.open_array_ends_at = (!piece.ends_source).then_some((piece.source(), piece.span.last.offset + 1));
+        self.open_array = (!piece.ends_source).then_some(((piece.source(), piece.span.last.offset + 1), closing));
         Ok(start)
     }
 
     fn close_array(&mut self) -> io::Result<()> {
-        self.open_array_ends_at.take().map_or(Ok(()), |_| self.output.write_all(b"]\n"))
+        self.open_array.take().map_or(Ok(()), |(_, closing)| writeln!(self.output, "]{closing}"))
     }
 }

@@ -129,3 +129,22 @@ fn a_rest_that_cannot_be_written_leaves_the_load_to_be_resumed() {
         scene.holds_all();
     });
 }
+
+#[test]
+fn the_rest_of_an_array_inside_a_document_is_written_at_the_same_root() {
+    const ROOT: &str = "--header=json_root:$.page.rows";
+    for_both_servers(|flavour| {
+        let scene = Scene::new(flavour, DUPLICATE);
+        scene.write("a", format!(r#"{{"n":1,"page":{{"rows":[{}],"more":false}}}}"#, objects(&rows()).join(",")));
+        // Range 0 stays out while 1 gets in.
+        scene.server.inject(Fault::new(Point::LoadHeaders, Action::Stall).for_label("_0"));
+        scene.server.inject(refuse(2));
+        let mut load = scene.command(&[ROOT, "--max_byte_per_task=120", "--workers=2", "a"]);
+        run(&mut load).exits(3);
+
+        scene.write("rest", unloaded(&scene, &load, &[]).exits(0).stdout);
+        scene.load(&[ROOT, "rest"]).exits(0);
+
+        scene.holds_all();
+    });
+}
