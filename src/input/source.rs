@@ -11,6 +11,8 @@ use super::pipe::{self, Interrupt};
 use super::view::View;
 use crate::problem::{Cause, Problem, printable};
 
+const CHANGED: &str = "the file changed during the load";
+
 /// What tells one version of a file from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
@@ -146,6 +148,11 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Whether this problem came from a change to a file, however the file looks by now.
+    pub fn was_changed(problem: &Problem) -> bool {
+        matches!(problem.cause, Cause::Input | Cause::Truncated) && problem.message.contains(CHANGED)
+    }
+
     fn compare(&self, now: io::Result<Metadata>) -> Result<(), Problem> {
         let Origin::File { path, stamp, inode: known_inode, grows_from } = &self.origin else { return Ok(()) };
         let (cause, change) = match now {
@@ -159,10 +166,7 @@ impl<'a> Source<'a> {
             Ok(now) if Stamp::of(&now) != *stamp => (Cause::Input, "was modified"),
             Ok(_) => return Ok(()),
         };
-        Err(self.problem(
-            cause,
-            format!("the file changed during the load (it {change}); load it once nothing writes to it"),
-        ))
+        Err(self.problem(cause, format!("{CHANGED} (it {change}); load it once nothing writes to it")))
     }
 }
 

@@ -3,12 +3,12 @@
 use std::fs;
 use std::io::Write;
 use std::process::Stdio;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Once};
 use std::thread;
 use std::time::Duration;
 
-use standin::{Action, Flavour};
+use standin::{Action, Flavour, Point};
 use streamloader::{Client, Config};
 
 use crate::kit::*;
@@ -140,6 +140,34 @@ fn the_library_follows_until_its_hook_says_so_and_its_ledger_stays_small() {
     });
     assert_eq!((report.loaded_rows, report.ranges, scene.rows()), (150, 150, all));
     assert!(most_lines < 300 && scene.ledger().entries().len() == 5, "{most_lines}");
+}
+
+#[test]
+fn an_append_that_is_caught_between_its_time_and_its_size_does_not_stop_a_feed() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let (log, is_halfway) = (scene.write("app.csv", "1,tea\n"), Arc::new(AtomicBool::new(false)));
+    let (path, halfway, first) = (log.clone(), is_halfway.clone(), Once::new());
+    scene.server.set_hook(move |event| {
+        if event.point == Point::BeforeContinue {
+            first.call_once(|| {
+                make_old(&path, 1);
+                halfway.store(true, SeqCst);
+            });
+        }
+        Action::Proceed
+    });
+    let mut config = Config::new([scene.server.url()], "d", "t");
+    (config.feed, config.label, config.state_dir) = (true, Some("feed".into()), Some(scene.path("state")));
+    // The hook is called once more when the batch has failed.
+    let path = log.clone();
+    let client = Client::new(config).unwrap().on_progress(move |_| {
+        if is_halfway.swap(false, SeqCst) {
+            append(&path, "2,rice\n");
+        }
+    });
+    client.load_paths([&log]).unwrap();
+    client.load_paths([&log]).unwrap();
+    assert_eq!(scene.rows(), ["1,tea", "2,rice"]);
 }
 
 #[test]

@@ -62,7 +62,8 @@ fn a_dry_run_leaves_the_rejects_of_an_unfinished_load_alone() {
 fn a_record_in_another_encoding_keeps_its_original_bytes() {
     let utf16 = |units: &[u16]| units.iter().flat_map(|unit| unit.to_le_bytes()).collect::<Vec<u8>>();
     let text = |text: &str| utf16(&text.encode_utf16().collect::<Vec<_>>());
-    let cases: [(&str, Vec<u8>, [Vec<u8>; 2], Vec<u8>); 2] = [
+    type Bytes = Vec<u8>;
+    let cases: [(&str, Bytes, [Bytes; 2], Bytes); 2] = [
         ("gbk", b"1,\xb2\xe8\n".into(), [b"2,\xb2\xe8\x81 \xff".into(), b"3,\xb2\xe8,x".into()], b"\n".into()),
         (
             "utf-16le",

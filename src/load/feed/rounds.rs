@@ -5,6 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::backlog::{Backlog, HeldBack};
+use crate::input::Source;
 use crate::ledger::{History, Ledger};
 use crate::load::batch::{Opening, Run};
 use crate::load::check::rejects::Kept;
@@ -80,12 +81,14 @@ pub fn feed(run: &Run<'_>, arguments: &[PathBuf], opening: Opening, state: &mut 
         };
         let is_in_doubt = feed.step == Step::Settling && problem.cause == Cause::Server;
         doubts = if is_in_doubt { doubts + 1 } else { 0 };
-        if feed.may_be_rotation(&problem, state) && looks < LOOKS_MAX {
+        // An append sets a file's time before its size, so even that can look like a change for a moment.
+        let was_changed = Source::was_changed(&problem);
+        if (was_changed || feed.may_be_rotation(&problem, state)) && looks < LOOKS_MAX {
             log::debug!("{problem}; looking again");
-            looks += if problem.cause == Cause::Ledger {
-                LOOKS_MAX / 2
-            } else {
-                u32::from(!config.follow || feed.step == Step::Looking)
+            looks += match problem.cause {
+                Cause::Ledger => LOOKS_MAX / 2,
+                _ if was_changed && !is_last => 0,
+                _ => 1,
             };
             thread::sleep(WAIT_STEP);
         } else if !is_last && doubts < DOUBTS_MAX && feed.is_outage(&problem, state) {
