@@ -11,7 +11,8 @@ use super::decoder::{Decoder, Levels};
 use super::delta::has_sound_counts;
 use super::error::{ParquetError, Result, damaged, unsupported};
 use super::file::SharedBytes;
-use super::pages::{PageHeader, PageKind, Pages};
+use super::page::{PageHeader, PageKind};
+use super::pages::Pages;
 use super::scalar::{Scalar, Style};
 
 /// The batches of all columns together should stay in cache.
@@ -47,19 +48,19 @@ impl<'a> Leaf<'a> {
         scalar: Scalar,
         style: Style,
         screen: Screen,
-    ) -> Result<Leaf<'a>> {
-        Ok(Leaf {
+    ) -> Leaf<'a> {
+        Leaf {
             cells: Cells::new(screen),
             levels: Levels::default(),
             column: chunk.column_descr_ptr(),
             scalar,
             style,
-            pages: Pages::new(file, chunk)?,
+            pages: Pages::new(file, chunk),
             values: None,
             indices: None,
             entries_left_in_page: 0,
             batch_rows: 16,
-        })
+        }
     }
 
     fn is_flat(&self) -> bool {
@@ -144,7 +145,7 @@ impl<'a> Leaf<'a> {
     fn next_data_page(&mut self) -> Result<Option<PageHeader>> {
         while let Some(header) = self.pages.next_header()? {
             match header.kind {
-                PageKind::Data if header.entries > 0 => return Ok(Some(header)),
+                PageKind::Data | PageKind::DataV2 if header.entries > 0 => return Ok(Some(header)),
                 PageKind::Dictionary => self.read_dictionary(header)?,
                 _ => {}
             }

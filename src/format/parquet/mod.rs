@@ -8,6 +8,7 @@
 //! ```
 
 mod cells;
+mod codec;
 mod decoder;
 mod delta;
 mod digits;
@@ -17,6 +18,7 @@ mod file;
 mod footer;
 mod leaf;
 mod nested;
+mod page;
 mod pages;
 mod row_map;
 mod rows;

@@ -16,7 +16,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use super::error::{Result, unsupported};
 use super::file::FileBytes;
 use super::footer::{Footer, chunk_bytes};
-use super::pages::{PageHeader, PageKind};
+use super::page::{PageHeader, PageKind};
 use super::scalar::Scalar;
 use super::syntax::Parquet;
 use crate::format::readings::Readings;

@@ -56,7 +56,7 @@ impl<'a> OpenColumn<'a> {
         let assembled = node.scalar().is_none().then(|| Cells::new(wanted.screen.clone()));
         let open = |(leaf, scalar)| {
             let screen = if assembled.is_some() { Screen::default() } else { wanted.screen.clone() };
-            let mut leaf = Leaf::new(file.clone(), footer.chunk(group, leaf), scalar, wanted.style.clone(), screen)?;
+            let mut leaf = Leaf::new(file.clone(), footer.chunk(group, leaf), scalar, wanted.style.clone(), screen);
             leaf.skip(row - footer.group_rows(group).start).map(|()| leaf)
         };
         let leaves = node.leaves.clone().zip(node.scalars().map_err(unsupported)?).map(open).collect::<Result<_>>()?;

@@ -1,4 +1,4 @@
-//! A look into Thrift's compact encoding, in which footers and page headers are written. It lets us refuse
+//! A look into Thrift's compact encoding, in which footers and page headers are written. In a footer it finds
 //! sizes that the decoder would try to allocate and depths that would overflow its stack, since neither can be caught.
 
 const DEPTH_MAX: usize = 16;
@@ -8,6 +8,7 @@ const LIST_LENGTH_MAX: u64 = 1 << 22;
 #[derive(Clone, Copy)]
 pub enum Seen {
     Integer(i64),
+    Boolean(bool),
     /// A struct has ended.
     End,
 }
@@ -88,12 +89,13 @@ impl Walker<'_> {
         let mut id = 0_i64;
         while let head @ 1.. = self.byte()? {
             id = if head >> 4 == 0 { self.signed()? } else { id.checked_add(i64::from(head >> 4))? };
-            // A field's type is all there is of a boolean.
-            if !matches!(head & 15, TRUE | FALSE) {
-                self.path.push(id);
-                self.value(head & 15, depth + 1)?;
-                self.path.pop();
+            self.path.push(id);
+            match head & 15 {
+                // A field's type is all there is of a boolean.
+                kind @ (TRUE | FALSE) => (self.visit)(&self.path, Seen::Boolean(kind == TRUE)),
+                kind => self.value(kind, depth + 1)?,
             }
+            self.path.pop();
         }
         (self.visit)(&self.path, Seen::End);
         Some(())
