@@ -39,6 +39,7 @@ mod random;
 mod schema;
 mod server;
 mod sync;
+mod table;
 mod value;
 mod warnings;
 

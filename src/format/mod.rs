@@ -8,6 +8,7 @@ mod infer;
 mod json;
 mod lines;
 mod parquet;
+mod profile;
 mod readings;
 mod sample;
 mod shape;

@@ -1,0 +1,1 @@
+//! Inferring, creating and replacing tables.
