@@ -43,7 +43,7 @@ mod table;
 mod value;
 mod warnings;
 
-pub use client::{Client, Sql};
+pub use client::{Client, Sql, create_table_statement};
 pub use format::{DecimalMark, Dialect, EmptyRows};
 pub use load::{
     Config, Error, Format, InDoubt, Order, PlannedRange, Progress, Report, Request, Rerun, Shard, Shortfall,

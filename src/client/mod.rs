@@ -4,6 +4,7 @@ mod finite;
 mod labels;
 mod rows;
 mod sql;
+mod table;
 
 use std::fmt;
 use std::io::{Read, Write};
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 use self::rows::JsonLines;
 pub use self::sql::Sql;
+pub use self::table::create_table_statement;
 use crate::input::Interrupt;
 use crate::load::{
     self, Config, Context, Error, Input, Progress, ProgressHook, Report, Settings, Stop, UnfinishedLoad,
@@ -76,17 +78,17 @@ impl Client {
     /// Files are memory-mapped. One that is truncated during the load is nearly always reported as
     /// an error, but can raise `SIGBUS`; use [`load_reader`](Client::load_reader) if that must not be.
     pub fn load_paths(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Report, Error> {
-        load::run(self.context(), Input::Paths(owned(paths)))
+        crate::table::load(self.context(), Input::Paths(owned(paths)))
     }
 
     /// Loads records from memory, without copying them if they need no change.
     pub fn load_bytes(&self, bytes: &[u8]) -> Result<Report, Error> {
-        load::run(self.context(), Input::Bytes(bytes))
+        crate::table::load(self.context(), Input::Bytes(bytes))
     }
 
     /// Loads all that `reader` yields. It is read on the calling thread.
     pub fn load_reader(&self, reader: impl Read) -> Result<Report, Error> {
-        load::run(self.context(), Input::Reader(Box::new(reader)))
+        crate::table::load(self.context(), Input::Reader(Box::new(reader)))
     }
 
     /// Loads structs or maps as JSON objects whose keys name the columns, whatever the configured format.
@@ -107,7 +109,7 @@ impl Client {
     /// ```
     pub fn load_rows(&self, rows: impl IntoIterator<Item = impl Serialize>) -> Result<Report, Error> {
         let context = Context { settings: &self.settings.for_json_lines(), ..self.context() };
-        load::run(context, Input::Reader(Box::new(JsonLines::new(rows.into_iter()))))
+        crate::table::load(context, Input::Reader(Box::new(JsonLines::new(rows.into_iter()))))
     }
 
     /// Writes the records that an unfinished load of these paths has not stored, with their header,
@@ -118,6 +120,10 @@ impl Client {
         only: Option<&Path>,
         mut output: impl Write,
     ) -> Result<(), Error> {
+        if self.settings.config.replace.is_some() {
+            let why = "a load with --replace stores all its records or none; mend the input, and run it again";
+            return Err(Error::Config(crate::Cause::Settings.says(why)));
+        }
         load::write_unloaded(self.context(), &owned(paths), only, &mut output)
     }
 
@@ -128,7 +134,7 @@ impl Client {
 
     fn context(&self) -> Context<'_> {
         let (on_progress, cancel_when) = (self.on_progress.as_ref(), self.cancel_when.as_ref());
-        Context { settings: &self.settings, pool: &self.pool, on_progress, cancel_when }
+        Context { settings: &self.settings, pool: &self.pool, on_progress, cancel_when, replacer: None }
     }
 
     fn session(&self) -> Lent<'_> {

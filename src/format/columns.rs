@@ -9,7 +9,8 @@ use super::signs::Signs;
 use super::stated::{Stated, Update};
 use crate::problem::{Cause, Problem};
 use crate::schema::{
-    Column, ColumnDefault, ColumnType, Table, name_key, quote_name, split_outside_quotes, unquote_name, words,
+    Column, ColumnDefault, ColumnType, Table, distinct_name, legal_name, name_key, quote_name, split_outside_quotes,
+    told_apart, unquote_name, words,
 };
 
 /// The name under which the server is told to drop a field.
@@ -141,10 +142,14 @@ impl Columns {
         !self.computed.is_empty() && self.computed.contains(&name.to_lowercase())
     }
 
+    pub fn is_delete_mark(name: &str) -> bool {
+        DELETE_MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(name.trim()))
+    }
+
     /// Unless an expression or a condition of the user's gives the field another use.
     pub fn marks_deletes(&self, name: &str) -> bool {
         let is_used = |expression: &String| words(expression).skip(1).any(|word| word.eq_ignore_ascii_case(name));
-        DELETE_MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(name.trim()))
+        Columns::is_delete_mark(name)
             && !self.delete_mark.name.is_empty()
             && !self.stated.has_delete_condition
             && !self.expressions.iter().any(is_used)
@@ -174,7 +179,20 @@ impl Columns {
         };
         let is_taken =
             |column: &&Column| self.stated.column_map.iter().any(|(taken, _)| self.find(taken) == Some(column));
-        self.find(field).or_else(alike).filter(|column| !is_taken(column))
+        // The first and the third are the names that `--create-table` gives.
+        let found =
+            self.find(&distinct_name(field)).or_else(|| self.find(field)).or_else(|| self.find(&legal_name(field)));
+        found.or_else(alike).filter(|column| !is_taken(column))
+    }
+
+    /// A header's names without their padding. One that is empty or repeated becomes the name that
+    /// `--create-table` gives it, if the table has that.
+    pub fn told_apart(&self, names: &[String]) -> Vec<String> {
+        let is_header = names.iter().any(|name| !name.trim().is_empty());
+        let own = |(made, name): (String, &String)| {
+            if is_header && self.fed_by(&made).is_some() { made } else { name.clone() }
+        };
+        told_apart(names).into_iter().zip(names).map(own).collect()
     }
 
     /// Whether a header row could hold this name.

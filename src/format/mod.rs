@@ -25,6 +25,9 @@ pub use error::{BadValue, FormatError, FormatErrorKind, RECORD_BYTES_MAX};
 pub use infer::{Inspection, Inspector};
 pub use json::{Json, JsonPath, Layout};
 pub use parquet::{FileBytes, Footer, Parquet, ParquetEncoder, ParquetError, RowMap, SharedBytes};
+pub use profile::{
+    Choice, FIELDS_MAX, FileMarks, FirstRow, Outline, Profile, Profiler, Profiles, choose, outline, profile_of,
+};
 pub use readings::Readings;
 pub use sample::Sample;
 pub use shape::{Shape, Syntax, Whole};

@@ -100,6 +100,7 @@ impl<'a> Flow<'a> {
         let pipe = match &source.origin {
             Origin::Pipe(path) => Some(Origin::Pipe(path.clone())),
             Origin::Stdin => Some(Origin::Stdin),
+            Origin::Opened(pipe) => Some(Origin::Opened(pipe.clone())),
             _ => None,
         };
         let opened = match pipe.zip(pace.clone()) {

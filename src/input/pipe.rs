@@ -52,7 +52,7 @@ mod unix {
 }
 
 #[cfg(unix)]
-pub fn open(path: &Path, interrupt: &Interrupt) -> io::Result<Box<dyn Read>> {
+pub fn open(path: &Path, interrupt: &Interrupt) -> io::Result<Box<dyn Read + Send>> {
     use std::os::unix::fs::OpenOptionsExt;
     // Opening a FIFO waits for its writer. On Linux `poll` can do that waiting instead.
     let flags = if cfg!(target_os = "linux") { libc::O_NONBLOCK } else { 0 };
@@ -61,17 +61,17 @@ pub fn open(path: &Path, interrupt: &Interrupt) -> io::Result<Box<dyn Read>> {
 }
 
 #[cfg(unix)]
-pub fn stdin(interrupt: &Interrupt) -> io::Result<Box<dyn Read>> {
+pub fn stdin(interrupt: &Interrupt) -> io::Result<Box<dyn Read + Send>> {
     use std::os::fd::AsFd;
     Ok(Box::new(unix::Pipe::new(io::stdin().as_fd().try_clone_to_owned()?.into(), interrupt)))
 }
 
 #[cfg(not(unix))]
-pub fn open(path: &Path, _: &Interrupt) -> io::Result<Box<dyn Read>> {
+pub fn open(path: &Path, _: &Interrupt) -> io::Result<Box<dyn Read + Send>> {
     Ok(Box::new(std::fs::File::open(path)?))
 }
 
 #[cfg(not(unix))]
-pub fn stdin(_: &Interrupt) -> io::Result<Box<dyn Read>> {
+pub fn stdin(_: &Interrupt) -> io::Result<Box<dyn Read + Send>> {
     Ok(Box::new(io::stdin()))
 }

@@ -1,15 +1,18 @@
 //! One thing to load.
 
+use std::fmt;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::UNIX_EPOCH;
 
 use super::head::Head;
 use super::pipe::{self, Interrupt};
 use super::view::View;
 use crate::problem::{Cause, Problem, printable};
+use crate::sync::Locked;
 
 const CHANGED: &str = "the file changed during the load";
 
@@ -39,9 +42,26 @@ pub enum Origin<'a> {
     },
     Pipe(PathBuf),
     Stdin,
+    /// A pipe whose start was read ahead, and has been put back.
+    Opened(OpenedPipe),
     Memory(&'a [u8]),
     /// The caller's reader, which only the planner holds.
     Reader,
+}
+
+#[derive(Clone)]
+pub struct OpenedPipe(Arc<Mutex<Option<Box<dyn Read + Send>>>>);
+
+impl fmt::Debug for OpenedPipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("OpenedPipe")
+    }
+}
+
+impl Origin<'_> {
+    pub fn opened(pipe: impl Read + Send + 'static) -> Origin<'static> {
+        Origin::Opened(OpenedPipe(Arc::new(Mutex::new(Some(Box::new(pipe))))))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -105,10 +125,18 @@ impl<'a> Source<'a> {
                 let length = if grows_from.is_some() { stamp.size } else { u64::MAX };
                 File::open(path).map(|file| Box::new(file.take(length)) as _)
             }
+            Origin::Memory(bytes) => Ok(Box::new(*bytes)),
+            _ => return Ok(self.open_pipe(interrupt)?),
+        };
+        opened.map_err(|error| self.problem(Cause::Input, format!("cannot open it: {error}")))
+    }
+
+    pub fn open_pipe(&self, interrupt: &Interrupt) -> Result<Box<dyn Read + Send>, Problem> {
+        let opened = match &self.origin {
             Origin::Pipe(path) => pipe::open(path, interrupt),
             Origin::Stdin => pipe::stdin(interrupt),
-            Origin::Memory(bytes) => Ok(Box::new(*bytes)),
-            Origin::Reader => Err(io::ErrorKind::Unsupported.into()),
+            Origin::Opened(OpenedPipe(pipe)) => pipe.locked().take().ok_or(io::ErrorKind::Unsupported.into()),
+            _ => Err(io::ErrorKind::Unsupported.into()),
         };
         opened.map_err(|error| self.problem(Cause::Input, format!("cannot open it: {error}")))
     }

@@ -91,7 +91,6 @@ impl Ledger {
     }
 
     /// Records something that a later run finds in `History::facts`.
-    #[expect(dead_code, reason = "for the steps of a load that are no ranges")]
     pub fn remember(&self, name: &str, value: &str) -> Result<(), Problem> {
         self.append_durably(vec![Entry::Fact { name: name.to_owned(), value: value.to_owned() }])
     }

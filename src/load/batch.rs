@@ -167,7 +167,10 @@ impl<'a> Run<'a> {
         let settings = self.context.settings;
         let config = &settings.config;
         if let Some(old) = &opening.superseded {
+            let were_staged = old.history().terms.options.contains_key("--replace");
             if config.label.is_some()
+                && config.replace.is_none()
+                && !were_staged
                 && let Some(obstacle) = labels::obstacle_to_restart(old, settings, &mut self.session())?
             {
                 old.reinstate()?;
@@ -178,13 +181,16 @@ impl<'a> Run<'a> {
                 return Err(obstacle);
             }
             abort_leftovers(&old.header, &old.history(), config, &mut self.session())?;
+            self.context.replacer.map_or(Ok(()), |replacer| replacer.clear_away(old))?;
         }
         // Only a file that can be written may cost the old ledger its place.
         let rejects = config.rejects.as_ref().zip(state.catalog.as_ref());
         rejects.map_or(Ok(()), |(path, catalog)| Rejects::check(path, catalog))?;
 
-        let id = config.label.clone().unwrap_or_else(|| {
-            format!("{}_{:016x}", config.label_prefix.as_deref().unwrap_or("sl"), random() ^ Moment::now().0)
+        // Each staging table needs labels of its own, since the servers keep those of a dropped one.
+        let id = config.label.clone().filter(|_| config.replace.is_none()).unwrap_or_else(|| {
+            let prefix = config.label.as_deref().or(config.label_prefix.as_deref()).unwrap_or("sl");
+            format!("{prefix}_{:016x}", random() ^ Moment::now().0)
         });
         let (database, table) = (config.database.clone(), config.table.clone());
         let header =
@@ -287,6 +293,11 @@ impl<'a> Run<'a> {
         let Context { settings, pool, on_progress, .. } = self.context;
         let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("a batch has both") };
         let config = &settings.config;
+        let staging = self
+            .context
+            .replacer
+            .map_or(Ok(None), |replacer| replacer.before_ranges(ledger, catalog, table.table()))?;
+        let pool = staging.as_ref().unwrap_or(pool);
         let rejects =
             config.rejects.as_ref().zip(kept).map(|(path, kept)| Rejects::open(path, catalog, kept, config.shard));
         let history = ledger.history();
@@ -371,7 +382,7 @@ impl<'a> Run<'a> {
 
     fn close_batch(&self, ledger: &Ledger, state: &RunState<'_>) -> Result<(), Problem> {
         let config = &self.context.settings.config;
-        state.findings.locked().is_through = !config.feed;
+        state.findings.locked().is_through = !config.feed && config.replace.is_none();
         let has_discrepancy = ledger.history().complete().any(|(_, _, tally)| tally.discrepancy.is_some());
         let differs =
             || Cause::Server.says("every range has been sent, but the server's account of some differs from ours");
@@ -385,6 +396,7 @@ impl<'a> Run<'a> {
         if has_discrepancy {
             return Err(differs());
         }
+        self.context.replacer.map_or(Ok(()), |replacer| replacer.after_ranges(ledger))?;
         // Every outcome is on disk, so the load is complete even if this is not.
         let _ = ledger.finish().and_then(|()| ledger.compact(0)).inspect_err(|problem| warn!("{problem}"));
         Ok(())

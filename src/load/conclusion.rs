@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::files::is_covered;
 use super::findings::Findings;
+use super::replacer::Aftermath;
 use super::report::{Error, Report, Shortfall};
 use super::settings::{Commit, Settings};
 use crate::ledger::{History, Ledger, RangeState, Tally, Totals};
@@ -22,6 +23,8 @@ pub struct RunState<'a> {
     /// What a feed had loaded before this run, and the files that this run has loaded from.
     pub before: Totals,
     pub fed_files: Vec<String>,
+    /// Set if a load has failed whose ranges went into a staging table.
+    pub aftermath: Option<Aftermath>,
 }
 
 impl RunState<'_> {
@@ -61,6 +64,13 @@ pub fn conclude(
         || settings.config.feed || state.catalog.as_ref().is_some_and(|catalog| has_its_files(catalog, history));
     let is_ours = !history.is_handed_over && !history.is_superseded && !findings.is_ledger_lost;
     let resumable = is_on_disk && is_ours && has_more && is_unchanged();
+    if let Some(Aftermath { may_have_replaced, is_resumable, note }) = &state.aftermath {
+        let failed_rows = report.failed_rows.saturating_add(report.loaded_rows);
+        let report = Report { loaded_rows: 0, sent_rows: 0, failed_rows, ..report };
+        let shortfall =
+            Box::new(Shortfall { problem: problem.and(note), report, resumable: resumable && *is_resumable });
+        return Err(if *may_have_replaced { Error::Unknown(shortfall) } else { Error::NothingLoaded(shortfall) });
+    }
     if let Some(catalog) = &state.catalog {
         for line in account(catalog, history, resumable, is_on_disk) {
             if !problem.message.contains(&line) {

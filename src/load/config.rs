@@ -74,6 +74,14 @@ pub struct Config {
     /// Patterns of files that directories and patterns pass over.
     pub exclude: Vec<String>,
 
+    /// Creates the table from the input if it is missing, and its database too.
+    pub create_table: bool,
+    /// The key of the table to be created, by which the last row wins. Without one it keeps every row.
+    pub key: Vec<String>,
+    /// Replaces the rows of these partitions, or with an empty list those of the whole table. Readers
+    /// see all the old rows or all the new. It takes paths or bytes.
+    pub replace: Option<Vec<String>>,
+
     /// The id of the load: its requests are labelled `<label>_<n>`, and it loads only once.
     pub label: Option<String>,
     /// Starts the random id of each load that has no label.
@@ -161,6 +169,9 @@ impl Config {
             rejects: None,
             dry_run: false,
             exclude: Vec::new(),
+            create_table: false,
+            key: Vec::new(),
+            replace: None,
             label: None,
             label_prefix: None,
             state_dir: None,

@@ -4,8 +4,9 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use super::meter::ProgressHook;
+use super::replacer::Replacer;
 use super::settings::Settings;
-use crate::input::Interrupt;
+use crate::input::{Interrupt, Source};
 use crate::server::Pool;
 
 /// What a client brings to each call.
@@ -15,10 +16,13 @@ pub struct Context<'a> {
     pub pool: &'a Pool,
     pub on_progress: Option<&'a ProgressHook>,
     pub cancel_when: Option<&'a Interrupt>,
+    pub replacer: Option<&'a dyn Replacer>,
 }
 
 pub enum Input<'a> {
     Paths(Vec<PathBuf>),
     Bytes(&'a [u8]),
     Reader(Box<dyn Read + 'a>),
+    /// What some paths stand for, once a pipe among them has been opened.
+    Sources(Vec<Source<'a>>),
 }

@@ -15,6 +15,7 @@ mod job;
 mod labels;
 mod meter;
 mod options;
+mod replacer;
 mod report;
 mod run;
 mod settings;
@@ -26,12 +27,14 @@ mod unloaded;
 mod upload;
 mod workers;
 
+pub use check::blocks::{BadRecord, Blocks, OnBad, ReadError};
 pub use commit::settle::range_label;
 pub use config::{Config, Format, InDoubt, Order, Rerun, Shard};
 pub use context::{Context, Input};
 pub use meter::{Progress, ProgressHook};
+pub use replacer::{Aftermath, Replacer};
 pub use report::{Error, PlannedRange, Report, Request, Shortfall};
-pub use run::run;
+pub use run::{is_pipe, may_be_continued, run};
 pub use settings::{Settings, cluster_of};
 #[cfg(test)]
 pub use stated::take_stated;

@@ -26,7 +26,9 @@ pub fn options_of(settings: &Settings) -> BTreeMap<String, String> {
     let date_formats =
         config.date_formats.iter().map(|(column, format)| pair((column.as_deref().unwrap_or_default(), format)));
     let column_map = config.column_map.iter().map(|(column, field)| pair((column, field)));
+    let replace = config.replace.as_ref().map(|names| spell_list(names).unwrap_or("true".to_owned()));
     let own = [
+        ("--replace", replace),
         ("--empty-rows", empty_rows),
         ("--date-format", spell_list(&date_formats.collect::<Vec<_>>())),
         ("--column", spell_list(&column_map.collect::<Vec<_>>())),

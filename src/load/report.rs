@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::problem::Problem;
+use crate::problem::{Cause, Problem};
 use crate::server::{Server, Timings};
 
 /// The totals of a load. After a resume they cover all its runs.
@@ -116,6 +116,10 @@ impl Error {
 
     pub(crate) fn not_done(problem: Problem) -> Error {
         Error::NothingLoaded(Shortfall::of(problem))
+    }
+
+    pub(crate) fn before_loading(problem: Problem) -> Error {
+        if problem.cause == Cause::Settings { Error::Config(problem) } else { Error::not_done(problem) }
     }
 
     /// How far the call came; `None` if nothing was tried.

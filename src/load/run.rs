@@ -27,7 +27,12 @@ const NAMES_SHOWN: usize = 20;
 pub fn run(context: Context<'_>, input: Input<'_>) -> Result<Report, Error> {
     let started = Instant::now();
     let mut state = RunState::default();
-    let (result, warnings) = warnings::collect(|| start(&Run::new(context), input, &mut state));
+    let (result, warnings) = warnings::collect(|| {
+        start(&Run::new(context), input, &mut state).inspect_err(|problem| {
+            let replaced = context.replacer.zip(state.ledger.as_ref());
+            state.aftermath = replaced.and_then(|(replacer, ledger)| replacer.after_failure(ledger, problem));
+        })
+    });
     state.findings.locked().warnings = warnings;
     if result.is_err() {
         context.pool.forget_table();
@@ -65,7 +70,9 @@ fn start<'s>(run: &Run<'_>, input: Input<'s>, state: &mut RunState<'s>) -> Resul
         let is_just = |found: Vec<Source<'_>>| files::is_just(&found, history);
         run.check_options(history).is_ok() && run.find_again(&arguments, true).is_ok_and(is_just)
     };
-    match ledger::decide(run.context.settings.rerun(), &located, config.label.is_some(), fits) {
+    let earlier = located.earlier.as_ref().map(|(_, history)| history);
+    let rerun = run.context.replacer.map_or(run.context.settings.rerun(), |replacer| replacer.rerun(earlier, &fits));
+    match ledger::decide(rerun, &located, config.label.is_some(), fits) {
         Start::New if config.feed && !config.dry_run => feed(run, &arguments, Opening::take_over(located)?, state),
         Start::New => begin(run, input, Opening::take_over(located)?, state),
         Start::Continue => {
@@ -84,7 +91,13 @@ fn start<'s>(run: &Run<'_>, input: Input<'s>, state: &mut RunState<'s>) -> Resul
     }
 }
 
-fn is_pipe(argument: &Path) -> bool {
+/// Whether an earlier run has put rows of this load into the table, and a later one would count on them.
+pub fn may_be_continued(context: Context<'_>, arguments: &[PathBuf]) -> bool {
+    let directory = context.settings.config.state_dir.as_ref();
+    directory.is_some_and(|directory| ledger::may_be_continued(directory, &files::identity(context, arguments)))
+}
+
+pub fn is_pipe(argument: &Path) -> bool {
     argument.as_os_str() == "-" || argument.metadata().is_ok_and(|about| !about.is_file() && !about.is_dir())
 }
 
@@ -100,6 +113,7 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
     let (mut sources, reader): (_, Option<Box<dyn Read + 's>>) = match input {
         Input::Paths(arguments) if config.feed => (run.find_again(&arguments, false)?, None),
         Input::Paths(arguments) => (input::find(&arguments, &settings.search)?, None),
+        Input::Sources(sources) => (sources, None),
         Input::Bytes(bytes) => (unnamed(Origin::Memory(bytes)), None),
         Input::Reader(reader) => (unnamed(Origin::Reader), Some(reader)),
     };
@@ -131,7 +145,10 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
         catalog = catalog.select(&order);
     }
     let batch = files::new_batch(&catalog, &History::default(), |_| None, sizes, None);
-    let is_piped = catalog.sources.iter().all(|source| matches!(source.origin, Origin::Stdin | Origin::Pipe(_)));
+    let is_piped = catalog
+        .sources
+        .iter()
+        .all(|source| matches!(source.origin, Origin::Stdin | Origin::Pipe(_) | Origin::Opened(_)));
     state.catalog = Some(catalog);
     run.begin_ledger(&mut opening, server, batch, state)?;
     if settings.commit != Commit::Staged && !config.dry_run {
@@ -145,11 +162,9 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
 /// A dry run leaves alone the rejects of a load that may be continued, since their ranges are never read again.
 fn rejects_kept(run: &Run<'_>, input: &Input<'_>) -> Option<Kept<'static>> {
     let config = &run.context.settings.config;
-    let is_continued = || match (input, &config.state_dir) {
+    let is_continued = || match input {
         _ if config.rerun == Rerun::Resume || config.feed => true,
-        (Input::Paths(arguments), Some(directory)) => {
-            ledger::may_be_continued(directory, &files::identity(run.context, arguments))
-        }
+        Input::Paths(arguments) => may_be_continued(run.context, arguments),
         _ => false,
     };
     let written = config.rejects.as_ref().filter(|path| path.metadata().is_ok_and(|about| about.len() > 0));

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::config::{Config, Format, Order, Rerun};
 use super::stated::{take_stated, with_config};
-use crate::format::Stated;
+use crate::format::{Columns, Stated, Update};
 use crate::input::{Decoding, Search, encoding_named};
 use crate::problem::{Cause, Problem};
-use crate::schema::as_hex;
+use crate::schema::{as_hex, words};
 use crate::server::{Access, Cluster, GroupCommit, Network, Options, Url, check_label};
 use crate::value::load_zone;
 use crate::warnings::warn;
@@ -60,6 +60,11 @@ impl Settings {
 
         config.feed |= config.follow;
         check_combinations(&config)?;
+        if config.replace.is_some() {
+            check_replacing(&config, &stated, &options)?;
+            // The overwrite makes it so.
+            config.atomic = false;
+        }
         let search = Search::excluding(&config.exclude)?;
         let commit = match config.group_commit {
             GroupCommit::Off if config.atomic => Commit::Staged,
@@ -162,6 +167,7 @@ fn check_combinations(config: &Config) -> Result<(), Problem> {
         (counts.contains(&0), "the workers, the range size, the memory and the rate must be above 0"),
         (config.stall_timeout.is_zero(), "--stall-timeout must be above 0"),
         (config.flush_every.is_zero(), "--flush-every must be above 0"),
+        (!config.key.is_empty() && !config.create_table, "--key is for the table that --create-table makes"),
         (config.feed && config.atomic, "--feed cannot be --atomic, since it has no end to commit at"),
         (config.feed && is_sharded, "--feed cannot be used with --shard; give each host its own files and --label"),
         (config.feed && config.group_commit != GroupCommit::Off, "--feed needs labels, and group commit has none"),
@@ -174,6 +180,21 @@ fn check_combinations(config: &Config) -> Result<(), Problem> {
         (config.atomic && config.group_commit != GroupCommit::Off, "--atomic cannot be used with group commit"),
     ];
     refusals.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, message)| refuse(message))
+}
+
+fn check_replacing(config: &Config, stated: &Stated, options: &Options) -> Result<(), Problem> {
+    let sets_mark = stated.columns.iter().flat_map(|columns| words(columns)).any(Columns::is_delete_mark);
+    let has = |name: &str| options.get(name).is_some();
+    let refusals = [
+        (config.feed, "--feed or --follow, which add to what is there"),
+        (config.shard.is_some(), "--shard, since each shard would replace the rows of the others"),
+        (config.group_commit != GroupCommit::Off, "group commit, whose outcome cannot be settled"),
+        (matches!(stated.update, Update::Partial | Update::Flexible), "a partial update, since no old value is kept"),
+        (stated.has_delete_condition || sets_mark, "deletes, since no old row is kept"),
+        (has("partitions") || has("temporary_partitions"), "a header that names partitions; write --replace=p1,p2"),
+    ];
+    let found = refusals.into_iter().find(|(applies, _)| *applies);
+    found.map_or(Ok(()), |(_, what)| refuse(format!("--replace cannot be used with {what}")))
 }
 
 pub fn cluster_of(config: &Config) -> Result<Cluster, Problem> {

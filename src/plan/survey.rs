@@ -33,13 +33,23 @@ pub struct Surveyor {
     pub(super) decoding: Decoding,
     /// If unset, a pipe is cut by size alone.
     pub pace: Option<Pace>,
+    /// Says nothing of how the sources are read, for a look ahead of the load.
+    pub is_quiet: bool,
     pub dialects: Vec<Arc<Dialect>>,
     announced: HashSet<String>,
 }
 
 impl Surveyor {
     pub fn new(inspector: Inspector, decoding: Decoding, interrupt: Interrupt) -> Surveyor {
-        Surveyor { inspector, interrupt, decoding, pace: None, dialects: Vec::new(), announced: HashSet::new() }
+        Surveyor {
+            inspector,
+            interrupt,
+            decoding,
+            pace: None,
+            is_quiet: false,
+            dialects: Vec::new(),
+            announced: HashSet::new(),
+        }
     }
 
     /// Looks at every source that can be read twice, so that a fault at the start of the last
@@ -90,7 +100,7 @@ impl Surveyor {
         let mut flow = Flow::open(source, reader, self.decoding, &self.interrupt, self.pace.as_ref())?;
         let Some((findings, sample)) = self.inspect(catalog, index, &mut flow, may_grow)? else { return Ok(None) };
         let Findings { inspection, header_crc, footer } = findings;
-        if inspection.start < sample.len() {
+        if inspection.start < sample.len() && !self.is_quiet {
             self.announce(&source.name, &inspection, &flow);
         }
         let dialect = self.dialect_of(inspection.shape);

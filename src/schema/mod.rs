@@ -2,6 +2,7 @@
 
 mod column;
 mod column_type;
+mod legal_name;
 mod name;
 mod separator;
 mod sql;
@@ -9,6 +10,7 @@ mod table;
 
 pub use column::{Column, ColumnDefault};
 pub use column_type::ColumnType;
+pub use legal_name::{distinct_name, legal_name, told_apart};
 pub use name::name_key;
 pub use separator::{as_hex, can_declare, declare, read_separator};
 pub use sql::{

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::facts::{
-    ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, ReleaseSign, Role, SqlFacts, StagingProtocol,
+    DdlFacts, ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, ReleaseSign, Role, SqlFacts, StagingProtocol,
     TableFacts,
 };
 use super::http::{Headers, Response, header};
@@ -44,6 +44,25 @@ pub static FACTS: Facts = Facts {
         read_rows,
         failure_status: 200,
         needs_leader: |_| false,
+    },
+    ddl: DdlFacts {
+        datetime: "DATETIME(6)",
+        long_text: "STRING",
+        long_text_bytes: STRING_BYTES_MAX,
+        long_text_can_be_key: false,
+        has_binary: false,
+        struct_member_mark: ":",
+        keyless_property: Some("enable_duplicate_without_keys_by_default"),
+        unique_property: Some("enable_unique_key_merge_on_write"),
+        primary_key_bytes: None,
+        distributes_at_random: true,
+        automatic_buckets: " BUCKETS AUTO",
+        unicode_names_variable: Some("enable_unicode_name_support"),
+        overwrite: "INSERT OVERWRITE TABLE",
+        new_partitions_variable: "enable_auto_create_when_overwrite",
+        new_partitions_keep_untouched: false,
+        // An older one would store NULL for NaN.
+        assumes_recent_release: false,
     },
     tables: TableFacts {
         deleting_keys: "UNIQUE",

@@ -35,6 +35,7 @@ impl ServerErrorKind {
             is_from_gateway: false,
             is_stall: false,
             may_have_run: false,
+            is_table_missing: false,
         }
     }
 
@@ -54,6 +55,7 @@ pub struct ServerError {
     pub is_stall: bool,
     /// For a statement: whether it may have taken effect all the same.
     pub may_have_run: bool,
+    pub is_table_missing: bool,
 }
 
 impl ServerError {

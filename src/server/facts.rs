@@ -37,6 +37,7 @@ pub struct Facts {
     pub loads: LoadFacts,
     pub sql: SqlFacts,
     pub tables: TableFacts,
+    pub ddl: DdlFacts,
 }
 
 /// Inside the loader a load header goes by its Doris name.
@@ -121,4 +122,35 @@ pub struct ReleaseSign {
     /// What to ask a frontend for, given the paths of the database and of the table.
     pub path: fn(&str, &str) -> String,
     pub is_recent: fn(&Value) -> Option<bool>,
+}
+
+/// Creating a table, and replacing its rows.
+pub struct DdlFacts {
+    /// The type that keeps microseconds.
+    pub datetime: &'static str,
+    /// The type for the longest text, and what it holds.
+    pub long_text: &'static str,
+    pub long_text_bytes: u32,
+    pub long_text_can_be_key: bool,
+    pub has_binary: bool,
+    /// Between a member's name and its type.
+    pub struct_member_mark: &'static str,
+    /// Lets a table do without a sort key, so that any type may come first.
+    pub keyless_property: Option<&'static str>,
+    /// What a table with a unique key should have switched on.
+    pub unique_property: Option<&'static str>,
+    /// The longest key of a `PRIMARY KEY` table, if there are such.
+    pub primary_key_bytes: Option<usize>,
+    /// Whether every version can spread rows at random.
+    pub distributes_at_random: bool,
+    pub automatic_buckets: &'static str,
+    /// The session variable that allows names beyond ASCII, if one is needed.
+    pub unicode_names_variable: Option<&'static str>,
+    pub overwrite: &'static str,
+    /// The session variable that lets an overwrite make automatic partitions.
+    pub new_partitions_variable: &'static str,
+    /// Whether it also keeps the partitions that no row goes to.
+    pub new_partitions_keep_untouched: bool,
+    /// Whether values for a table that is yet to be made are judged as by a recent release.
+    pub assumes_recent_release: bool,
 }

@@ -28,12 +28,13 @@ mod url;
 
 pub use cluster::{Access, Cluster};
 pub use error::{ServerError, ServerErrorKind};
-pub use facts::GroupCommit;
+pub use facts::{DdlFacts, GroupCommit};
 pub use http::Upload;
 pub use load::{
     BodyFormat, Counts, LabelState, LoadRequest, Options, Reply, Timings, Verdict, check_label, is_secret_header,
 };
 pub use net::{Abandon, Network, Stage};
+pub use phrases::says_missing;
 pub use pool::{Lent, Pool};
 pub use product::Server;
 pub use retry::{FailedAttempt, Retrier, Retry, connect};

@@ -41,6 +41,12 @@ impl Pool {
         Pool { cluster: Arc::new(cluster), idle: Mutex::default(), table: Mutex::default() }
     }
 
+    /// For a dry run against a table that does not exist yet. No value is stored, so any zone will do.
+    pub fn imagining(cluster: Cluster, table: Table) -> Pool {
+        let known = Arc::new(KnownTable { table, zone: OnceLock::from(Some("UTC".to_owned())) });
+        Pool { table: Mutex::new(Some((known, Instant::now()))), ..Pool::new(cluster) }
+    }
+
     pub fn lend(&self, abandon: Abandon) -> Lent<'_> {
         let mut session = self.idle.locked().pop().unwrap_or_else(|| Session::new(self.cluster.clone()));
         session.abandon_when(abandon);

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Facts, Role};
+use super::facts::{DdlFacts, Facts, Role};
 use super::http::Response;
 use super::{doris, starrocks};
+use crate::schema::ValueFacts;
 
 /// The product at the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +34,15 @@ impl Server {
     /// Tells a node by its reply to a health call, or to a load without credentials.
     pub(super) fn recognise(response: &Response) -> Option<(Server, Role)> {
         Server::ALL.into_iter().find_map(|server| Some((server, (server.facts().role_of)(response)?)))
+    }
+
+    pub(crate) fn ddl(self) -> &'static DdlFacts {
+        &self.facts().ddl
+    }
+
+    /// For a table that does not exist yet, and so cannot show the release.
+    pub(crate) fn assumed_value_facts(self) -> ValueFacts {
+        (self.facts().tables.values)(Some(self.ddl().assumes_recent_release))
     }
 
     pub(crate) fn group_rows_held_max(self) -> u64 {

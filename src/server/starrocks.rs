@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::facts::{
-    ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, ReleaseSign, Role, SqlFacts, StagingProtocol,
+    DdlFacts, ErrorLogSyntax, Facts, GroupCommit, HeaderFacts, LoadFacts, ReleaseSign, Role, SqlFacts, StagingProtocol,
     TableFacts,
 };
 use super::http::{Headers, Response, header};
@@ -51,6 +51,26 @@ pub static FACTS: Facts = Facts {
         read_rows,
         failure_status: 500,
         needs_leader: |response| response.status == 503 && response.mentions(&["non-master fe"]),
+    },
+    ddl: DdlFacts {
+        datetime: "DATETIME",
+        long_text: "VARCHAR(1048576)",
+        long_text_bytes: 1 << 20,
+        long_text_can_be_key: true,
+        has_binary: true,
+        struct_member_mark: " ",
+        keyless_property: None,
+        unique_property: None,
+        primary_key_bytes: Some(128),
+        // From 3.1.
+        distributes_at_random: false,
+        automatic_buckets: "",
+        unicode_names_variable: None,
+        overwrite: "INSERT OVERWRITE",
+        new_partitions_variable: "dynamic_overwrite",
+        new_partitions_keep_untouched: true,
+        // The releases differ only in how binary values are sent.
+        assumes_recent_release: true,
     },
     tables: TableFacts {
         deleting_keys: "PRIMARY",

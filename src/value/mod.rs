@@ -25,4 +25,4 @@ pub use error::ValueError;
 pub use number::{Marks, Shown, marks_shown_by};
 pub use quick::{Quick, Sieve};
 pub use rule::{Carrier, Form, Input, Rule};
-pub use scalar::{Reading, is_null_word};
+pub use scalar::{PLACEHOLDERS, Reading, is_null_word};

@@ -12,7 +12,7 @@ use crate::bits::{self, append};
 use crate::schema::{ColumnType, ValueFacts};
 
 /// They may mean NULL, but a column of text may hold them too, so the user has to say.
-const PLACEHOLDERS: [&str; 8] = ["NA", "N/A", "n/a", "None", "#N/A", "NaN", "nan", "NaT"];
+pub const PLACEHOLDERS: [&str; 8] = ["NA", "N/A", "n/a", "None", "#N/A", "NaN", "nan", "NaT"];
 
 /// All that decides what a value means, beside its column's type.
 #[derive(Clone, Debug, Default)]

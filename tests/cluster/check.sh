@@ -18,7 +18,8 @@ trap clean_up EXIT
 
 CASES=(quotes crlf embedded nulls control_bytes chinese_text chinese_columns json_lines json_array gzip_file
     compress atomic atomic_failure last_row_wins label_twice postgres_text postgres_csv mysql_outfile mysql_batch
-    json_texts long_text integers decimals doubles booleans dates clock_times zones json_values arrays)
+    json_texts long_text integers decimals doubles booleans dates clock_times zones json_values arrays
+    create_table create_types create_key create_printed replace_table replace_partitions sql_session)
 
 # The awkward texts of tests/exports. Bash cannot hold NUL, so mysql_outfile adds that itself.
 TEXTS=('' ' ' ' lead' 'trail ' 'a,b' 'a;b' 'a|b' $'a\tb' $'\t' $'a\nb' $'\n' $'a\r\nb' $'a\rb' $'end\r'
@@ -183,6 +184,43 @@ arrays() {
     refuse_values '[1,x]' && load_values '{1,NULL,-3}' '[1, 2]' '{}' && expect_values '[1,null,-3]' '[1,2]' '[]'
 }
 
+# The create_ cases make their own tables.
+create_table() {
+    load_text a.csv 'id,v\n01,tea\n02,007\n' --create-table && expect 01 '"tea"' 02 '"007"'
+}
+
+create_types() {
+    local first='"x":1e-7,"id":"1","A b":true,"n":12345678901234567890,"at":"2024-01-02 03:04:05.678","doc":{"a":[1]}'
+    load_text a.jsonl "{$first,\"v\":2.50}\n{\"id\":\"2\",\"v\":-0.000001}\n" --create-table && expect_values 2.5 -0.000001
+}
+
+create_key() {
+    load_text a.csv 'v,id\na,01\nb,02\nc,01\n' --create-table --key id && expect 01 '"c"' 02 '"b"'
+}
+
+create_printed() {
+    printf 'id,v\n01,tea\n' >"$work/a.csv"
+    run_sql "$(loader schema --table "$database.$table" "$work/a.csv")" && load "$work/a.csv" && expect 01 '"tea"'
+}
+
+replace_table() {
+    load_text a.csv '1,old\n' && refused load_text a.csv '' --replace &&
+        load_text a.csv "$(many_rows)" --replace --max-byte-per-task 1K && expect_many_rows && has_no_staging_table
+}
+
+replace_partitions() {
+    load_text a.csv '1,old\n11,old\n' && refused load_text a.csv '2,new\n12,new\n' --replace=low &&
+        expect_values old old && load_text a.csv '2,new\n' --replace=low && expect_values new old && has_no_staging_table
+}
+
+sql_session() {
+    run_sql "USE \`$database\`; SET query_timeout = 60; INSERT INTO $table VALUES ('1', 'a;b')" && expect 1 '"a;b"'
+}
+
+has_no_staging_table() {
+    loader sql "SHOW TABLES FROM \`$database\`" >"$work/tables" && ! grep streamloader_staging "$work/tables"
+}
+
 JSON_ESCAPES=('\' '\\' '"' '\"' $'\t' '\t' $'\n' '\n' $'\r' '\r' $'\001' '\u0001')
 
 # Prints each of TEXTS after an id from 100. Takes a printf format, then pairs of a character and its spelling.
@@ -279,10 +317,12 @@ value_column() {
 }
 
 create_table_statement() {
-    local keys=DUPLICATE
+    local keys=DUPLICATE id='VARCHAR(10)' partitions=
     [ "$1" != last_row_wins ] || keys=UNIQUE
-    echo "CREATE TABLE \`$database\`.\`$1\` (id VARCHAR(10), \`$(value_column "$1")\` $(column_type "$1"))" \
-        "$keys KEY (id)" 'DISTRIBUTED BY HASH (id) BUCKETS 1 PROPERTIES ("replication_num" = "1");'
+    [ "$1" != replace_partitions ] ||
+        id=INT partitions='PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN ("10"), PARTITION high VALUES LESS THAN ("20"))'
+    echo "CREATE TABLE \`$database\`.\`$1\` (id $id, \`$(value_column "$1")\` $(column_type "$1"))" \
+        "$keys KEY (id) $partitions" 'DISTRIBUTED BY HASH (id) BUCKETS 1 PROPERTIES ("replication_num" = "1");'
 }
 
 run_sql() {
@@ -305,7 +345,7 @@ echo "$("$LOADER" --version), loading into $database"
 passed=0 failed=0
 for table in "${CASES[@]}"; do
     # Some versions of Doris allow only ASCII in column names.
-    if ! run_sql "$(create_table_statement "$table")" >"$work/log" 2>&1; then
+    if [[ $table != create_* ]] && ! run_sql "$(create_table_statement "$table")" >"$work/log" 2>&1; then
         if [ "$table" = chinese_columns ]; then report skipped; else report FAILED && ((++failed)); fi
     elif "$table" >"$work/log" 2>&1; then
         report ok && ((++passed))

@@ -286,6 +286,7 @@ fn the_manual_leads_from_an_empty_cluster_to_each_kind_of_load_on_every_server()
 
         let rows = ["2026-01-05,rice,2", "2026-01-05,tea,7", "2026-02-01,tea,1", "2026-02-02,salt,5"];
         assert_eq!(scene.server.sorted_rows("shop.sales"), rows);
+        assert_eq!(scene.server.rows("shop.raw_sales").len(), 4);
         assert_says(&printed, r#""State":"FINISHED""#);
         assert_says(&printed, r#""State":"RUNNING""#);
     }

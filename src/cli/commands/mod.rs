@@ -3,6 +3,7 @@
 mod client;
 mod labels;
 mod load;
+mod schema;
 mod sql;
 
 use crate::cli::error::CommandError;
@@ -14,6 +15,7 @@ pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
         Command::Unloaded => load::write_unloaded(arguments),
         Command::Status => labels::status(arguments),
         Command::Cancel => labels::cancel(arguments),
+        Command::Schema => schema::print_statement(arguments),
         Command::Sql => sql::run_script(arguments),
     }
 }

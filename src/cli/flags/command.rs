@@ -9,15 +9,16 @@ pub enum Command {
     Status,
     Cancel,
     Sql,
+    Schema,
 }
 
-use Command::{Cancel, Load, Sql, Status, Unloaded};
+use Command::{Cancel, Load, Schema, Sql, Status, Unloaded};
 
-pub const EVERY: &[Command] = &[Load, Unloaded, Status, Cancel, Sql];
+pub const EVERY: &[Command] = &[Load, Unloaded, Status, Cancel, Sql, Schema];
 /// Those that talk to a server.
-pub const ONLINE: &[Command] = &[Load, Unloaded, Status, Cancel, Sql];
+pub const ONLINE: &[Command] = &[Load, Unloaded, Status, Cancel, Sql, Schema];
 /// Those that read sources.
-pub const READING: &[Command] = &[Load, Unloaded];
+pub const READING: &[Command] = &[Load, Unloaded, Schema];
 /// `unloaded` finds its load by that load's flags, so it also takes those that it has no use for.
 pub const LOADING: &[Command] = &[Load, Unloaded];
 
@@ -31,6 +32,13 @@ pub struct Named {
 }
 
 pub const NAMED: &[Named] = &[
+    Named {
+        command: Schema,
+        name: "schema",
+        usage: "[flags] SOURCE...",
+        about: "Print the CREATE TABLE that --create-table would run, to be edited. It needs no server; with \
+            --url it suits that cluster.",
+    },
     Named {
         command: Unloaded,
         name: "unloaded",

@@ -5,7 +5,7 @@ use std::time::Duration;
 use streamloader::{DecimalMark, Dialect, EmptyRows, GroupCommit, InDoubt, Order, Server, Shard};
 
 use super::arguments::{Arguments, Document};
-use super::command::Command::{self, Cancel, Load, Sql, Status, Unloaded};
+use super::command::Command::{self, Cancel, Load, Schema, Sql, Status, Unloaded};
 use super::command::{EVERY, LOADING, ONLINE, READING};
 use super::flag::{Flag, flag, short};
 use super::values::{Value, split_urls};
@@ -13,6 +13,12 @@ use super::values::{Value, split_urls};
 fn set<T>(place: &mut T, value: T) -> Result<(), String> {
     *place = value;
     Ok(())
+}
+
+/// An unset variable must not turn `--replace=$PARTITIONS` into the whole table.
+fn names(list: &str) -> Result<Vec<String>, String> {
+    let name = |name: &str| Some(name.trim().to_owned()).filter(|name| !name.is_empty());
+    list.split(',').map(name).collect::<Option<_>>().ok_or("one or more names, separated by commas".to_owned())
 }
 
 /// For a flag that stands for a load header.
@@ -128,6 +134,18 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
             |a, v| set(&mut a.config.dry_run, v.boolean()?)),
         flag(LOADING, "rejects", "FILE", "Write bad records to a file, as JSON lines. They count against max_filter_ratio.",
             |a, v| set(&mut a.config.rejects, v.path())),
+    ]),
+    ("Creating and replacing", &[
+        flag(LOADING, "create-table", "", "Create the table from the input if it is missing, and its database too.",
+            |a, v| set(&mut a.config.create_table, v.boolean()?)),
+        flag(&[Load, Unloaded, Schema], "key", "COLUMNS", "Give the new table a key, by which the last row wins. Separated by commas.",
+            |a, v| set(&mut a.config.key, names(&v.text()?)?)),
+        flag(LOADING, "replace", "", "Replace the table's rows at one stroke; --replace=p1,p2 replaces only those partitions.",
+            |a, v| set(&mut a.config.replace, match v.text()?.as_str() {
+                "true" => Some(Vec::new()),
+                "false" => None,
+                partitions => Some(names(partitions)?),
+            })),
     ]),
     ("Exactly once", &[
         flag(LOADING, "label", "LABEL", "Name the load, so that it loads only once. Default: a random id.",

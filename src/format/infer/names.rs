@@ -35,7 +35,7 @@ impl Mapping {
 }
 
 pub fn map_by_name(names: &[String], clues: &Clues<'_>) -> Result<Mapping, String> {
-    let columns = clues.columns;
+    let (columns, names) = (clues.columns, &clues.columns.told_apart(names)[..]);
     let field = |(place, name): (usize, &String)| match columns.fed_by(name) {
         Some(column) if column.default != ColumnDefault::Generated => column.name.clone(),
         None if columns.table.columns.is_empty() && !name.trim().is_empty() => {

@@ -36,7 +36,7 @@ impl Row {
 
     /// All its names are known, or it names every column and so has too many fields to be a record.
     pub fn is_header(&self, clues: &Clues<'_>) -> bool {
-        let (columns, names) = (clues.columns, self.names());
+        let (columns, names) = (clues.columns, clues.columns.told_apart(self.names()));
         let known = names.iter().filter(|name| columns.knows(name)).count();
         // One name beside other words may be a record that holds the separator.
         let is_telling = || known > 1 || names.iter().filter(|name| !name.trim().is_empty()).count() == 1;

@@ -133,10 +133,16 @@ fn choose(candidates: &[Candidate], clues: &Clues<'_>) -> Result<u8, FormatError
         tabs.separator == b'\t'
             && (best < Fit::Width || clues.stated.prefers_plain || others.iter().all(|other| other.has_misfit(clues)))
     };
+    // With no table to say how many fields there are, a header row shows that the commas below it are decimal marks.
+    let is_regular = |winner: &&&Candidate| {
+        winner.rows.iter().all(|row| row.error.is_none() && row.values.len() == winner.rows[0].values.len())
+    };
+    let regular: Vec<_> = winners.iter().filter(is_regular).collect();
     match (&winners[..], &quoted[..]) {
         ([only], _) => Ok(only.separator),
         (_, [proved]) if best >= Fit::Width => Ok(proved.separator),
         ([tabs, others @ ..], _) if is_tabs(tabs, others) => Ok(b'\t'),
+        _ if clues.field_lists.is_empty() && regular.len() == 1 => Ok(regular[0].separator),
         // None of them gives the table's width, which the check of the records will report.
         ([first, ..], _) if !clues.field_lists.is_empty() && best < Fit::Width => Ok(first.separator),
         _ => {

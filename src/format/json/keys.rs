@@ -139,7 +139,7 @@ impl<'a> Keys<'a> {
         let is_mapped =
             |name: &str| self.columns.stated.column_map.iter().any(|(column, _)| column.eq_ignore_ascii_case(name));
         let alike = || self.lowercase.get(&self.columns.fed_by(key)?.name.to_lowercase());
-        match (self.exact.get(key), self.lowercase.get(&key.to_lowercase()).or_else(alike)) {
+        match (self.exact.get(key), alike().or_else(|| self.lowercase.get(&key.to_lowercase()))) {
             _ if self.is_by_list => Route::Unpicked,
             _ if is_mapped(key) => Route::LeftOut,
             (Some(&field), _) if written.len() == key.len() + 2 => Route::Exact(field),

@@ -13,10 +13,12 @@ mod syntax;
 mod tail;
 mod transcribe;
 
+pub use census::Marks;
 pub use doubt::{doubtful_quotes, is_json_text};
 pub use encode::TextEncoder;
 pub use field::value_of;
 pub use repeated_header::watched_names;
+pub use sift::Sifter;
 pub use syntax::{Doubts, Text, show};
 pub use tail::without_ctrl_z;
 #[cfg(test)]

@@ -145,6 +145,11 @@ impl Sifter {
         }
     }
 
+    /// Where one field of every record lies.
+    pub fn spans(&self, field: usize, width: usize) -> impl Iterator<Item = Range<usize>> {
+        self.starts[field..=self.count].windows(2).step_by(width).map(|pair| pair[0] as usize..pair[1] as usize - 1)
+    }
+
     /// Marks one field of every record.
     pub fn suspect_all(&mut self, field: usize, width: usize) {
         (field..self.count).step_by(width).for_each(|index| self.suspects[index / 64] |= 1 << (index % 64));

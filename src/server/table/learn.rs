@@ -99,7 +99,8 @@ impl Session {
         const REMEDY: &str = "; check --db and --table";
         let access = &self.cluster.access;
         let name = excerpt(format!("{}.{}", access.database, access.table).as_bytes(), 200);
-        ServerErrorKind::Refused.says(format!("no table {name} ({}){REMEDY}", said.trim_end_matches(REMEDY)))
+        let message = format!("no table {name} ({}){REMEDY}, or pass --create-table", said.trim_end_matches(REMEDY));
+        ServerError { is_table_missing: true, ..ServerErrorKind::Refused.says(message) }
     }
 
     /// No call tells an ordinary user the version, but the shape of some replies has changed over time.

@@ -1,5 +1,6 @@
 //! Learning what a table holds, and the cluster's time zone.
 
+mod backends;
 mod ddl;
 mod describe;
 mod learn;

@@ -1,0 +1,173 @@
+//! Reading sources through as a load would, with their ranges side by side.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use jiff::tz::TimeZone;
+
+use crate::format::{BadValue, Columns, Depth, FormatErrorKind, Inspector, Profiler, Profiles, Stated};
+use crate::input::{Interrupt, Source};
+use crate::load::{BadRecord, Blocks, OnBad, ReadError, Settings};
+use crate::plan::{Catalog, Planner, Range, Sizes, Surveyor};
+use crate::problem::Problem;
+use crate::schema::Table;
+use crate::sync::Locked;
+use crate::table::definition::Definition;
+use crate::value::{ValueError, load_zone};
+
+#[derive(Clone, Copy)]
+pub struct Scan<'a> {
+    pub settings: &'a Settings,
+    pub interrupt: &'a Interrupt,
+}
+
+/// A value that its column does not take.
+pub struct Misfit {
+    pub value: BadValue,
+    /// With its file, line and remedy.
+    pub message: String,
+}
+
+/// Why the reading of a range ended early.
+enum Halt {
+    Misfit(Box<Misfit>),
+    Problem(Problem),
+}
+
+impl Scan<'_> {
+    /// `table` has columns of text, or none for JSON, whose keys are not known yet.
+    pub fn profile(
+        self,
+        table: Table,
+        stated: Stated,
+        sources: &[Source<'_>],
+        looks_closely: bool,
+    ) -> Result<Profiles, Problem> {
+        let inspector = self.inspector(table, stated, self.settings.sets_aside())?;
+        let read = |catalog: &Catalog<'_>, range: &Range| loop {
+            let wire = range.dialect.wire();
+            let mut profiler = Profiler::new(&range.dialect.shape, &wire, &self.settings.stated, looks_closely);
+            let mut blocks = Blocks::new(range, catalog, &wire, inspector.checks(Depth::Records));
+            let mut on_bad = if self.settings.sets_aside() { OnBad::Skip } else { OnBad::Stop };
+            loop {
+                let before = blocks.records;
+                match blocks.advance(&mut on_bad) {
+                    _ if (self.interrupt)() => return Err(Problem::cancelled()),
+                    Ok(true) => profiler.add(blocks.current(), blocks.records - before),
+                    Ok(false) => return Ok(profiler.finish()),
+                    Err(ReadError::Collision) => break,
+                    Err(ReadError::Problem(problem)) => return Err(problem),
+                }
+            }
+        };
+        let mut all = Profiles::default();
+        for profiles in self.side_by_side(&inspector, sources, true, read)? {
+            all.merge(&profiles?);
+        }
+        Ok(all)
+    }
+
+    /// Looks at the start of each source as a load into this table would, and with `reads_all` at the rest too.
+    pub fn first_misfit(
+        self,
+        definition: &Definition,
+        sources: &[Source<'_>],
+        reads_all: bool,
+    ) -> Result<Option<Misfit>, Problem> {
+        let (table, text_bytes_max) = (definition.table(), definition.server.ddl().long_text_bytes as usize);
+        let stated = Stated { trusts_server_casts: false, round: false, ..self.settings.stated.clone() };
+        let inspector = self.inspector(table, stated, true)?;
+        // No column could hold such a value, and the user has allowed for some.
+        let is_set_aside = |value: &BadValue| {
+            self.settings.sets_values_aside()
+                && matches!(value.error, ValueError::TooLong { bytes } if bytes > text_bytes_max)
+        };
+        let read = |catalog: &Catalog<'_>, range: &Range| loop {
+            let wire = range.dialect.wire();
+            let mut blocks = Blocks::new(range, catalog, &wire, inspector.checks(Depth::Records));
+            loop {
+                let mut found = None;
+                let mut note = |bad: BadRecord<'_>| match bad.kind {
+                    FormatErrorKind::BadValue(value) if found.is_none() && !is_set_aside(value) => {
+                        let message = catalog.describe_flaw(bad.source, bad.line, bad.kind);
+                        found = Some(Box::new(Misfit { value: BadValue::clone(value), message }));
+                    }
+                    _ => {}
+                };
+                match (blocks.advance(&mut OnBad::Report(&mut note)), found) {
+                    _ if (self.interrupt)() => return Err(Halt::Problem(Problem::cancelled())),
+                    (_, Some(misfit)) => return Err(Halt::Misfit(misfit)),
+                    (Ok(true), _) => {}
+                    (Ok(false), _) => return Ok(()),
+                    (Err(ReadError::Collision), _) => break,
+                    (Err(ReadError::Problem(problem)), _) => return Err(Halt::Problem(problem)),
+                }
+            }
+        };
+        match self.side_by_side(&inspector, sources, reads_all, read)?.into_iter().find_map(Result::err) {
+            Some(Halt::Misfit(misfit)) => Ok(Some(*misfit)),
+            Some(Halt::Problem(problem)) => Err(problem),
+            None => Ok(None),
+        }
+    }
+
+    fn inspector(self, table: Table, stated: Stated, tolerates_bad_records: bool) -> Result<Inspector, Problem> {
+        let zone = self.settings.options.get("timezone").and_then(load_zone).unwrap_or(TimeZone::UTC);
+        let columns = Arc::new(Columns::new(table, stated, Some(zone))?);
+        Ok(Inspector {
+            columns,
+            checks_utf8: self.settings.config.check_utf8,
+            tolerates_bad_records,
+            sets_values_aside: true,
+        })
+    }
+
+    /// What `read` gives for each range, in the order of the input, up to some that fail.
+    fn side_by_side<T: Send, E: Send>(
+        self,
+        inspector: &Inspector,
+        sources: &[Source<'_>],
+        reads_all: bool,
+        read: impl Fn(&Catalog<'_>, &Range) -> Result<T, E> + Sync,
+    ) -> Result<Vec<Result<T, E>>, Problem> {
+        let (config, catalog) = (&self.settings.config, Catalog::new(sources.to_vec()));
+        let mut surveyor = Surveyor::new(inspector.clone(), self.settings.decoding, self.interrupt.clone());
+        surveyor.is_quiet = true;
+        surveyor.survey_files(&catalog)?;
+        if !reads_all {
+            return Ok(Vec::new());
+        }
+        let sizes = Sizes::new(&catalog, config.range_bytes_max, u64::MAX, config.memory_max);
+        let mut planner = Planner::new(
+            &catalog,
+            surveyor,
+            None,
+            (Sizes { mixes_files: false, ..sizes }, config.memory_max),
+            Default::default(),
+        );
+        let (results, has_failed) = (Mutex::new(BTreeMap::new()), AtomicBool::new(false));
+        let work = |range: Range| {
+            let result = read(&catalog, &range);
+            has_failed.fetch_or(result.is_err(), Relaxed);
+            results.locked().insert(range.number, result);
+        };
+        thread::scope(|scope| {
+            let (sender, receiver) = crossbeam_channel::bounded::<Range>(0);
+            for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(config.workers) {
+                let ranges = receiver.clone();
+                let _ = thread::Builder::new().spawn_scoped(scope, || ranges.into_iter().for_each(work));
+            }
+            drop(receiver);
+            while !has_failed.load(Relaxed)
+                && let Some(range) = planner.next_range()?
+            {
+                // If no thread could be started, this one does the work.
+                sender.send(range).unwrap_or_else(|unsent| work(unsent.0));
+            }
+            Ok::<(), Problem>(())
+        })?;
+        Ok(std::mem::take(&mut *results.locked()).into_values().collect())
+    }
+}
