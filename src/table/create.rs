@@ -84,7 +84,7 @@ fn check_key(table: &Table, key: &[String]) -> Result<(), Problem> {
     let keys = || table.columns.iter().filter(|column| column.is_key).map(|column| &column.name);
     let is_same = keys().count() == key.len() && key.iter().all(|typed| find_named(keys(), typed).is_some());
     match table.last_row_wins {
-        Some(last_row_wins) if !key.is_empty() && !(last_row_wins && is_same) => Err(Cause::Server.says(
+        Some(last_row_wins) if !(key.is_empty() || (last_row_wins && is_same)) => Err(Cause::Server.says(
             "the table exists, and its last row does not win by this --key; leave that flag out, or drop the table",
         )),
         _ => Ok(()),
