@@ -15,7 +15,7 @@ mod window;
 
 pub use catalog::{Catalog, Dialect, Reading};
 pub use checksum::{Checksum, Checksums};
-pub use parquet::{checksum_of, open_bytes, undecodable};
+pub use parquet::{checksum_of, open_bytes, read_to_end, undecodable};
 pub use planner::Planner;
 pub use range::{Piece, Place, Range, Span};
 pub use sizes::Sizes;

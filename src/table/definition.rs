@@ -21,6 +21,8 @@ pub struct Field {
     pub has_null: bool,
     /// Of its longest value, as text.
     pub bytes_max: usize,
+    /// False if only the values that did not fit have counted for that.
+    pub is_measured: bool,
 }
 
 impl Field {
@@ -212,7 +214,11 @@ fn lead_with_key(fields: &mut [Field], facts: &DdlFacts, key: &[String], is_posi
         }
     }
     let leading = &fields[..key.len()];
-    let is_fit = |field: &Field| !field.has_null && !matches!(field.kind, ColumnType::Decimal { .. });
+    let is_fit = |field: &Field| {
+        (field.is_measured || !field.kind.is_text())
+            && !field.has_null
+            && !matches!(field.kind, ColumnType::Decimal { .. })
+    };
     // A number takes up to 16 bytes, and text two more than its own.
     let bytes: usize = leading.iter().map(|field| if field.kind.is_text() { field.bytes_max + 2 } else { 16 }).sum();
     let is_primary = facts.primary_key_bytes.is_some_and(|bytes_max| bytes <= bytes_max) && leading.iter().all(is_fit);

@@ -42,7 +42,13 @@ pub enum FirstRow {
 pub fn outline(stated: &Stated, checks_utf8: bool, sample: &Sample<'_>) -> Result<Option<Outline>, FormatError> {
     let as_records = Stated { header_row: Some(false), ..stated.for_profile() };
     let columns = Arc::new(Columns::new(Table::default(), as_records, None).unwrap_or_default());
-    let inspector = Inspector { columns, checks_utf8, tolerates_bad_records: true, sets_values_aside: true };
+    let inspector = Inspector {
+        columns,
+        checks_utf8,
+        tolerates_bad_records: true,
+        sets_values_aside: true,
+        ..Inspector::default()
+    };
     let Some(inspection) = inspector.inspect(sample)? else { return Ok(None) };
     let (shape, start) = (inspection.shape, inspection.start);
     let Syntax::Text(text) = &shape.syntax else { return Ok(Some(Outline { shape, start, first_row: None })) };

@@ -1,16 +1,17 @@
 //! Profiling the sources, and turning what they and their paths hold into typed fields.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use percent_encoding::percent_decode_str;
 
 use super::names::{Names, stated_names};
+use super::parquet::common_type;
 use super::scan::Scan;
 use super::sources::Sorted;
 use crate::format::{Choice, Columns, FIELDS_MAX, FileMarks, Profile, Profiles, Stated, choose, profile_of};
 use crate::input::Source;
 use crate::problem::{Cause, Problem, printable};
-use crate::schema::{Column, Table, legal_name, told_apart};
+use crate::schema::{Column, ColumnType, Table, legal_name, told_apart};
 use crate::table::definition::{Field, TEXT};
 
 pub struct Found {
@@ -38,6 +39,7 @@ pub fn find(scan: Scan<'_>, sorted: &Sorted<'_>, looks_closely: bool) -> Result<
         sorted.unnamed_width.filter(|_| lists.is_empty()).map(|width| (1..=width).map(|place| format!("c{place}")));
     lists.extend(numbered.map(Iterator::collect));
     lists.push(keys.fields.iter().map(|(key, _)| key.clone()).collect());
+    lists.extend(sorted.declared.iter().map(|declared| declared.names.clone()));
     let listed = stated.columns.as_deref().map(stated_names).transpose()?;
     check_fields(listed.iter().chain(&lists).flatten(), !scan.settings.config.key.is_empty())?;
     let mut names = listed.clone().map_or_else(|| Names::new(&lists, stated), Names::exactly);
@@ -51,8 +53,8 @@ pub fn find(scan: Scan<'_>, sorted: &Sorted<'_>, looks_closely: bool) -> Result<
         names.column_of(key).into_iter().for_each(|column| profiles.add(column, profile));
     }
     profiles.records += keys.records;
-    add_path_fields(&mut names, &mut profiles, sorted.text.iter().chain(&sorted.json), stated)?;
-    if names.columns.is_empty() || (profiles.records == 0 && sorted.headers.is_empty()) {
+    add_path_fields(&mut names, &mut profiles, sorted.text.iter().chain(&sorted.json).chain(&sorted.parquet), stated)?;
+    if names.columns.is_empty() || (profiles.records == 0 && sorted.headers.is_empty() && sorted.declared.is_empty()) {
         return Err(Cause::Data.says("the input has no record to infer a table from"));
     }
 
@@ -63,9 +65,10 @@ pub fn find(scan: Scan<'_>, sorted: &Sorted<'_>, looks_closely: bool) -> Result<
         fields: Vec::new(),
         is_positional: listed.is_none() && sorted.unnamed_width.is_some(),
         needs_close_look: false,
-        needs_dry_run: !stated.date_formats.is_empty() || stated.decimal.is_some(),
+        needs_dry_run: !sorted.parquet.is_empty() || !stated.date_formats.is_empty() || stated.decimal.is_some(),
         notes: Vec::from_iter((!changes.is_empty()).then(|| format!("column names: {}", changes.join(", ")))),
     };
+    let declared = declared_types(sorted, &names);
     for name in names.columns {
         let profile = profiles.get(&name).cloned().unwrap_or_default();
         let is_source_name = stated.filename_column.as_ref().is_some_and(|column| column.eq_ignore_ascii_case(&name));
@@ -77,9 +80,26 @@ pub fn find(scan: Scan<'_>, sorted: &Sorted<'_>, looks_closely: bool) -> Result<
             .extend(choice.advice.map(|advice| format!("the column {} will be text: {advice}", printable(&name))));
         let has_null =
             profile.has_null || profile.count < profiles.records || (profile.has_blank && !choice.kind.is_text());
-        found.fields.push(Field { name, kind: choice.kind, has_null, bytes_max: profile.bytes_max });
+        let kind = match declared.get(&name.to_lowercase()) {
+            Some(declared) if profiles.get(&name).is_none() => declared.clone(),
+            Some(declared) => common_type(choice.kind, declared),
+            None => choice.kind,
+        };
+        let is_measured = !declared.contains_key(&name.to_lowercase());
+        found.fields.push(Field { name, kind, has_null, bytes_max: profile.bytes_max, is_measured });
     }
     Ok(found)
+}
+
+/// By column, in lower case.
+fn declared_types(sorted: &Sorted<'_>, names: &Names) -> HashMap<String, ColumnType> {
+    let mut types: HashMap<String, ColumnType> = HashMap::new();
+    for (field, kind) in sorted.declared.iter().flat_map(|declared| declared.names.iter().zip(&declared.kinds)) {
+        let column = names.column_of(field).unwrap_or(field).to_lowercase();
+        let known = types.remove(&column).unwrap_or_else(|| kind.clone());
+        types.insert(column, common_type(known, kind));
+    }
+    types
 }
 
 fn check_fields<'f>(fields: impl Iterator<Item = &'f String>, has_key: bool) -> Result<(), Problem> {

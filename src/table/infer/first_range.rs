@@ -11,9 +11,10 @@ use crate::bits::count_byte;
 use crate::format::{Layout, Syntax};
 use crate::input::{Decoding, Interrupt, Origin, Source, Stream};
 use crate::load::Settings;
-use crate::problem::Problem;
+use crate::problem::{Cause, Problem};
 
 const RANGE_BYTES: u64 = 64 << 20;
+const PARQUET_MAGIC: &[u8] = b"PAR1";
 const READ_BYTES: usize = 64 << 10;
 const SAMPLE_BYTES: usize = 256 << 10;
 
@@ -41,14 +42,21 @@ pub fn read_ahead<'a>(
     let mut raw = Vec::new();
     let mut fill = |input: &mut dyn Read| {
         let (mut chunk, mut lines) = (vec![0; READ_BYTES], 0);
-        while (raw.len() < bytes_max || lines < 2 && raw.len() < RANGE_BYTES as usize) && !is_due() && !interrupt() {
+        // Parquet says what it holds only at its end.
+        let limit = |raw: &[u8], lines: u64| match lines {
+            _ if raw.starts_with(PARQUET_MAGIC) => config.memory_max.saturating_add(1),
+            ..2 => RANGE_BYTES,
+            _ => bytes_max as u64,
+        };
+        while (raw.len() as u64) < limit(&raw, lines) && !is_due() && !interrupt() {
             match input.read(&mut chunk) {
                 Ok(0) => return Ok(true),
                 Ok(length) => {
                     raw.extend_from_slice(&chunk[..length]);
                     lines += count_byte(&chunk[..length], b'\n');
                     // The first line may be a header.
-                    has_records.store(lines > u64::from(!raw.starts_with(b"{")), Relaxed);
+                    let has_one = lines > u64::from(!raw.starts_with(b"{"));
+                    has_records.store(has_one && !raw.starts_with(PARQUET_MAGIC), Relaxed);
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted || is_due() || interrupt() => {}
                 Err(error) => return Err(error),
@@ -75,6 +83,10 @@ pub fn read_ahead<'a>(
     match has_ended {
         _ if interrupt() => Err(Problem::cancelled()),
         true => Ok(Start { bytes: raw, is_decoded: false }),
+        false if raw.starts_with(PARQUET_MAGIC) => {
+            let why = "Parquet can only be read whole, and this is larger than --max-memory; load it from a plain file";
+            Err(source.problem(Cause::Input, why))
+        }
         false => {
             Ok(Start { bytes: whole_records(settings, interrupt, &source.name, &raw, bytes_max)?, is_decoded: true })
         }

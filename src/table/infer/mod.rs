@@ -6,6 +6,7 @@
 mod fields;
 mod first_range;
 mod names;
+mod parquet;
 mod scan;
 mod sources;
 

@@ -121,6 +121,8 @@ impl Scan<'_> {
             checks_utf8: self.settings.config.check_utf8,
             tolerates_bad_records,
             sets_values_aside: true,
+            server_reads_parquet: false,
+            held_bytes_max: self.settings.config.memory_max,
         })
     }
 

@@ -1,5 +1,6 @@
 //! Sorting sources by how their fields get names.
 
+use super::parquet::{Declared, declared_by};
 use super::scan::Scan;
 use crate::bits::count_byte;
 use crate::format::{FirstRow, FormatErrorKind, Outline, RECORD_BYTES_MAX, Sample, Syntax, outline};
@@ -15,6 +16,9 @@ const SAMPLE_BYTES_MAX: usize = 256 << 10;
 pub struct Sorted<'a> {
     pub text: Vec<Source<'a>>,
     pub json: Vec<Source<'a>>,
+    pub parquet: Vec<Source<'a>>,
+    /// The different schemas of the Parquet files.
+    pub declared: Vec<Declared>,
     /// The different header rows of the text.
     pub headers: Vec<Vec<String>>,
     /// The number of fields of the first text whose fields go by position.
@@ -26,6 +30,13 @@ pub fn sort<'a>(scan: Scan<'_>, sources: &[Source<'a>]) -> Result<Sorted<'a>, Pr
     let (mut sorted, mut doubts) = (Sorted::default(), Vec::new());
     let sample_bytes = (SAMPLES_BYTES / sources.len().max(1)).clamp(SAMPLE_BYTES_MIN, SAMPLE_BYTES_MAX);
     for source in sources {
+        if let Some(declared) = declared_by(scan, source)? {
+            sorted.parquet.extend(declared.has_rows.then(|| source.clone()));
+            if !sorted.declared.contains(&declared) {
+                sorted.declared.push(declared);
+            }
+            continue;
+        }
         let Outline { shape, first_row, .. } = outline_of(scan, source, sample_bytes, false)?;
         match (&shape.syntax, first_row) {
             (Syntax::Text(_), None) => {}
@@ -47,7 +58,7 @@ pub fn sort<'a>(scan: Scan<'_>, sources: &[Source<'a>]) -> Result<Sorted<'a>, Pr
                 return Err(source.problem(Cause::Data, why));
             }
             (Syntax::Json(_), _) => sorted.json.push(source.clone()),
-            (Syntax::Whole(_), _) => {
+            (Syntax::Whole(_) | Syntax::Parquet(_), _) => {
                 return Err(source.problem(
                     Cause::Data,
                     format!("it is {shape}, so no table can be inferred from it; create one with `streamloader sql`"),
@@ -55,6 +66,9 @@ pub fn sort<'a>(scan: Scan<'_>, sources: &[Source<'a>]) -> Result<Sorted<'a>, Pr
             }
         }
     }
+    // Writers give a file without rows whatever types come to hand.
+    let has_rows = !(sorted.parquet.is_empty() && sorted.text.is_empty() && sorted.json.is_empty());
+    sorted.declared.retain(|declared| declared.has_rows || !has_rows);
     for (source, values) in doubts {
         if scan.settings.stated.columns.is_some() || sorted.headers.contains(&values) {
             continue;
