@@ -130,8 +130,9 @@ impl<'a> Profiler<'a> {
             let length = bits::find_any(&rest[goal - 1..], [delimiter]).map_or(rest.len(), |at| goal + at);
             let stretch = &rest[..length];
             let records = bits::count_byte(stretch, delimiter) as usize;
-            let may_sift = stretch.ends_with(&[delimiter]) && length < 2 * SIFTED_BYTES + 64 * self.width;
-            if may_sift && self.sifter.split(stretch, Marks { separator, delimiter }, records, self.width) {
+            let marks = Marks { separator, delimiter };
+            let is_split = stretch.ends_with(&[delimiter]) && self.sifter.split(stretch, marks).is_some();
+            if is_split && self.sifter.has_width(stretch, marks, records, self.width) {
                 for (field, (_, observer)) in self.observers.iter_mut().enumerate() {
                     observer.add_fields(rest, self.sifter.spans(field, self.width));
                 }
