@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 
 use globset::GlobBuilder;
-use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::pikevm::PikeVM;
 
 const ALTERNATIVES_MAX: usize = 100_000;
 
@@ -28,7 +28,7 @@ pub fn is_pattern(text: &str) -> bool {
 
 /// A pattern of `*`, `?`, `[a-z]` and `**/`, whose braces have been expanded already.
 #[derive(Clone, Debug)]
-pub struct Wildcard(Regex);
+pub struct Wildcard(PikeVM);
 
 impl Wildcard {
     /// `globset` matches bytes, so that `?` would be a third of `南`. We take the expression that it makes, and
@@ -39,11 +39,11 @@ impl Wildcard {
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
         let by_byte = glob.map_err(|error| error.kind().to_string())?.regex().replacen("(?-u)", "(?s)", 1);
         let by_character = join_escaped_bytes(&by_byte).replace(OPEN_BRACE, r"\{").replace(CLOSE_BRACE, r"\}");
-        Regex::new(&by_character).map(Wildcard).map_err(|error| error.to_string())
+        PikeVM::new(&by_character).map(Wildcard).map_err(|error| error.to_string())
     }
 
     pub fn matches(&self, name: &OsStr) -> bool {
-        self.0.is_match(name.to_string_lossy().as_ref())
+        self.0.is_match(&mut self.0.create_cache(), name.to_string_lossy().as_ref())
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::range::{Place, Span};
+use super::span::{Place, Span};
 use crate::format::{FormatErrorKind, Shape, Syntax, Text, Wire};
 use crate::input::{Head, Source};
 use crate::problem::{Cause, Problem, printable};

@@ -5,7 +5,8 @@
 
 use super::catalog::{Catalog, Reading};
 use super::parquet::ParquetFile;
-use super::range::{Piece, Place, Range, Span};
+use super::range::{Piece, Range};
+use super::span::{Place, Span};
 use super::tasks::Cut;
 use super::window::{WINDOW_BYTES, Window};
 use crate::format::{FormatErrorKind, Json, Layout, RECORD_BYTES_MAX, Syntax};

@@ -270,3 +270,36 @@ fn the_json_walk_takes_exactly_what_the_parser_takes() {
         }
     }
 }
+
+#[test]
+fn nested_json_is_kept_only_where_the_definition_would_write_the_same() {
+    #[rustfmt::skip]
+    let parts = [
+        "1", "-7", "300", "1.0", "2.50", "2.505", "1e2", "1e999", "12345678901234567890123", "true", "null", "[1]", "{}",
+        r#""""#, r#""1""#, r#""a,b""#, r#""toolong""#, r#""a\nb""#, r#""\ud83d""#, r#""NULL""#, r#""2024-01-02""#, r#""2024-02-30""#,
+    ];
+    let elements = ["TINYINT", "DECIMAL(5,2)", "DOUBLE", "BOOLEAN", "VARCHAR(4)", "DATE", "DATETIME(0)", "ARRAY<INT>"];
+    let mut kept = 0;
+    for (name, casts_from_text) in
+        (elements.map(|name| format!("ARRAY<{name}>")).into_iter().chain(["JSON".to_owned()]))
+            .flat_map(|name| [(name.clone(), false), (name, true)])
+    {
+        let rule = rule(
+            &name,
+            &Reading { facts: ValueFacts { casts_from_text, ..ValueFacts::default() }, ..Reading::default() },
+        );
+        for value in parts.iter().flat_map(|first| parts.map(|second| format!("[{first},{second}]"))) {
+            let (onwards, mut flags, mut output) =
+                (format!("{value},\"next\":1}}"), json::Flags::default(), Vec::new());
+            json::skip_value_noting(onwards.as_bytes(), &mut flags).unwrap();
+            if rule.keeps_json(onwards.as_bytes(), value.len(), flags) {
+                let is_rounded = rule
+                    .spell(Input::Json(value.as_bytes()), Carrier::Json, &mut output)
+                    .map(|spelled| spelled.is_rounded);
+                assert_eq!((is_rounded, String::from_utf8(output).unwrap()), (Ok(false), value), "{name}");
+                kept += 1;
+            }
+        }
+    }
+    assert!(kept > 500, "{kept}");
+}

@@ -10,6 +10,7 @@ mod endpoints;
 mod faults;
 mod go_tool;
 mod headers;
+mod layers;
 mod loading;
 mod logging;
 mod readme;
