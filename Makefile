@@ -15,8 +15,8 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 
 # crt-static is musl's default, and makes a glibc TARGET static too.
 STATIC_FLAGS = -C target-feature=+crt-static
-# The Parquet crate links zstd's compressors, which the loader never calls.
-UNUSED_ZSTD = $(foreach kind,DFAST GREEDY LAZY LAZY2 BTLAZY2 BTOPT BTULTRA,-DZSTD_EXCLUDE_$(kind)_BLOCK_COMPRESSOR)
+# Packed relocations save 190 kB. Only musl is sure to read them.
+STATIC_FLAGS += $(if $(findstring musl,$(TARGET)),-C link-arg=-zpack-relative-relocs)
 
 .PHONY: help demo test lint static dist install bench soak fuzz debug native
 .PHONY: test-exports test-published test-stacks test-cluster test-cluster-check test-dist test-source test-portable
@@ -36,8 +36,7 @@ lint: ## Check formatting and lints
 	cargo check --locked
 
 static: ## Build the static binary for TARGET
-	CFLAGS="$$CFLAGS $(UNUSED_ZSTD)" RUSTFLAGS="$$RUSTFLAGS $(STATIC_FLAGS)" \
-		cargo build --locked --release --target $(TARGET) --bin streamloader
+	RUSTFLAGS="$$RUSTFLAGS $(STATIC_FLAGS)" cargo build --locked --release --target $(TARGET) --bin streamloader
 	@echo $(STATIC)
 
 dist: static ## Pack the static binary, its manual and the licences into dist/
