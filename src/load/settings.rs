@@ -139,7 +139,7 @@ fn format_headers(format: &Format) -> Vec<(String, String)> {
 
 fn take_load_headers(options: &mut Options, config: &mut Config) -> Result<(), Problem> {
     if options.take_boolean("two_phase_commit")? == Some(true) {
-        return refuse("the header 'two_phase_commit' would leave the load uncommitted; use --atomic");
+        return refuse("the load header 'two_phase_commit' would leave the load uncommitted; use --atomic");
     }
     config.label = config.label.take().or(options.take("label"));
     let seconds = |value: &str| value.parse().ok().filter(|&seconds| seconds > 0).map(Duration::from_secs);

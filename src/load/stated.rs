@@ -56,7 +56,7 @@ pub fn take_stated(options: &mut Options) -> Result<Stated, Problem> {
         }
         // StarRocks names compressed CSV by its codec.
         Some(other) => {
-            let unknown = || Cause::Settings.says(format!("the header 'format' must be {FORMATS}, not '{other}'"));
+            let unknown = || Cause::Settings.says(format!("the load header 'format' must be {FORMATS}, not '{other}'"));
             stated.compress_type = Some(Codec::named(other).ok_or_else(unknown)?);
             Some("csv".to_owned())
         }
@@ -87,7 +87,7 @@ pub fn with_config(stated: Stated, config: &Config) -> Result<Stated, Problem> {
     };
     if !config.column_map.is_empty() && (stated.columns.is_some() || stated.jsonpaths.is_some()) {
         return Err(Cause::Settings
-            .says("--column cannot be used with the headers columns or jsonpaths, which say what feeds each column"));
+            .says("--column cannot be used with -H columns: or -H jsonpaths:, which say what feeds each column"));
     }
     Ok(Stated {
         header_row: config.header_row,

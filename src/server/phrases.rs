@@ -3,7 +3,7 @@
 use super::error::ServerErrorKind;
 
 pub const CHECK_LOGIN: &str = "check the user (-u), the password (--password-file) and the user's grants";
-pub const SEND_LESS: &str = "lower --max_byte_per_task";
+pub const SEND_LESS: &str = "lower --max-byte-per-task";
 
 /// Neither server flags what is worth retrying. The first row with a matching phrase decides, and
 /// data errors come first because they quote the user's rows.

@@ -50,9 +50,9 @@ fn a_bad_command_line_exits_2_before_any_request() {
         (&["-H", "column_sepatator:,"], "did you mean 'column_separator'?"),
         (&["-H", "two words:x"], "is not a valid name"),
         (&["-H", "where:a\r\nlabel: b"], "holds a line break"),
-        (&["-H", r"line_delimiter:\xZZ"], "the header 'line_delimiter' must be"),
+        (&["-H", r"line_delimiter:\xZZ"], "the load header 'line_delimiter' must be"),
         (&["-H", "max_filter_ratio:10%"], "a number from 0 to 1"),
-        (&["-H", "format:xml"], "the header 'format' must be"),
+        (&["-H", "format:xml"], "the load header 'format' must be"),
         (&["-H", "two_phase_commit:true"], "use --atomic"),
         (&["-H", "content-length:1"], "is set by the loader"),
         (&["--label=a b"], "the label 'a b' must be"),
@@ -142,7 +142,7 @@ fn a_request_above_the_servers_limit_names_the_flag_that_shrinks_it() {
     for flavour in Flavour::ALL {
         let scene = stocked(Config { body_bytes_max: 20_000, ..Config::new(flavour) });
 
-        scene.load(&["a.csv"]).exits(1).says("lower --max_byte_per_task");
+        scene.load(&["a.csv"]).exits(1).says("lower --max-byte-per-task");
 
         assert_loaded_once(&scene, scene.load(&[SMALL_RANGES, "a.csv"]));
     }

@@ -149,7 +149,7 @@ fn a_refusal_in_the_middle_of_an_encrypted_upload_is_shown() {
     site.write("large.csv", "1,some text\n".repeat(2_000_000));
     let nginx = Nginx::tls(&site, "ignore_invalid_headers off; client_max_body_size 100k; lingering_close off;");
 
-    site.load(&nginx.through(&[TRUST, "large.csv"])).exits(1).says("lower --max_byte_per_task");
+    site.load(&nginx.through(&[TRUST, "large.csv"])).exits(1).says("lower --max-byte-per-task");
 
     site.assert_empty();
 }

@@ -72,7 +72,7 @@ fn a_504_with_only_a_backend_to_ask_does_not_double_the_rows() {
 fn a_body_size_limit_names_the_flag_that_gets_under_it() {
     let settings = RECOMMENDED.replace("client_max_body_size 0", "client_max_body_size 100k");
     with_each_server_and_buffering(&settings, |site, nginx| {
-        site.load(&nginx.through(&[FILE])).exits(1).says("lower --max_byte_per_task");
+        site.load(&nginx.through(&[FILE])).exits(1).says("lower --max-byte-per-task");
         site.assert_empty();
 
         site.load(&nginx.through(&[SMALL_RANGES, FILE])).exits(0);

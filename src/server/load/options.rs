@@ -56,7 +56,7 @@ impl Options {
             };
             if !is_separator && value.contains(|character: char| character.is_ascii_control() && character != '\t') {
                 return Err(Cause::Settings.says(format!(
-                    "the header '{name}' holds a line break or control character; write it on one line"
+                    "the load header '{name}' holds a line break or control character; write it on one line"
                 )));
             }
             // Both servers take an empty value as absent, but an empty `enclose` says "no quoting".
@@ -121,7 +121,7 @@ impl Options {
         let parsed = parse(value);
         parsed
             .map(Some)
-            .ok_or_else(|| Cause::Settings.says(format!("the header '{name}' must be {expected}, not '{value}'")))
+            .ok_or_else(|| Cause::Settings.says(format!("the load header '{name}' must be {expected}, not '{value}'")))
     }
 
     pub fn for_server(&self, server: Server) -> Result<Headers, ServerError> {
@@ -137,7 +137,7 @@ impl Options {
                 let remedy =
                     facts.equivalents.iter().find(|(known, _)| known == name).map_or("remove it", |(_, remedy)| remedy);
                 return Err(ServerErrorKind::Refused
-                    .says(format!("{server} would silently ignore the header '{name}'; {remedy}")));
+                    .says(format!("{server} would silently ignore the load header '{name}'; {remedy}")));
             }
             headers.extend(names_on(server, name).into_iter().map(|name| header(name, value)));
         }
@@ -172,5 +172,5 @@ fn check_name(name: &str) -> Result<(), Problem> {
             None => return Ok(()),
         },
     };
-    Err(Cause::Settings.says(format!("the header '{name}' {refusal}")))
+    Err(Cause::Settings.says(format!("the load header '{name}' {refusal}")))
 }
