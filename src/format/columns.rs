@@ -1,5 +1,6 @@
 //! The columns that a load can feed, and the names by which fields find them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use jiff::tz::TimeZone;
@@ -33,6 +34,8 @@ pub struct Columns {
     by_lowercase: HashMap<String, usize>,
     /// `None` where two columns differ only in punctuation.
     by_key: HashMap<String, Option<usize>>,
+    /// Whether a name ends as those do that are made up for a field. Few tables need that search.
+    has_numbered_names: bool,
     /// The fields that a stated `columns` header names, and its `name = expression` items.
     named: Vec<String>,
     expressions: Vec<String>,
@@ -63,7 +66,10 @@ impl Columns {
             default: ColumnDefault::Value("0".to_owned()),
             ..Column::new(table.facts.delete_mark, super::error::DELETE_MARK_TYPE)
         };
+        let is_numbered =
+            |name: &str| name.rsplit_once('_').is_some_and(|(_, end)| u32::from_str_radix(end, 16).is_ok());
         let mut columns = Columns {
+            has_numbered_names: table.columns.iter().any(|column| is_numbered(&column.name)),
             by_lowercase: lowercase.zip(0..).collect(),
             table,
             stated,
@@ -179,15 +185,18 @@ impl Columns {
         };
         let is_taken =
             |column: &&Column| self.stated.column_map.iter().any(|(taken, _)| self.find(taken) == Some(column));
-        // The first and the third are the names that `--create-table` gives.
-        let found =
-            self.find(&distinct_name(field)).or_else(|| self.find(field)).or_else(|| self.find(&legal_name(field)));
+        // The first and the third are names that `--create-table` gives.
+        let distinct = self.has_numbered_names.then(|| self.find(&distinct_name(field))).flatten();
+        let found = distinct.or_else(|| self.find(field)).or_else(|| self.find(&legal_name(field)));
         found.or_else(alike).filter(|column| !is_taken(column))
     }
 
     /// A header's names without their padding. One that is empty or repeated becomes the name that
     /// `--create-table` gives it, if the table has that.
-    pub fn told_apart(&self, names: &[String]) -> Vec<String> {
+    pub fn told_apart<'n>(&self, names: &'n [String]) -> Cow<'n, [String]> {
+        if !self.has_numbered_names {
+            return names.into();
+        }
         let is_header = names.iter().any(|name| !name.trim().is_empty());
         let own = |(made, name): (String, &String)| {
             if is_header && self.fed_by(&made).is_some() { made } else { name.clone() }

@@ -126,6 +126,9 @@ impl Observer {
         self.profile.bytes_max = self.profile.bytes_max.max(text.len());
         let kind = match self.profile.kind {
             Kind::Text => return,
+            Kind::Number if !self.looks_closely && self.profile.numbers.is_usual_with_comma(text) => return,
+            // The dry run that such a column needs will judge the value, and it has no time to tell of.
+            Kind::Date if self.profile.has_local_date && is_like_a_local_date(text) => return,
             _ if text.len() > TYPED_BYTES_MAX || text.trim_ascii().len() < text.len() => Kind::Text,
             _ if is_null_word(text) => return self.profile.has_blank = true,
             _ if !self.prefers_dates && self.profile.numbers.add_text(text, self.looks_closely) => Kind::Number,
@@ -214,6 +217,11 @@ impl Observer {
             _ => Quick::Never,
         };
     }
+}
+
+/// As `31.12.2024` is.
+fn is_like_a_local_date(text: &[u8]) -> bool {
+    matches!(text, [b'0'..=b'9', _, mark @ (b'.' | b'/' | b'-'), _, _, same, _, _, _, b'0'..=b'9'] if mark == same)
 }
 
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! How many digits a column's numbers need, under each meaning of their points and commas.
 
+use crate::bits;
 use crate::value::{Quick, Shown, marks_shown_by};
 
 /// Every decimal number of this many digits comes back from a 64-bit float as it went in.
@@ -99,7 +100,7 @@ impl Numbers {
         }
         let shown = marks_shown_by(text);
         if shown == Shown::Nothing {
-            let is_whole = match &unsigned[crate::bits::count_digits(unsigned)..] {
+            let is_whole = match &unsigned[bits::count_digits(unsigned)..] {
                 [b'e' | b'E', b'+' | b'-', exponent @ ..] => exponent.iter().all(u8::is_ascii_digit),
                 rest => rest.is_empty(),
             };
@@ -138,6 +139,19 @@ impl Numbers {
         let mut digits = self.unmarked;
         digits.merge(if has_decimal_comma { &self.by_comma } else { &self.by_point });
         digits
+    }
+
+    /// Whether this is a number such as `2,50` that would add nothing. `quick` knows only points.
+    pub fn is_usual_with_comma(&self, text: &[u8]) -> bool {
+        let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+        let (whole, rest) = unsigned.split_at(bits::count_digits(unsigned));
+        let ((whole_max, scale), [b',', fraction @ ..]) = (self.by_comma.fixed, rest) else { return false };
+        self.rules_out_point
+            && self.has_comma
+            && matches!(whole, [b'0'] | [b'1'..=b'9', ..])
+            && whole.len() <= whole_max.min(BIGINT_DIGITS)
+            && (1..=scale).contains(&fraction.len())
+            && fraction.iter().all(u8::is_ascii_digit)
     }
 
     /// Passes only numbers without a sign that would add nothing, leading zeros apart.
