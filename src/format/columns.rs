@@ -136,6 +136,11 @@ impl Columns {
         self.visible().filter(|column| !is_made_by_server(column) && !self.is_computed(&column.name))
     }
 
+    /// Whether input that leaves a column out would wipe stored values, and the user has not said what is meant.
+    pub fn guards_stored_values(&self) -> bool {
+        self.table.last_row_wins == Some(true) && !self.are_stated() && self.stated.update == Update::Unstated
+    }
+
     pub fn are_stated(&self) -> bool {
         !self.named.is_empty()
     }

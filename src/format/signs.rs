@@ -15,6 +15,9 @@ pub enum Sign {
     NullElsewhere = 8,
     LowerNullInText = 16,
     LowerNullElsewhere = 32,
+    /// A word that `--null` names, in a file that seemed to quote every field.
+    BareWord = 64,
+    QuotedWordInText = 128,
 }
 
 /// The signs that each source has shown, whichever thread came upon them.
@@ -37,6 +40,11 @@ pub fn clash(shown: u8, last: Sign) -> Option<FormatErrorKind> {
     let has = |pair: [Sign; 2]| pair.contains(&last) && pair.iter().all(|&sign| shown & sign as u8 != 0);
     let word = match () {
         () if has([BareEmpty, QuotedEmpty]) => return Some(FormatErrorKind::MixedEmpties),
+        () if has([BareWord, QuotedWordInText]) => {
+            let what = "the first records quote every field, but the word for NULL stands both with and without quotes; \
+                        pass --dialect plain to load the quoted one as text";
+            return Some(FormatErrorKind::Unclear(what.to_owned()));
+        }
         () if has([NullInText, NullElsewhere]) => "NULL",
         () if has([LowerNullInText, LowerNullElsewhere]) => "null",
         () => return None,

@@ -103,6 +103,7 @@ impl<'a> Reader<'a> {
 
     fn date(&mut self, order: Option<DayOrder>) -> Result<Date, ValueError> {
         use Part::*;
+        let is_dotted = is_dotted(self.0);
         let mut after_digits = Reader(self.0);
         let digits = after_digits.digits();
         let is_bare =
@@ -122,7 +123,10 @@ impl<'a> Reader<'a> {
                 | ([Short(month), Short(day), Year(year)], Some(DayOrder::MonthFirst)) => {
                     return civil_date(year, month, day).map_err(|_| ValueError::NotInDateFormat);
                 }
-                ([Short(day), Short(month), Year(year)], None) if day == month => (year, month, day),
+                // Wherever dates are written with points, the day comes first.
+                ([Short(day), Short(month), Year(year)], None) if day == month || (is_dotted && month <= 12) => {
+                    (year, month, day)
+                }
                 ([Short(_), Short(_), Year(_)], None) => return Err(ValueError::UnclearDayOrder),
                 ([Short(_) | Month(_), Short(_) | Month(_), Short(_)], _) => return Err(ValueError::TwoDigitYear),
                 _ => return Err(NO_DATE),
@@ -227,17 +231,18 @@ pub fn load_zone(name: &str) -> Option<TimeZone> {
     zone_named(name).or_else(|| TimeZone::get(name).ok())
 }
 
-/// The order that a value such as `31/12/2024` proves, and the one that it merely suggests.
-pub fn order_shown_by(text: &[u8]) -> (Option<DayOrder>, Option<DayOrder>) {
-    match Reader(text).parts() {
-        Some([Part::Short(13..), Part::Short(_), Part::Year(_)]) => (Some(DayOrder::DayFirst), None),
-        Some([Part::Short(_), Part::Short(13..), Part::Year(_)]) => (Some(DayOrder::MonthFirst), None),
-        // Wherever dates are written with points, the day comes first.
-        Some([Part::Short(_), Part::Short(_), Part::Year(_)]) if text[..3].contains(&b'.') => {
-            (None, Some(DayOrder::DayFirst))
-        }
-        _ => (None, None),
+/// The order that a value such as `31/12/2024` proves.
+pub fn order_shown_by(text: &[u8]) -> Option<DayOrder> {
+    match Reader(text).parts()? {
+        [Part::Short(13..), Part::Short(_), Part::Year(_)] => Some(DayOrder::DayFirst),
+        [Part::Short(_), Part::Short(13..), Part::Year(_)] => Some(DayOrder::MonthFirst),
+        _ => None,
     }
+}
+
+/// Whether a date starts like `5.3.2024`.
+pub fn is_dotted(text: &[u8]) -> bool {
+    matches!(text, [_, b'.', ..] | [_, _, b'.', ..])
 }
 
 impl Written {

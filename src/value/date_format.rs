@@ -5,7 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::date::{DayOrder, Written, zone_named};
+use super::date::{DayOrder, Written, is_dotted, zone_named};
 use super::error::ValueError;
 use super::number::{Marks, Number};
 
@@ -90,6 +90,10 @@ fn read_by_pattern(pattern: &str, text: &[u8]) -> Option<Written> {
     let has_whole_year =
         |year: i16| year >= 1000 || text.windows(4).any(|four| four == format!("{year:04}").as_bytes());
     let date = parts.to_date().ok().filter(|date| has_whole_year(date.year()))?;
+    // `jiff` would take second 60 for 59.
+    if parts.second() == Some(59) && text.windows(3).any(|three| three == b":60") {
+        return None;
+    }
     if parts.hour().is_none() {
         return Written::on(date, rest).ok().filter(|_| !rest.first().is_some_and(u8::is_ascii_digit));
     }
@@ -113,7 +117,7 @@ impl DateReading {
             return Written::parse(text, self.order);
         }
         let stated = self.formats.iter().find_map(|format| format.read(text, marks));
-        let unstated = || Written::parse(text, None).ok().filter(|_| self.keeps_year_first());
+        let unstated = || Written::parse(text, None).ok().filter(|_| self.keeps_year_first() && !is_dotted(text));
         stated.or_else(unstated).ok_or(ValueError::NotInDateFormat)
     }
 }

@@ -18,7 +18,9 @@ pub fn check(text: &[u8], may_round: bool) -> Result<bool, ValueError> {
             if !double.is_finite() || (double == 0.0 && count > 0) {
                 error = Some(ValueError::OutOfRange);
             }
-            is_rounded |= written.parse::<i64>().is_err() && written.parse::<u64>().is_err() && count > DOUBLE_DIGITS;
+            let is_whole = scalar.iter().all(|byte| matches!(byte, b'-' | b'0'..=b'9'));
+            let is_inexact = if is_whole { format!("{double:.0}") != written } else { count > DOUBLE_DIGITS };
+            is_rounded |= written.parse::<i64>().is_err() && written.parse::<u64>().is_err() && is_inexact;
         }
         _ => {}
     });

@@ -35,6 +35,8 @@ pub enum ValueError {
     MissingKey,
     /// A JSON record has a key that the first ones lack, so the request does not name its column.
     LateKey,
+    /// A JSON record lacks a key, in a table where it replaces a stored row.
+    WouldWipe,
     /// The records of a partial update all set the same columns.
     OtherKeys,
 }
@@ -61,6 +63,7 @@ impl ValueError {
             UnclearBinary => r"write hex with \x before it, or pass --dialect plain for the server's own form",
             MissingKey => "give every record this key, or none",
             LateKey => "give the first record this key too, or name it in -H columns:",
+            WouldWipe => "pass -H partial_columns:false to replace whole rows, or give the key a value",
             OtherKeys => "load records with different keys apart",
             Unsendable(_) => "load it into a column of text",
         }
@@ -92,6 +95,7 @@ impl fmt::Display for ValueError {
             RepeatedKey => f.write_str("a key is repeated"),
             MissingKey => f.write_str("the key is missing, and this server would store NULL instead of the default"),
             LateKey => f.write_str("the first records lack this key, so the column was left to the server"),
+            WouldWipe => f.write_str("the key is missing, so a stored value would be wiped"),
             OtherKeys => f.write_str("a partial update needs the same keys in every record"),
             UnknownMember(name) => write!(f, "the column has no member '{name}'"),
         }

@@ -149,6 +149,8 @@ impl Writer<'_> {
                 self.output.truncate(start);
                 self.quoted(&text)?;
             }
+            // NumPy writes `[100 200]`, which is not one number in groups.
+            (Some(text), _) if kind.is_number() && text.trim_ascii().contains(&b' ') => return Err(MALFORMED),
             (Some(text), _) => {
                 let start = self.output.len();
                 self.is_rounded |= scalar::spell(kind, &text, self.reading, Marks::Plain, self.output)?;
@@ -169,6 +171,9 @@ impl Writer<'_> {
         if !self.reading.facts.casts_from_text {
             json::write_string(text, self.output);
             return Ok(());
+        }
+        if matches!(text, [b'"', .., b'"'] | [b'\'', .., b'\'']) {
+            return Err(ValueError::Unsendable("text in quotes of its own inside a nested value"));
         }
         let quote = [b'"', b'\''].into_iter().find(|&quote| bits::find_any(text, [quote, b'\\']).is_none());
         let quote =

@@ -106,7 +106,7 @@ impl<'a> Number<'a> {
         let has_two_readings = || marks_shown_by(text) == Shown::Either;
         let is_good_as_written = || Number::plain(text).is_some_and(|plain| plain.scale() <= i64::from(scale));
         match (read, marks) {
-            (Some(_), Marks::Doubtful) if scale == 0 && has_two_readings() => Err(ValueError::UnclearMark),
+            (Some(_), Marks::Doubtful) if scale < 3 && has_two_readings() => Err(ValueError::UnclearMark),
             (Some(_), Marks::BareComma) if has_two_readings() && is_good_as_written() => Err(ValueError::UnclearMark),
             (Some(number), _) => Ok(number),
             (None, _) => Err(match marks_shown_by(text) {

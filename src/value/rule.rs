@@ -75,7 +75,10 @@ impl Rule {
             // A JSON number has a decimal point, whatever the strings beside it have.
             Input::Json(other) => (Cow::Borrowed(other), Marks::Plain),
         };
-        let is_raw = matches!(input, Input::Bytes(_) | Input::Json(_)) || reading.binary == binary::BinarySource::Raw;
+        let is_raw = match input {
+            Input::Json(_) => !text.starts_with(br"\x"),
+            _ => matches!(input, Input::Bytes(_)) || reading.binary == binary::BinarySource::Raw,
+        };
         let start = output.len();
         let (mut form, mut is_rounded) = (Form::Text, false);
         match (kind, input) {
@@ -159,20 +162,24 @@ impl Rule {
         }
     }
 
-    fn keeps_elements<'a>(&self, onwards: &'a [u8]) -> bool {
-        let quick = self.element_quick;
+    /// Doris reads an array as text, and takes any blank but a space after a comma for part of an element.
+    fn keeps_elements(&self, onwards: &[u8]) -> bool {
+        let (quick, mut element) = (self.element_quick, &onwards[1..]);
         let takes_strings = matches!(quick, Quick::Text { .. } | Quick::Date | Quick::DateTime { .. });
-        let kept = |element: &'a [u8]| {
-            let rest = json::skip_value(element)?;
+        while let Some(rest) = json::skip_value(element).filter(|_| quick != Quick::Never) {
             let length = element.len() - rest.len();
-            let is_safe = match element[0] {
-                b'"' => takes_strings && quick.passes(&element[1..], length - 2),
-                b'n' => true,
+            let is_safe = match element {
+                [b'"', b'\'', ..] => false,
+                [b'"', text @ ..] => takes_strings && quick.passes(text, length - 2),
+                [b'n', ..] => true,
                 _ => keeps_bare(quick, element, length),
             };
-            is_safe.then_some(rest)
-        };
-        quick != Quick::Never && json::items(onwards, *b"[]", kept).is_some()
+            match rest {
+                [b',', b' ', next @ ..] | [b',', next @ ..] if is_safe => element = next,
+                _ => return is_safe && rest.starts_with(b"]"),
+            }
+        }
+        onwards.starts_with(b"[]")
     }
 }
 

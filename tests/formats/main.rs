@@ -11,6 +11,7 @@ mod headers;
 mod invariance;
 mod json;
 mod kit;
+mod late_evidence;
 mod limits;
 mod line_numbers;
 mod names;

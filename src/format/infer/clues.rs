@@ -35,6 +35,14 @@ impl<'a> Clues<'a> {
         self.field_lists.iter().find(|fields| fields.len() == width)
     }
 
+    /// Whether these could be the values of a record without a header row.
+    pub fn can_hold(&self, values: &[String]) -> bool {
+        let fits = |(field, value): (&String, &String)| {
+            self.columns.stores(field).is_none_or(|column| !cannot_hold(column, value))
+        };
+        self.fields_of_width(values.len()).is_some_and(|fields| fields.iter().zip(values).all(fits))
+    }
+
     /// The columns that get a value only if the file gives one.
     pub fn needed(&self) -> impl Iterator<Item = &Column> {
         self.columns.needed().filter(|column| !self.from_name.contains(&column.name))

@@ -11,6 +11,8 @@ use crate::format::text::Text;
 pub struct HeaderRow {
     /// Where the records start.
     pub end: usize,
+    /// The rows above it, which are passed over.
+    pub title_rows: usize,
     /// Empty if there is no header row.
     pub names: Vec<String>,
     /// `None` if the fields go by position.
@@ -19,7 +21,7 @@ pub struct HeaderRow {
 
 impl HeaderRow {
     fn none(end: usize) -> HeaderRow {
-        HeaderRow { end, names: Vec::new(), mapping: None }
+        HeaderRow { end, title_rows: 0, names: Vec::new(), mapping: None }
     }
 }
 
@@ -55,7 +57,8 @@ pub fn find_header(clues: &Clues<'_>, text: &Text, start: usize) -> Result<Optio
     let names = if has_unnamed_last { &row.values } else { row.names() };
     let mapping =
         (!columns.are_stated()).then(|| map_by_name(names, clues)).transpose().map_err(|why| row.unclear(why))?;
-    Ok(Some(HeaderRow { end: row.next, names: row.names().to_vec(), mapping }))
+    let title_rows = rows.iter().take_while(|above| above.next < row.next).count();
+    Ok(Some(HeaderRow { end: row.next, title_rows, names: row.names().to_vec(), mapping }))
 }
 
 /// Skips records as the servers do, blank ones included.
@@ -89,7 +92,7 @@ fn skip(count: usize, clues: &Clues<'_>, text: &Text, start: usize) -> Result<Op
         )));
     }
     let names = skipped.iter().find(|row| row.is_header(clues)).map(|row| row.names().to_vec());
-    Ok(Some(HeaderRow { end, names: names.unwrap_or_default(), mapping: None }))
+    Ok(Some(HeaderRow { end, title_rows: 0, names: names.unwrap_or_default(), mapping: None }))
 }
 
 /// The first row that names the columns, if only a title stands above it.
@@ -100,7 +103,7 @@ fn below_title<'r>(rows: &'r [Row], clues: &Clues<'_>) -> Result<Option<&'r Row>
     let is_header =
         |&(index, row): &(usize, &Row)| row.is_header(clues) && (row.names().len() > 1 || stands_alone(index));
     let Some((index, header)) = rows.iter().enumerate().find(is_header) else { return Ok(None) };
-    if !rows[..index].iter().all(|row| is_title(row, header)) {
+    if !rows[..index].iter().all(|row| is_title(row, header, clues)) {
         return Err(header.unclear(
             "this line names the columns, but the lines above it look like records; \
              remove it, skip the lines down to it with --skip-lines N, or load it with --header-row=false"
@@ -110,10 +113,11 @@ fn below_title<'r>(rows: &'r [Row], clues: &Clues<'_>) -> Result<Option<&'r Row>
     Ok(Some(header))
 }
 
-fn is_title(row: &Row, header: &Row) -> bool {
+fn is_title(row: &Row, header: &Row, clues: &Clues<'_>) -> bool {
     let filled: Vec<&String> = row.values.iter().filter(|value| !value.trim().is_empty()).collect();
-    row.values.len() != header.values.len()
-        || (filled.len() < 2 && !filled.iter().any(|value| is_number_or_date(value)))
+    let is_one_phrase = filled.len() < 2 && !filled.iter().any(|value| is_number_or_date(value));
+    let could_load = clues.can_hold(&row.values) || clues.can_hold(row.names());
+    is_one_phrase || (row.values.len() != header.values.len() && !could_load)
 }
 
 /// The row that is the header if any is, though not all its names are columns: the first, unless that is a title.
@@ -124,5 +128,5 @@ fn likeliest(rows: &[Row], clues: &Clues<'_>) -> usize {
     // Above a single column, only the blank line below it marks a title.
     let is_below_gap = |second: &Row| second.span.start > rows[0].next && second.is_header(clues);
     let lone = rows.get(1).is_some_and(is_below_gap).then_some(1);
-    found.or(lone).filter(|&index| rows[..index].iter().all(|row| is_title(row, &rows[index]))).unwrap_or(0)
+    found.or(lone).filter(|&index| rows[..index].iter().all(|row| is_title(row, &rows[index], clues))).unwrap_or(0)
 }

@@ -79,7 +79,7 @@ pub fn map_by_name(names: &[String], clues: &Clues<'_>) -> Result<Mapping, Strin
 
 /// Stops a load that would wipe a stored value, or lose a delete.
 pub fn check_coverage(columns: &Columns, fed: &[&String], has_rows: bool) -> Result<(), String> {
-    let (table, update) = (&columns.table, columns.stated.update);
+    let table = &columns.table;
     if let Some(mark) =
         fed.iter().find(|field| columns.marks_deletes(field)).filter(|_| table.takes_deletes == Some(false))
     {
@@ -87,12 +87,7 @@ pub fn check_coverage(columns: &Columns, fed: &[&String], has_rows: bool) -> Res
             "the field {mark} marks deletes, but this table has no key to delete by; remove those rows, and the field"
         ));
     }
-    if fed.is_empty()
-        || !has_rows
-        || columns.are_stated()
-        || update != Update::Unstated
-        || table.last_row_wins != Some(true)
-    {
+    if fed.is_empty() || !has_rows || !columns.guards_stored_values() {
         return Ok(());
     }
     let fed: HashSet<String> = fed.iter().map(|field| field.to_lowercase()).collect();

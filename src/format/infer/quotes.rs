@@ -1,7 +1,7 @@
 //! Whether quotes and spaces around the fields of delimited text are syntax or data.
 
 use super::clues::Clues;
-use super::rows::{Fit, Row, fit, read_rows};
+use super::rows::{Fit, Row, fit, read_all_rows, read_rows};
 use crate::bits;
 use crate::format::error::FormatError;
 use crate::format::stated::Dialect;
@@ -38,6 +38,10 @@ fn wrapped_columns<'c>(
     found.filter(|column| !column.is_some_and(|column| column.kind.is_json())).collect()
 }
 
+fn is_wrapped_in(quote: u8, row: &Row, place: usize) -> bool {
+    !row.quoted[place] && matches!(row.values[place].as_bytes(), [first, .., last] if [*first, *last] == [quote; 2])
+}
+
 /// Adds the quote that the first rows prove, and stops where they leave two readings.
 pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text, FormatError> {
     let Clues { stated, sample, .. } = *clues;
@@ -61,10 +65,7 @@ pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text
         if is_well_formed && !rows.iter().any(Row::has_quotes) && are_proved(&quoted_rows, &rows, clues) {
             return Ok(quoting);
         }
-        let looks_wrapped = |row: &Row, place: usize| {
-            !row.quoted[place]
-                && matches!(row.values[place].as_bytes(), [first, .., last] if [*first, *last] == [quote; 2])
-        };
+        let looks_wrapped = |row: &Row, place: usize| is_wrapped_in(quote, row, place);
         let is_throughout = !wrapped_columns(&rows, clues, looks_wrapped).is_empty()
             || rows.first().is_some_and(|first| {
                 first.values.len() > 1 && (0..first.values.len()).all(|place| looks_wrapped(first, place))
@@ -74,6 +75,15 @@ pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text
         let is_syntax_here = quote == b'"' && (text.separator != b"\t" || sample.was_utf16);
         if is_throughout || (is_well_formed && is_syntax_here && fit(&quoted_rows, clues) >= Fit::Even) {
             return Err(doubtful_quotes(quote).at(first_quoted.map_or(start, |row| row.span.start)));
+        }
+    }
+    // A column may be empty in the first rows.
+    for quote in [b'"', b'\''].into_iter().filter(|&quote| text.quote != Some(quote)) {
+        let later = &sample.bytes[start + first_rows.len()..];
+        let Some(at) = bits::find(later, &[&text.separator[..], &[quote]].concat()) else { continue };
+        let all_rows = read_all_rows(&text, sample, start);
+        if !wrapped_columns(&all_rows, clues, |row, place| is_wrapped_in(quote, row, place)).is_empty() {
+            return Err(doubtful_quotes(quote).at(start + first_rows.len() + at));
         }
     }
     // A program that quotes would have quoted a field that holds a quote.
@@ -109,18 +119,19 @@ pub fn check_spaces_are_data(text: &Text, clues: &Clues<'_>, start: usize) -> Re
     }
     let rows = read_rows(text, clues.sample, start);
     let (records, columns) = records_of(&rows, clues);
-    let is_spaced = |row: &Row| {
-        row.names().len() > 1
-            && (1..row.names().len()).all(|place| !row.quoted[place] && row.values[place].starts_with(' '))
+    // An empty field or a quoted one says nothing either way.
+    let telling = |row: &Row| {
+        let places = (1..row.names().len()).filter(|&place| !row.quoted[place] && !row.values[place].is_empty());
+        places.map(|place| row.values[place].starts_with(' ')).collect::<Vec<bool>>()
     };
+    let is_spaced = records.iter().flat_map(telling).reduce(|all, is| all && is) == Some(true);
     let keeps_spaces = |place: usize| columns.get(place).copied().flatten().is_none_or(|column| column.kind.is_text());
     match records.first() {
-        Some(first) if records.iter().all(is_spaced) && (1..first.names().len()).any(keeps_spaces) => Err(first
-            .unclear(
-                "a space follows every separator, and may be layout or part of each value; \
+        Some(first) if is_spaced && (1..first.names().len()).any(keeps_spaces) => Err(first.unclear(
+            "a space follows every separator, and may be layout or part of each value; \
              pass -H trim_space:true to remove them, or -H trim_space:false to load them"
-                    .to_owned(),
-            )),
+                .to_owned(),
+        )),
         _ => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::format::columns::Columns;
 use crate::format::shape::Shape;
-use crate::value::{DayOrder, Marks, Shown, marks_shown_by, order_shown_by};
+use crate::value::{Marks, Shown, is_dotted, marks_shown_by, order_shown_by};
 
 /// The one item that occurs, however often.
 fn only<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
@@ -30,16 +30,18 @@ pub fn infer_readings(shape: &mut Shape, columns: &Columns, values: &[(usize, Ve
     };
 
     let dates = values.iter().filter(|(field, _)| kind_of(*field).is_some_and(|kind| kind.is_date()));
-    let shown: Vec<(usize, (Option<DayOrder>, Option<DayOrder>))> =
-        dates.map(|(field, value)| (*field, order_shown_by(value.trim_ascii()))).collect();
-    // One program wrote the file, so what one column proves holds for another that proves nothing.
-    let of_file = only(shown.iter().filter_map(|(_, (proved, _))| *proved));
+    let dates: Vec<(usize, &[u8])> = dates.map(|(field, value)| (*field, value.trim_ascii())).collect();
+    // One program wrote the file, so what one column proves holds for another with the same marks.
+    let of_file = [false, true].map(|has_points| {
+        only(
+            dates.iter().filter(|(_, date)| is_dotted(date) == has_points).filter_map(|(_, date)| order_shown_by(date)),
+        )
+    });
     for (field, name) in
         shape.fields.iter().enumerate().filter(|(field, _)| kind_of(*field).is_some_and(|kind| kind.is_date()))
     {
-        let own = || shown.iter().filter(|(of, _)| *of == field).map(|(_, shown)| shown);
-        let order =
-            own().find_map(|(proved, _)| *proved).or(of_file).or_else(|| own().find_map(|(_, suggested)| *suggested));
+        let own = || dates.iter().filter(|(of, date)| *of == field && !date.is_empty()).map(|(_, date)| *date);
+        let order = own().find_map(order_shown_by).or_else(|| of_file[usize::from(own().any(is_dotted))]);
         shape.readings.day_orders.extend(order.map(|order| (name.clone(), order)));
     }
 }

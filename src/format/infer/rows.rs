@@ -53,10 +53,19 @@ impl Row {
 }
 
 /// The first rows from `start` that are not blank.
-pub fn read_rows(text: &Text, sample: &Sample<'_>, mut start: usize) -> Vec<Row> {
+pub fn read_rows(text: &Text, sample: &Sample<'_>, start: usize) -> Vec<Row> {
+    read_up_to(sample.rows_max.min(ROWS_MAX), text, sample, start)
+}
+
+/// Slow, and so only for a doubt that the first rows have not settled.
+pub fn read_all_rows(text: &Text, sample: &Sample<'_>, start: usize) -> Vec<Row> {
+    read_up_to(usize::MAX, text, sample, start)
+}
+
+fn read_up_to(count: usize, text: &Text, sample: &Sample<'_>, mut start: usize) -> Vec<Row> {
     let (mut rows, mut fields, mut buffer) = (Vec::new(), Vec::new(), Vec::new());
     let bytes = if sample.is_complete { text.without_last_line_end(sample.bytes) } else { sample.bytes };
-    while start < bytes.len() && rows.len() < sample.rows_max.min(ROWS_MAX) {
+    while start < bytes.len() && rows.len() < count {
         let record = text.scan(bytes, start, &mut fields);
         if !record.terminated && !sample.is_complete {
             break;

@@ -1,6 +1,6 @@
 //! Working out what separates the fields and the records of delimited text.
 
-use super::clues::{Clues, cannot_hold};
+use super::clues::Clues;
 use super::rows::{Fit, Row, fit, read_rows};
 use crate::bits;
 use crate::format::error::{FormatError, FormatErrorKind};
@@ -104,18 +104,6 @@ struct Candidate {
     fit: Fit,
 }
 
-impl Candidate {
-    fn has_misfit(&self, clues: &Clues<'_>) -> bool {
-        let is_misfit = |(field, value): (&String, &String)| {
-            clues.columns.stores(field).is_some_and(|column| cannot_hold(column, value))
-        };
-        let has_misfit = |row: &Row| {
-            clues.fields_of_width(row.values.len()).is_none_or(|fields| fields.iter().zip(&row.values).any(is_misfit))
-        };
-        self.rows.iter().any(has_misfit)
-    }
-}
-
 fn choose(candidates: &[Candidate], clues: &Clues<'_>) -> Result<u8, FormatErrorKind> {
     let fit_of =
         |wanted: u8| candidates.iter().find(|found| found.separator == wanted).map_or(Fit::None, |found| found.fit);
@@ -131,7 +119,9 @@ fn choose(candidates: &[Candidate], clues: &Clues<'_>) -> Result<u8, FormatError
     // A file that the servers read by themselves stays so, unless the other reading suits the table as well.
     let is_tabs = |tabs: &Candidate, others: &[&Candidate]| {
         tabs.separator == b'\t'
-            && (best < Fit::Width || clues.stated.prefers_plain || others.iter().all(|other| other.has_misfit(clues)))
+            && (best < Fit::Width
+                || clues.stated.prefers_plain
+                || others.iter().all(|other| !other.rows.iter().all(|row| clues.can_hold(&row.values))))
     };
     // With no table to say how many fields there are, a header row shows that the commas below it are decimal marks.
     let is_regular = |winner: &&&Candidate| {

@@ -6,7 +6,7 @@ use super::header::{HeaderRow, find_header};
 use super::inspection::Inspection;
 use super::names::{check_coverage, check_required, shape_of};
 use super::quotes::{check_spaces_are_data, is_all_quoted, settle_quotes};
-use super::rows::{Row, read_rows};
+use super::rows::{Row, read_all_rows, read_rows};
 use super::separator::{infer_marks, separator_line};
 use crate::format::error::{FormatError, FormatErrorKind};
 use crate::format::shape::Syntax;
@@ -23,7 +23,10 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
     check_spaces_are_data(&text, clues, start)?;
     let rows = read_rows(&text, sample, header.end);
     let fields = header.mapping.as_ref().map_or_else(|| by_position(&rows, clues), |mapping| mapping.fields.clone());
-    text.quotes_all = is_all_quoted(&rows);
+    text.quotes_all = text.dialect.is_none()
+        && !text.nulls.is_empty()
+        && is_all_quoted(&rows)
+        && is_all_quoted(&read_all_rows(&text, sample, header.end));
     if stated.infer {
         let is_padded = |row: &&Row| !fields.is_empty() && row.is_padded(fields.len());
         text.trailing_separator = 2 * rows.iter().filter(is_padded).count() > rows.len();
@@ -42,7 +45,7 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
     shape.readings.marks = if is_doubtful { Marks::Doubtful } else { Marks::Plain };
     let fed: Vec<&String> = shape.fields.iter().chain(&shape.readings.from_name).collect();
     check_coverage(columns, &fed, !rows.is_empty()).and_then(|()| check_required(columns, &shape)).map_err(unclear)?;
-    let how = match &header.mapping {
+    let mut how = match &header.mapping {
         Some(mapping) if !mapping.renamed.is_empty() => {
             format!(", header row mapped by name ({})", mapping.renamed.join(", "))
         }
@@ -50,6 +53,9 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
         None if header.end > start => ", header skipped".to_owned(),
         None => ", no header row".to_owned(),
     };
+    if header.title_rows > 0 {
+        how += &format!(", title lines skipped: {}", header.title_rows);
+    }
     Ok(Some(Inspection { shape, start: header.end, wire_level: 0, how, cautions }))
 }
 

@@ -13,6 +13,7 @@ use crate::format::block::{BLOCK_BYTES, Block, Checks, Position, Reject, as_utf8
 use crate::format::error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
 use crate::format::lines::line_boundary;
 use crate::format::readings::Readings;
+use crate::format::sample::BYTE_ORDER_MARK;
 use crate::format::writer::RecordWriter;
 use crate::problem::excerpt;
 use crate::value::json::{self, DEPTH_MAX, skip_blanks, skip_value};
@@ -76,8 +77,11 @@ impl<'a> JsonEncoder<'a> {
             let line_start = *offset;
             let line_end = bits::find(&data[line_start..end], delimiter).map_or(end, |length| line_start + length);
             *offset = end.min(line_end + delimiter.len());
-            let record = trimmed(data, line_start..line_end);
-            let is_ordinary = may_stay && line_end < end.min(self.valid_until);
+            // Files that were joined keep their byte-order marks.
+            let mark =
+                bits::strip_prefix(&data[line_start..line_end], BYTE_ORDER_MARK).map_or(0, |_| BYTE_ORDER_MARK.len());
+            let record = trimmed(data, line_start + mark..line_end);
+            let is_ordinary = may_stay && mark == 0 && line_end < end.min(self.valid_until);
             let read = is_ordinary.then(|| self.records.read(&data[record.start..])).flatten();
             let found = read.filter(|&(_, length)| length == record.len()).map(|(found, _)| found);
             self.tell_of_keys(record.start, reject);

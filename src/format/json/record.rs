@@ -75,6 +75,9 @@ impl<'a> Records<'a> {
                     Missing::Bad(ValueError::MissingKey)
                 }
                 (_, ColumnDefault::None) if destination.refuses_null() => Missing::Bad(ValueError::Null),
+                (_, ColumnDefault::None) if columns.guards_stored_values() && !columns.stated.has_delete_condition => {
+                    Missing::Bad(ValueError::WouldWipe)
+                }
                 _ => Missing::Leave,
             }
         };
@@ -215,6 +218,7 @@ impl<'a> Records<'a> {
                     self.writer.push(field, if is_null { Input::Null } else { Input::Json(value()) })?;
                 }
                 Missing::Leave => {}
+                Missing::Bad(ValueError::WouldWipe) if self.is_delete(object) => {}
                 Missing::Default(default) => self.writer.push_default(field, default)?,
                 Missing::FromName(nth) => self.writer.push_from_name(*nth)?,
                 Missing::Bad(error) => return Err(self.bad(field, Input::Null, error.clone())),
@@ -222,6 +226,11 @@ impl<'a> Records<'a> {
         }
         self.writer.end_object();
         Ok(())
+    }
+
+    fn is_delete(&self, object: &[u8]) -> bool {
+        let is_set = |value: &[u8]| !matches!(value, b"0" | b"\"0\"" | b"false" | b"null");
+        self.values(object).any(|(field, value)| self.writer.columns.marks_deletes(self.names[field]) && is_set(value))
     }
 
     fn bad(&self, field: usize, input: Input<'_>, error: ValueError) -> FormatErrorKind {

@@ -35,8 +35,11 @@ fn backslashes(mut data: &[u8]) -> impl Iterator<Item = Backslash> {
     })
 }
 
+/// An export doubles every backslash of JSON text, so a single one shows that they are the JSON's own.
 pub fn is_json_text(field: &[u8]) -> bool {
-    matches!(field.first(), Some(b'{' | b'[' | b'"')) && json::skip_value(field) == Some(&[])
+    backslashes(field).any(|found| found != Backslash::Protects)
+        && matches!(field.first(), Some(b'{' | b'[' | b'"'))
+        && json::skip_value(field) == Some(&[])
 }
 
 impl Text {

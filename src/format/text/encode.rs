@@ -109,6 +109,11 @@ impl<'a> TextEncoder<'a> {
                 return Err(FormatErrorKind::TooLong.at(at));
             }
             position.offset = record.next;
+            if self.text.dialect == Some(Dialect::Postgres) && data[record.span.clone()] == *br"\." {
+                // `pg_dump` leaves blank lines below the end mark.
+                position.offset += data[record.next..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+                continue;
+            }
             if !self.is_record(data, &record, position.ends_source, reject)? {
                 continue;
             }
@@ -146,9 +151,9 @@ impl<'a> TextEncoder<'a> {
         // A database writes no blank lines of its own, so there each is a value.
         let by_dialect = text.dialect.filter(|&dialect| dialect != Dialect::Plain).map(|_| EmptyRows::Load);
         let stated = &self.writer.columns.stated;
+        let is_blank = || line.is_empty() || (!self.writer.destinations[0].is_text && line.trim_ascii().is_empty());
         Ok(match line {
-            br"\." if text.dialect == Some(Dialect::Postgres) => false,
-            [] if self.width == 1 && !text.trailing_separator => match stated.empty_rows.or(by_dialect) {
+            _ if self.width == 1 && !text.trailing_separator && is_blank() => match stated.empty_rows.or(by_dialect) {
                 Some(meaning) => meaning == EmptyRows::Load,
                 None if !stated.infer
                     || (ends_source && data[record.next..].iter().all(|byte| b"\r\n".contains(byte))) =>

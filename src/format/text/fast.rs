@@ -203,7 +203,8 @@ impl<'a> FastPath<'a> {
                 writer.output.pop();
             }
             // A record that would end in a CR, or be blank, needs another wire.
-            (!writer.output.ends_with(b"\r") && (self.width > 1 || is_null || !value.is_empty())).then_some(())?;
+            (!writer.output.ends_with(b"\r") && (self.width > 1 || is_null || !value.trim_ascii().is_empty()))
+                .then_some(())?;
             splice.copied = Some(span.end);
         }
         Some(())

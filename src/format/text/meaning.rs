@@ -68,11 +68,15 @@ impl<'a> Nulls<'a> {
             None => equals(NULL) && !is_escaped,
             Some(word) => equals(word) && !is_quoted(),
         };
-        if is_null || self.text.nulls.iter().any(|null| equals(null.as_bytes())) {
-            // Quotes say that it is text, unless the file puts them around everything.
-            return Ok(is_null || !is_text || self.text.quotes_all || !is_quoted());
+        let is_word = !is_null && self.text.nulls.iter().any(|null| equals(null.as_bytes()));
+        // Quotes say that it is text, unless the file puts them around everything.
+        if is_null || (is_word && !self.text.quotes_all) {
+            return Ok(is_null || !is_text || !is_quoted());
         }
         let sign = match value {
+            _ if is_word && !is_quoted() => Sign::BareWord,
+            _ if is_word && is_text => Sign::QuotedWordInText,
+            _ if is_word => return Ok(true),
             b"" if self.doubts_empties && is_text => [Sign::BareEmpty, Sign::QuotedEmpty][usize::from(is_quoted())],
             b"NULL" if self.doubts_word && !is_quoted() => {
                 [Sign::NullElsewhere, Sign::NullInText][usize::from(is_text)]
@@ -86,6 +90,6 @@ impl<'a> Nulls<'a> {
             clash(self.signs.note(&self.source, sign), sign).map_or(Ok(()), Err)?;
             self.noted |= sign as u8;
         }
-        Ok(false)
+        Ok(is_word)
     }
 }

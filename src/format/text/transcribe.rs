@@ -112,7 +112,9 @@ impl Transcriber {
             }
             // Text that unescapes to `\N` needs another wire.
             let may_look_like_null = byte == b'N' || (byte == b'\\' && after.get(1) == Some(&b'N'));
-            (length == 1 && byte != to.separator && byte != to.delimiter && !may_look_like_null).then_some(())?;
+            // `\.` may be PostgreSQL's end mark.
+            (length == 1 && byte != b'.' && byte != to.separator && byte != to.delimiter && !may_look_like_null)
+                .then_some(())?;
             self.decoded.push((at + 1, byte));
             (dropped, protected) = (dropped | 1 << place, protected | 2 << place);
         }
