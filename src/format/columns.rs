@@ -220,7 +220,7 @@ impl Columns {
     }
 
     /// The columns that a source's own name can feed, with their values. `None` is NULL.
-    pub fn from_name(&self, source: &str) -> Vec<(String, Option<Vec<u8>>)> {
+    pub fn fed_by_path(&self, source: &str) -> Vec<(String, Option<Vec<u8>>)> {
         let own = self.stated.filename_column.as_deref();
         let own = own.map(|name| self.find(name).map_or(name, |column| &column.name).to_owned());
         let mut found: Vec<_> = own.map(|column| (column, Some(source.as_bytes().to_vec()))).into_iter().collect();

@@ -51,6 +51,8 @@ pub enum FormatErrorKind {
     RepeatedHeader,
     /// No fault either.
     LeftOutKey(String),
+    /// A record has a key spelled like this column, and another that differs only in case or punctuation.
+    ShadowedKey(String),
     HeaderLookalike,
     BlankLine,
     MixedEmpties,
@@ -116,7 +118,10 @@ impl FormatErrorKind {
 
     /// Whether the reader only hears of it, and the record loads or is passed over.
     pub fn is_notice(&self) -> bool {
-        matches!(self, FormatErrorKind::RepeatedHeader | FormatErrorKind::LeftOutKey(_))
+        matches!(
+            self,
+            FormatErrorKind::RepeatedHeader | FormatErrorKind::LeftOutKey(_) | FormatErrorKind::ShadowedKey(_)
+        )
     }
 
     pub fn remedy(&self) -> String {
@@ -147,7 +152,7 @@ impl FormatErrorKind {
             EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
             EmptyValueAlone => "name the column with -H columns:",
             Undecodable { remedy, .. } => remedy,
-            RepeatedHeader | LeftOutKey(_) | Collision { .. } | Unclear(_) => "",
+            RepeatedHeader | LeftOutKey(_) | ShadowedKey(_) | Collision { .. } | Unclear(_) => "",
         };
         remedy.to_owned()
     }
@@ -183,6 +188,7 @@ impl fmt::Display for FormatErrorKind {
             HeaderLookalike => f.write_str("this line equals the header row, and may be a repeat of it or a record"),
             MixedEmpties => f.write_str("columns of text hold both bare and quoted empty fields"),
             LeftOutKey(key) => write!(f, "leaving out the key '{key}', which the table has no column for"),
+            ShadowedKey(name) => write!(f, "leaving out a key that is spelled almost like '{name}', beside that one"),
             TooLong => write!(f, "the record that starts here is longer than {} MiB", RECORD_BYTES_MAX >> 20),
             RepeatedHeader => f.write_str("the header row is repeated; it is passed over wherever it recurs"),
             ReorderedHeader => f.write_str("a second header row names the columns in another order"),

@@ -126,7 +126,7 @@ impl<'a> RecordWriter<'a> {
     /// The records that follow come from the source of this name.
     pub fn begin_source(&mut self, name: &str) {
         if !self.from_name.is_empty() {
-            let found = self.columns.from_name(name);
+            let found = self.columns.fed_by_path(name);
             let value_of = |wanted: &String| found.iter().find(|(column, _)| column == wanted)?.1.clone();
             self.name_values = self.from_name.iter().map(value_of).collect();
         }

@@ -22,7 +22,7 @@ pub fn find(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static
     for argument in arguments {
         let listed = finder.sources.len();
         finder.add_argument(argument)?;
-        finder.sources[listed..].sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Source::sort_by_name(&mut finder.sources[listed..]);
     }
     if finder.sources.is_empty() && finder.reached > 0 && !search.is_feed {
         return Err(Cause::Input.says("--exclude leaves no file to load"));

@@ -72,6 +72,10 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    pub fn sort_by_name(sources: &mut [Source<'a>]) {
+        sources.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    }
+
     pub fn file(name: String, path: PathBuf, metadata: &Metadata) -> Source<'a> {
         Source {
             name,

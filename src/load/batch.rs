@@ -144,8 +144,8 @@ impl<'a> Run<'a> {
         surveyor: &Surveyor,
     ) -> Result<Sizes, Problem> {
         let settings = self.context.settings;
-        for dialect in &surveyor.dialects {
-            table.request(settings, &dialect.shape, &dialect.wire()).headers(server)?;
+        for wired in &surveyor.shapes {
+            table.request(settings, &wired.shape, &wired.wire()).headers(server)?;
         }
         let (config, is_shard) = (&settings.config, settings.config.shard.is_some());
         // Shards must cut alike, whatever memory their hosts have.

@@ -129,7 +129,7 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
     let (server, table) = run.connect()?;
     // Where the last row wins, `full.csv changes.csv` must load in the order it was typed.
     if !sources.is_sorted_by_key(|source| &source.name) && !run.keeps_order(&table) {
-        sources.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Source::sort_by_name(&mut sources);
     }
     if config.shard.is_some() && run.keeps_order(&table) {
         return Err(Cause::Server.says(
@@ -141,7 +141,7 @@ fn begin<'s>(run: &Run<'_>, input: Input<'s>, mut opening: Opening, state: &mut 
     let mut surveyor = run.surveyor(&table, &catalog);
     surveyor.survey_files(&catalog)?;
     let sizes = run.sizes(server, &table, &catalog, &surveyor)?;
-    if let Some(order) = catalog.order_by_dialect().filter(|_| sizes.mixes_files && !run.keeps_order(&table)) {
+    if let Some(order) = catalog.order_by_shape().filter(|_| sizes.mixes_files && !run.keeps_order(&table)) {
         catalog = catalog.select(&order);
     }
     let batch = files::new_batch(&catalog, &History::default(), |_| None, sizes, None);

@@ -18,14 +18,14 @@ const NOTICES_MAX: usize = 200;
 const KINDS_MAX: usize = 64;
 
 /// A shape, and the wire that has carried it so far.
-pub struct Dialect {
+pub struct WiredShape {
     pub shape: Shape,
     wire_level: AtomicU32,
 }
 
-impl Dialect {
-    pub fn new(shape: Shape) -> Arc<Dialect> {
-        Arc::new(Dialect { shape, wire_level: AtomicU32::new(0) })
+impl WiredShape {
+    pub fn new(shape: Shape) -> Arc<WiredShape> {
+        Arc::new(WiredShape { shape, wire_level: AtomicU32::new(0) })
     }
 
     pub fn wire(&self) -> Wire {
@@ -33,7 +33,7 @@ impl Dialect {
     }
 
     /// They can if the server would see no difference, as between files with and without a header row.
-    pub fn shares_request_with(&self, other: &Dialect) -> bool {
+    pub fn shares_request_with(&self, other: &WiredShape) -> bool {
         let as_sent = |shape: &Shape| {
             let mut shape = shape.clone();
             if let Syntax::Text(text) = &mut shape.syntax {
@@ -60,7 +60,7 @@ impl Dialect {
 
 #[derive(Clone)]
 pub struct Reading {
-    pub dialect: Arc<Dialect>,
+    pub wired: Arc<WiredShape>,
     /// Where the records start, past any byte-order mark, title and header row.
     pub start: u64,
     /// Whether it is read from front to back into memory, rather than mapped.
@@ -114,13 +114,13 @@ impl<'a> Catalog<'a> {
     }
 
     /// An order that puts files together which can share requests, if that saves many. They must have been surveyed.
-    pub fn order_by_dialect(&self) -> Option<Vec<usize>> {
-        let (mut kinds, mut kind_of): (Vec<&Dialect>, Vec<usize>) = (Vec::new(), Vec::new());
+    pub fn order_by_shape(&self) -> Option<Vec<usize>> {
+        let (mut kinds, mut kind_of): (Vec<&WiredShape>, Vec<usize>) = (Vec::new(), Vec::new());
         for reading in &self.readings {
-            let dialect = &*reading.get()?.dialect;
-            let known = kinds.iter().position(|kind| std::ptr::eq(*kind, dialect) || kind.shares_request_with(dialect));
+            let wired = &*reading.get()?.wired;
+            let known = kinds.iter().position(|kind| std::ptr::eq(*kind, wired) || kind.shares_request_with(wired));
             kind_of.push(known.unwrap_or(kinds.len()));
-            kinds.extend(known.is_none().then_some(dialect));
+            kinds.extend(known.is_none().then_some(wired));
             if kinds.len() > KINDS_MAX {
                 return None;
             }
@@ -133,7 +133,7 @@ impl<'a> Catalog<'a> {
 
     /// Of a source that has been surveyed.
     pub fn shape(&self, source: usize) -> &Shape {
-        &self.readings[source].get().expect("a source is surveyed before it is cut").dialect.shape
+        &self.readings[source].get().expect("a source is surveyed before it is cut").wired.shape
     }
 
     /// The size of a source or, if that is Parquet, of the text that it makes. `None` for a pipe.
@@ -144,7 +144,7 @@ impl<'a> Catalog<'a> {
 
     /// What the records of a source are counted in.
     fn unit(&self, source: usize) -> &'static str {
-        let is_parquet = self.readings[source].get().is_some_and(|reading| reading.dialect.shape.parquet().is_some());
+        let is_parquet = self.readings[source].get().is_some_and(|reading| reading.wired.shape.parquet().is_some());
         if is_parquet { "row" } else { "line" }
     }
 
@@ -155,7 +155,7 @@ impl<'a> Catalog<'a> {
 
     /// Counts from 1. `None` if the file can no longer be read as it was.
     pub fn line_at(&self, source: usize, offset: u64) -> Option<u64> {
-        let shape = &self.readings[source].get()?.dialect.shape;
+        let shape = &self.readings[source].get()?.wired.shape;
         let count = |start: u64, end: u64| {
             let mut view = self.sources[source].view(start..end).ok()?;
             view.focus(0..view.len()).ok()?;
@@ -183,7 +183,7 @@ impl<'a> Catalog<'a> {
     /// Names a stretch by its files and lines.
     pub fn describe(&self, span: Span) -> String {
         let name = |place: Place| printable(&self.sources[place.source].name);
-        if self.readings[span.first.source].get().is_some_and(|reading| reading.dialect.shape.is_whole()) {
+        if self.readings[span.first.source].get().is_some_and(|reading| reading.wired.shape.is_whole()) {
             return name(span.first).into_owned();
         }
         let line = |place: Place| place.line.or_else(|| self.line_at(place.source, place.offset));

@@ -46,8 +46,8 @@ impl<'a> Cutter<'a> {
     ) -> Result<Cutter<'a>, Problem> {
         let reading = catalog.readings[source].get().expect("an open source has been surveyed");
         let rest = Rest { catalog, source, reading, offset: 0 };
-        if reading.dialect.shape.parquet().is_some() {
-            let file = ParquetFile::open(&catalog.sources[source], &reading.dialect.shape, flow, memory_max)?;
+        if reading.wired.shape.parquet().is_some() {
+            let file = ParquetFile::open(&catalog.sources[source], &reading.wired.shape, flow, memory_max)?;
             return Ok(Cutter::Parquet(rest, file));
         }
         let Some(flow) = flow else { return Ok(Cutter::Mapped(rest)) };
@@ -100,7 +100,7 @@ impl<'a> Cutter<'a> {
         let length_max = room.end.saturating_sub(self.offset());
         let piece = match self {
             Cutter::Mapped(rest) => {
-                let fits = rest.mapped_bytes() <= room.bytes || rest.reading.dialect.shape.is_whole();
+                let fits = rest.mapped_bytes() <= room.bytes || rest.reading.wired.shape.is_whole();
                 let length = if fits { rest.mapped_bytes() } else { rest.mapped_length_within(room)? };
                 rest.take_mapped(length.min(length_max))
             }
@@ -190,7 +190,7 @@ impl Rest<'_> {
 
     /// There must be more left than fits the room.
     fn mapped_length_within(&self, room: Room) -> Result<u64, Problem> {
-        let (shape, end) = (&self.reading.dialect.shape, self.offset + self.mapped_bytes());
+        let (shape, end) = (&self.reading.wired.shape, self.offset + self.mapped_bytes());
         let mut length = 0;
         while length < room.bytes {
             let (left, at_start) = (room.bytes - length, self.is_at_start() && length == 0);
@@ -212,7 +212,7 @@ impl Rest<'_> {
         opens_range: bool,
         at_start: bool,
     ) -> Result<usize, Problem> {
-        let shape = &self.reading.dialect.shape;
+        let shape = &self.reading.wired.shape;
         let mut at = 0;
         while at < limit {
             let (goal, touched) = match shape.is_seekable() {
@@ -289,7 +289,7 @@ impl StreamCutter<'_> {
             let fill = self.flow.append_to(buffer, READ_STEP_BYTES.min(length - before));
             let fill = fill.map_err(|error| catalog.sources[source].unreadable(&error))?;
             self.has_ended = fill == Fill::Ended;
-            self.line_read += reading.dialect.shape.count_lines(&buffer[before..]);
+            self.line_read += reading.wired.shape.count_lines(&buffer[before..]);
             if fill == Fill::Due {
                 return Ok(true);
             }
@@ -299,7 +299,7 @@ impl StreamCutter<'_> {
 
     /// Makes a piece of `length` bytes from `base`, and carries what follows them.
     fn take(&mut self, buffer: &mut Vec<u8>, base: usize, length: usize) -> Option<Piece> {
-        let (shape, end) = (&self.rest.reading.dialect.shape, base + length);
+        let (shape, end) = (&self.rest.reading.wired.shape, base + length);
         self.carried.extend_from_slice(&buffer[end..]);
         buffer.truncate(end);
 
@@ -316,7 +316,7 @@ impl StreamCutter<'_> {
 
     /// Returns the length of the piece, and whether it was cut by the clock.
     fn read_to_boundary(&mut self, room: Room, buffer: &mut Vec<u8>, base: usize) -> Result<(usize, bool), Problem> {
-        let shape = &self.rest.reading.dialect.shape;
+        let shape = &self.rest.reading.wired.shape;
         let goal = room.bytes as usize;
         let held_max = if shape.is_whole() { self.memory_max as usize } else { RECORD_ROOM_BYTES };
         let mut wanted = goal + 1;
@@ -344,7 +344,7 @@ impl StreamCutter<'_> {
     /// After a flush a pipe can end with nothing more, so that no piece is there to miss the `]`.
     fn check_array_is_closed(&self, is_without_piece: bool) -> Result<(), Problem> {
         let Rest { catalog, source, reading, .. } = self.rest;
-        let is_array = matches!(reading.dialect.shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. }));
+        let is_array = matches!(reading.wired.shape.syntax, Syntax::Json(Json { layout: Layout::Array, .. }));
         let is_pipe = catalog.sources[source].size().is_none();
         if is_array && is_pipe && is_without_piece && self.is_exhausted() && !self.rest.is_at_start() {
             return Err(catalog.sources[source].problem(Cause::Data, "the array never closes; it may be cut short"));
@@ -354,7 +354,7 @@ impl StreamCutter<'_> {
 
     fn too_long(&self) -> Problem {
         let Rest { catalog, source, reading, .. } = self.rest;
-        if !reading.dialect.shape.is_whole() {
+        if !reading.wired.shape.is_whole() {
             return catalog.problem(source, self.line, &FormatErrorKind::TooLong);
         }
         let what = "it goes to the server whole, and is larger than --max-memory; load it from a plain file";

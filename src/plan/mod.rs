@@ -1,5 +1,5 @@
 //! Cutting and packing records into numbered ranges. Cut in order, files give a plan that depends on
-//! their bytes, their dialects and the range sizes alone, so another host arrives at the same one.
+//! their bytes, their shapes and the range sizes alone, so another host arrives at the same one.
 
 mod buffers;
 mod catalog;
@@ -8,13 +8,14 @@ mod cut;
 mod parquet;
 mod planner;
 mod range;
+mod side_by_side;
 mod sizes;
 mod span;
 mod survey;
 mod tasks;
 mod window;
 
-pub use catalog::{Catalog, Dialect, Reading};
+pub use catalog::{Catalog, Reading, WiredShape};
 pub use checksum::{Checksum, Checksums};
 pub use parquet::{checksum_of, open_bytes, read_to_end, undecodable};
 pub use planner::Planner;

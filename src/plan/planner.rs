@@ -155,10 +155,10 @@ impl<'a> Planner<'a> {
     /// Returns whether the range can take more.
     fn add_piece(&mut self, cutter: &mut Cutter<'a>, to: u64, packed: &mut Option<Range>) -> Result<bool, Problem> {
         let (reading, sizes) = (cutter.reading(), self.lane.sizes);
-        let range = packed.get_or_insert_with(|| Range::empty(reading.dialect.clone()));
+        let range = packed.get_or_insert_with(|| Range::empty(reading.wired.clone()));
         let size = sizes.of(reading, reading.streamed || range.buffer.is_some());
-        let is_alike = Arc::ptr_eq(&range.dialect, &reading.dialect) && range.buffer.is_some() == reading.streamed;
-        let may_mix = || sizes.mixes_files && range.dialect.shares_request_with(&reading.dialect);
+        let is_alike = Arc::ptr_eq(&range.wired, &reading.wired) && range.buffer.is_some() == reading.streamed;
+        let may_mix = || sizes.mixes_files && range.wired.shares_request_with(&reading.wired);
         if !range.pieces.is_empty() && (range.bytes >= size || !(is_alike || may_mix())) {
             return Ok(false);
         }
@@ -166,7 +166,7 @@ impl<'a> Planner<'a> {
         self.give_buffer(range, reading)?;
         cutter.cut(room, range)?;
         let is_through = cutter.is_exhausted() || cutter.offset() >= to;
-        Ok(is_through && range.bytes < size && !reading.dialect.shape.is_whole())
+        Ok(is_through && range.bytes < size && !reading.wired.shape.is_whole())
     }
 
     fn cut_again(&mut self, number: u64, cuts: &[Cut]) -> Result<Range, Problem> {
@@ -178,8 +178,7 @@ impl<'a> Planner<'a> {
         let mut packed: Option<Range> = None;
         for cut in cuts {
             let mut cutter = self.cutter_at(cut.source, cut.from)?;
-            let range =
-                packed.get_or_insert_with(|| Range { number, ..Range::empty(cutter.reading().dialect.clone()) });
+            let range = packed.get_or_insert_with(|| Range { number, ..Range::empty(cutter.reading().wired.clone()) });
             self.give_buffer(range, cutter.reading())?;
             let is_there = cutter.offset() == cut.from;
             cutter.cut_again(cut, range)?;

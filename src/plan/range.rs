@@ -4,7 +4,7 @@ use std::ops;
 use std::sync::Arc;
 
 use super::buffers::Buffer;
-use super::catalog::{Catalog, Dialect};
+use super::catalog::{Catalog, WiredShape};
 use super::checksum::Checksums;
 use super::parquet::{PieceRows, undecodable};
 use super::span::Span;
@@ -75,7 +75,7 @@ impl Piece {
 pub struct Range {
     pub number: u64,
     /// That of its first piece. The others can go in the same request.
-    pub dialect: Arc<Dialect>,
+    pub wired: Arc<WiredShape>,
     /// At least one.
     pub pieces: Vec<Piece>,
     /// Parquet counts as the text that it makes.
@@ -89,10 +89,10 @@ pub struct Range {
 }
 
 impl Range {
-    pub(super) fn empty(dialect: Arc<Dialect>) -> Range {
+    pub(super) fn empty(wired: Arc<WiredShape>) -> Range {
         Range {
             number: 0,
-            dialect,
+            wired,
             pieces: Vec::new(),
             bytes: 0,
             weight: 0,

@@ -40,6 +40,6 @@ impl Sizes {
 
     pub(super) fn of(&self, reading: &Reading, is_buffered: bool) -> u64 {
         let size = if is_buffered { self.streamed } else { self.mapped };
-        if reading.dialect.wire().is_json() { size.min(self.json) } else { size }
+        if reading.wired.wire().is_json() { size.min(self.json) } else { size }
     }
 }

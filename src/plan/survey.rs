@@ -1,10 +1,10 @@
-//! Reading the start of each source to learn its dialect.
+//! Reading the start of each source to learn its shape.
 
 use std::collections::HashSet;
 use std::io::Read;
 use std::sync::Arc;
 
-use super::catalog::{Catalog, Dialect, Reading, SurveyedFooter};
+use super::catalog::{Catalog, Reading, SurveyedFooter, WiredShape};
 use super::parquet::{checksum_of, open_bytes, read_to_end, undecodable};
 use crate::bits::count_byte;
 use crate::format::{
@@ -35,7 +35,7 @@ pub struct Surveyor {
     pub pace: Option<Pace>,
     /// Says nothing of how the sources are read, for a look ahead of the load.
     pub is_quiet: bool,
-    pub dialects: Vec<Arc<Dialect>>,
+    pub shapes: Vec<Arc<WiredShape>>,
     announced: HashSet<String>,
 }
 
@@ -47,7 +47,7 @@ impl Surveyor {
             decoding,
             pace: None,
             is_quiet: false,
-            dialects: Vec::new(),
+            shapes: Vec::new(),
             announced: HashSet::new(),
         }
     }
@@ -81,11 +81,11 @@ impl Surveyor {
         Ok(self.survey(catalog, index, reader, false)?.expect("a pipe is waited for"))
     }
 
-    pub fn dialect_of(&mut self, shape: Shape) -> Arc<Dialect> {
-        let known = self.dialects.iter().find(|dialect| dialect.shape == shape).cloned();
+    pub fn wired_shape(&mut self, shape: Shape) -> Arc<WiredShape> {
+        let known = self.shapes.iter().find(|wired| wired.shape == shape).cloned();
         known.unwrap_or_else(|| {
-            self.dialects.push(Dialect::new(shape));
-            self.dialects[self.dialects.len() - 1].clone()
+            self.shapes.push(WiredShape::new(shape));
+            self.shapes[self.shapes.len() - 1].clone()
         })
     }
 
@@ -103,11 +103,11 @@ impl Surveyor {
         if inspection.start < sample.len() && !self.is_quiet {
             self.announce(&source.name, &inspection, &flow);
         }
-        let dialect = self.dialect_of(inspection.shape);
-        dialect.raise_wire(inspection.wire_level);
+        let wired = self.wired_shape(inspection.shape);
+        wired.raise_wire(inspection.wire_level);
         let (start, streamed) = (inspection.start as u64, is_streamed(source, &flow, &sample));
         let beginning = Some((Head::of(&sample), header_crc));
-        catalog.readings[index].get_or_init(|| Reading { dialect, start, streamed, end: None, beginning, footer });
+        catalog.readings[index].get_or_init(|| Reading { wired, start, streamed, end: None, beginning, footer });
         Ok(Some(flow.unread(sample)))
     }
 

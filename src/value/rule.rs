@@ -146,16 +146,12 @@ impl Rule {
     /// Whether a member of a JSON record is in its safe spelling. Its value is the first `length` bytes.
     #[inline(always)]
     pub fn keeps_json(&self, onwards: &[u8], length: usize, flags: json::Flags) -> bool {
+        let has_risky_escape = || flags.has_escape && json::has_risky_escape(&onwards[..length]);
         match onwards[0] {
             // No escape is shorter than what it stands for, so a text that fits as written fits.
-            b'"' => {
-                self.quick.passes(&onwards[1..], length - 2)
-                    && !(flags.has_escape && json::has_risky_escape(&onwards[..length]))
-            }
+            b'"' => self.quick.passes(&onwards[1..], length - 2) && !has_risky_escape(),
             b'n' => !self.refuses_null,
-            b'{' | b'[' if self.column.kind.is_json() => {
-                !flags.has_odd_number && !(flags.has_escape && json::has_risky_escape(&onwards[..length]))
-            }
+            b'{' | b'[' if self.column.kind.is_json() => !flags.has_odd_number && !has_risky_escape(),
             b'[' => !flags.has_escape && self.keeps_elements(onwards),
             b'{' => false,
             _ => keeps_bare(self.quick, onwards, length),

@@ -54,6 +54,7 @@ fn keys_match_their_columns_in_any_letter_case() {
 #[test]
 fn keys_that_seem_meant_for_a_column_that_they_miss_are_pointed_out() {
     file("a.json", r#"{"id":1,"val":"a"}"#).loads_saying(&["1¦∅"], "no column is named 'val'");
+    file("a.json", r#"{"id":1,"V":"a","v":"b"}"#).loads_saying(&["1¦b"], "almost like 'v'");
     file("a.json", r#"{"id":1,"V":"a"}"#).through_backend().loads_saying(&["1¦∅"], "letter case");
     file("a.json", r#"{"id":1,"v":"NA"}"#).with(&["--null=NA"]).loads(&["1¦NA"]);
 }

@@ -18,7 +18,7 @@ pub struct Clues<'a> {
 
 impl<'a> Clues<'a> {
     pub fn new(columns: &'a Columns, sample: &'a Sample<'a>) -> Clues<'a> {
-        let from_name: Vec<String> = columns.from_name(sample.name).into_iter().map(|(column, _)| column).collect();
+        let from_name: Vec<String> = columns.fed_by_path(sample.name).into_iter().map(|(column, _)| column).collect();
         let field_lists = match columns.are_stated() {
             true => vec![columns.positional.clone()],
             false => field_lists(columns, &from_name),

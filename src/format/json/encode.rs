@@ -211,6 +211,9 @@ impl<'a> JsonEncoder<'a> {
 
     #[inline]
     fn tell_of_keys(&mut self, at: usize, reject: &mut Reject<'_>) {
+        if let Some(name) = self.records.shadowed.take() {
+            reject(&FormatErrorKind::ShadowedKey(name.clone()).at(at));
+        }
         if !self.records.keys.left_out.is_empty() {
             let knows_columns = self.records.knows_fields();
             for key in self.records.keys.left_out.drain(..).filter(|_| knows_columns) {

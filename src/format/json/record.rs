@@ -43,6 +43,8 @@ pub struct Records<'a> {
     /// How many of them need something done.
     required: usize,
     record: u64,
+    /// The field for which a key was last passed over, since another is spelled exactly like it.
+    pub shadowed: Option<&'a String>,
 }
 
 /// What reading an object has found.
@@ -90,6 +92,7 @@ impl<'a> Records<'a> {
             names,
             missing,
             record: 0,
+            shadowed: None,
         }
     }
 
@@ -156,6 +159,8 @@ impl<'a> Records<'a> {
             // Of two keys that differ in spelling, the one that is spelled like the column holds the value.
             if slot.is_exact == is_exact {
                 found.repeated = Some(field);
+            } else {
+                self.shadowed = Some(self.names[field]);
             }
             if slot.is_exact || !is_exact {
                 return;

@@ -12,7 +12,7 @@ use crate::problem::Problem;
 use crate::warnings::warn;
 
 pub enum ReadError {
-    /// The dialect's wire has been raised, and the range has to start over on it.
+    /// The shape's wire has been raised, and the range has to start over on it.
     Collision,
     Problem(Problem),
 }
@@ -20,7 +20,7 @@ pub enum ReadError {
 impl ReadError {
     fn of(fault: &FormatError, range: &Range, problem: impl FnOnce() -> Problem) -> ReadError {
         let FormatErrorKind::Collision { level } = fault.kind else { return ReadError::Problem(problem()) };
-        range.dialect.raise_wire(level);
+        range.wired.raise_wire(level);
         ReadError::Collision
     }
 }
@@ -104,16 +104,16 @@ impl<'a> Blocks<'a> {
             empty_rows: checks.columns.stated.empty_rows,
             wire,
             checks,
-            shape: &range.dialect.shape,
+            shape: &range.wired.shape,
             checksums: range.checksums.as_ref().filter(|known| known.get().is_none()).map(|_| Vec::new()),
-            encoder: Encoder::new(&range.dialect.shape, wire, checks),
+            encoder: Encoder::new(&range.wired.shape, wire, checks),
             unopened: &range.pieces,
             open: None,
             open_rows: None,
             verbatim: None,
             rounded_earlier: 0,
             skips_encoding: false,
-            is_all_verbatim: matches!(range.dialect.shape.syntax, Syntax::Text(_) | Syntax::Json(_)),
+            is_all_verbatim: matches!(range.wired.shape.syntax, Syntax::Text(_) | Syntax::Json(_)),
             records: 0,
             bytes_read: 0,
         }

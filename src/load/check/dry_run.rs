@@ -63,7 +63,7 @@ impl Checked {
         bad_values: BadValues,
     ) -> Checked {
         let place = catalog.describe(range.span());
-        if range.dialect.shape.is_whole() {
+        if range.wired.shape.is_whole() {
             warn!("{place} goes to the server whole, so its records are neither checked nor counted");
         }
         let stopping =

@@ -56,7 +56,7 @@ impl Precheck<'_> {
                     report(&bad);
                 }
             };
-            let wire = range.dialect.wire();
+            let wire = range.wired.wire();
             let mut blocks = Blocks::new(range, self.catalog, &wire, self.checks);
             let error = loop {
                 match blocks.advance(&mut OnBad::Report(&mut note)) {

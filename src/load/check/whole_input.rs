@@ -2,16 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
-use std::thread;
 
 use super::precheck::{Precheck, RecordCounts};
 use super::ratio::{admit, filtered_max};
 use crate::input::Codec;
 use crate::load::settings::{Commit, Settings};
-use crate::plan::{Catalog, Planner, Range, Reading, Span};
+use crate::plan::{Catalog, Planner, Reading, Span};
 use crate::problem::Problem;
 use crate::sync::Locked;
-use crate::warnings;
 
 /// Reading this much twice takes a fraction of a second.
 const BYTES_MAX: u64 = 256 << 20;
@@ -28,8 +26,8 @@ pub fn sources_to_check(settings: &Settings, catalog: &Catalog<'_>) -> Vec<usize
                 || source.view(0..size.min(8)).map_or(true, |head| Codec::by_magic(&head).is_some())
         };
         // Without a survey, it is not known how much a Parquet file holds.
-        let is_sized = |reading: &&Reading| reading.footer.is_some() || reading.dialect.shape.parquet().is_none();
-        let found = reading.filter(is_sized).filter(|reading| !reading.dialect.shape.is_whole()).zip(source.size());
+        let is_sized = |reading: &&Reading| reading.footer.is_some() || reading.wired.shape.parquet().is_none();
+        let found = reading.filter(is_sized).filter(|reading| !reading.wired.shape.is_whole()).zip(source.size());
         found.is_some_and(|(reading, size)| !reading.streamed || !is_compressed(size))
     };
     // An atomic load commits nothing early anyway, and a feed must not be held up by one file.
@@ -60,7 +58,10 @@ pub fn check(
         return Ok(CleanRanges::new());
     }
     let (found, clean) = (OnceLock::new(), Mutex::new(CleanRanges::new()));
-    let check_range = |range: Range| {
+    planner.read_side_by_side(Some(first), settings.config.workers, &|range| {
+        if is_all && !settings.owns_range(range.number) {
+            return true;
+        }
         let mut counted = precheck.read(&range, &mut |_| {});
         let is_judged = is_all || settings.max_filter_ratio == 0.0;
         let bad_max = if is_judged { filtered_max(settings.max_filter_ratio, counted.records()) } else { u64::MAX };
@@ -70,28 +71,7 @@ pub fn check(
         if is_all && counted.bad == 0 {
             clean.locked().insert(range.number, (range.span(), counted));
         }
-    };
-    let (sender, receiver) = crossbeam_channel::bounded::<Range>(0);
-    thread::scope(|scope| {
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(settings.config.workers);
-        let spawn = |_: &usize| {
-            let ranges = receiver.clone();
-            thread::Builder::new()
-                .spawn_scoped(scope, warnings::shared(|| ranges.into_iter().for_each(check_range)))
-                .is_ok()
-        };
-        let has_threads = (0..threads).filter(spawn).count() > 0;
-        drop(receiver);
-        let (sender, mut next) = (sender, Some(first));
-        while let Some(range) = next.filter(|_| found.get().is_none()) {
-            match has_threads {
-                _ if is_all && !settings.owns_range(range.number) => {}
-                true => drop(sender.send(range)),
-                false => check_range(range),
-            }
-            next = planner.next_range()?;
-        }
-        Ok::<(), Problem>(())
+        found.get().is_none()
     })?;
     found.into_inner().map_or_else(|| Ok(std::mem::take(&mut *clean.locked())), Err)
 }

@@ -102,7 +102,7 @@ impl Backlog {
             chosen.extend(has_records.then_some(place));
         }
         let mut catalog = catalog.select(&chosen);
-        if let Some(order) = catalog.order_by_dialect().filter(|_| !run.keeps_order(table)) {
+        if let Some(order) = catalog.order_by_shape().filter(|_| !run.keeps_order(table)) {
             chosen = order.iter().map(|&place| chosen[place]).collect();
             catalog = catalog.select(&order);
         }
@@ -140,7 +140,7 @@ impl Survey<'_, '_> {
         if let Some((head, _)) = reading.beginning.filter(|_| !reading.streamed) {
             catalog.sources[place].let_grow(head);
         }
-        let shape = &reading.dialect.shape;
+        let shape = &reading.wired.shape;
         if shape.parquet().is_some() {
             return Ok((true, None));
         }
@@ -191,6 +191,6 @@ impl Survey<'_, '_> {
                 });
             }
         }
-        Reading { end: None, ..files::reading_of(file, self.surveyor.dialect_of(shape)) }
+        Reading { end: None, ..files::reading_of(file, self.surveyor.wired_shape(shape)) }
     }
 }

@@ -180,7 +180,7 @@ fn neighbours(
         }
     }
     // A plain file comes before the compressed one that is just being made of it.
-    neighbours.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Source::sort_by_name(&mut neighbours);
     neighbours
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::input::{Head, Origin, Source, Stamp, inode};
 use crate::ledger::{Access, History, Identity, NewBatch, RecordedFile, RecordedPiece, RecordedShape, Stretch};
 use crate::load::context::Context;
-use crate::plan::{Catalog, Cut, Dialect, Earlier, Reading, Sizes};
+use crate::plan::{Catalog, Cut, Earlier, Reading, Sizes, WiredShape};
 use crate::schema::Column;
 
 pub fn identity<'a>(context: Context<'a>, arguments: &[PathBuf]) -> Identity<'a> {
@@ -45,13 +45,13 @@ pub fn new_batch(
         return batch;
     }
     let mut next_id = history.files.keys().last().map_or(0, |id| id + 1);
-    let mut places: HashMap<*const Dialect, usize> = HashMap::new();
+    let mut places: HashMap<*const WiredShape, usize> = HashMap::new();
     for (index, (source, reading)) in catalog.sources.iter().zip(&catalog.readings).enumerate() {
         let (Origin::File { path, stamp, inode, .. }, Some(reading)) = (&source.origin, reading.get()) else {
             continue;
         };
-        let shape = *places.entry(Arc::as_ptr(&reading.dialect)).or_insert_with(|| {
-            let shape = RecordedShape::of(&reading.dialect.shape);
+        let shape = *places.entry(Arc::as_ptr(&reading.wired)).or_insert_with(|| {
+            let shape = RecordedShape::of(&reading.wired.shape);
             history.shapes.iter().position(|known| *known == shape).unwrap_or_else(|| {
                 batch.shapes.push(shape);
                 history.shapes.len() + batch.shapes.len() - 1
@@ -103,9 +103,9 @@ pub fn source_of(file: &RecordedFile, may_grow: bool) -> Source<'static> {
     Source { name: file.name.clone(), origin }
 }
 
-pub fn reading_of(file: &RecordedFile, dialect: Arc<Dialect>) -> Reading {
+pub fn reading_of(file: &RecordedFile, wired: Arc<WiredShape>) -> Reading {
     Reading {
-        dialect,
+        wired,
         start: file.start,
         streamed: file.access == Access::Streamed,
         end: file.end,
@@ -121,9 +121,9 @@ pub fn catalog_of(history: &History, may_grow: bool) -> Catalog<'static> {
         None => history.files.values().collect(),
     };
     let catalog = Catalog::new(files.iter().map(|file| source_of(file, may_grow)).collect());
-    let dialects: Vec<Arc<Dialect>> = history.shapes.iter().map(|shape| Dialect::new(shape.to_shape())).collect();
+    let shapes: Vec<Arc<WiredShape>> = history.shapes.iter().map(|shape| WiredShape::new(shape.to_shape())).collect();
     for (file, reading) in files.iter().zip(&catalog.readings) {
-        reading.get_or_init(|| reading_of(file, dialects[file.shape].clone()));
+        reading.get_or_init(|| reading_of(file, shapes[file.shape].clone()));
     }
     catalog
 }

@@ -115,7 +115,7 @@ impl<'a> Uploader<'a> {
 
     fn attempt(&mut self) -> Result<(), DeliveryError> {
         let (job, range) = (self.job, self.range);
-        let shape = &range.dialect.shape;
+        let shape = &range.wired.shape;
         let unsettled_since = self.unsettled_since();
         if unsettled_since.is_some_and(|since| !since.is_within(RESEND_SETTLES_FOR)) {
             return Err(Cause::Server.says(ONLY_BACKENDS).into());
@@ -126,7 +126,7 @@ impl<'a> Uploader<'a> {
         let set_aside = self.screen()?;
         let is_one_pass = set_aside.is_some();
         let ticket = job.order.enter(range.number)?;
-        let wire = range.dialect.wire();
+        let wire = range.wired.wire();
         let compresses = job.compresses.load(Relaxed) && !shape.is_whole();
         let encoded = EncodedRange::new(job, range, &wire, self.counted, set_aside, compresses);
         let mut body = Body::new(range, &job.meter, encoded, CommitGate::new(job, range, ticket, unsettled_since));
@@ -189,7 +189,7 @@ impl<'a> Uploader<'a> {
         let (job, range, settings) = (self.job, self.range, self.job.settings);
         // A group commit cannot be taken back once it has begun.
         let is_grouped = settings.commit == Commit::Grouped;
-        if self.counted.get().is_some() || range.dialect.shape.is_whole() || !(settings.sets_aside() || is_grouped) {
+        if self.counted.get().is_some() || range.wired.shape.is_whole() || !(settings.sets_aside() || is_grouped) {
             return Ok(None);
         }
         // The server has to be told up front how many rows it may filter. In one pass that is none.

@@ -33,7 +33,7 @@ impl<'a> Body<'a> {
     /// Encodes up to the first record, and says whether there is one.
     pub fn has_records(&mut self) -> Result<bool, DeliveryError> {
         self.encode_more()?;
-        Ok(self.encoded.has_met_a_record() || self.range.dialect.shape.is_whole())
+        Ok(self.encoded.has_met_a_record() || self.range.wired.shape.is_whole())
     }
 
     /// Our own account, which stands if no reply gives the server's.
@@ -96,7 +96,7 @@ impl Drop for Body<'_> {
 impl Upload for Body<'_> {
     fn length(&self) -> Option<u64> {
         // Doris loads no rows from chunked Parquet or ORC, and reports success.
-        self.range.dialect.shape.is_whole().then_some(self.range.bytes)
+        self.range.wired.shape.is_whole().then_some(self.range.bytes)
     }
 
     fn before_start(&mut self) -> io::Result<()> {

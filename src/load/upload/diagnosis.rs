@@ -78,7 +78,7 @@ impl Diagnosis<'_> {
         let never_sent = self.never_sent(entries.iter().map(|(_, row)| row.as_bytes()).collect());
         let refused = |(reason, row): &(String, String)| {
             let is_record = !never_sent.contains(row.as_bytes());
-            let text = match &self.range.dialect.shape.syntax {
+            let text = match &self.range.wired.shape.syntax {
                 Syntax::Text(text) if is_record && !self.wire.is_json() => self.wire.as_written(row, text),
                 _ => row.clone(),
             };
@@ -92,7 +92,7 @@ impl Diagnosis<'_> {
     fn never_sent<'r>(&self, mut rows: HashSet<&'r [u8]>) -> HashSet<&'r [u8]> {
         let mut encoded = EncodedRange::new(self.job, self.range, self.wire, self.counted, None, false);
         let delimiter = &self.wire.delimiter[..];
-        let is_readable = !self.range.dialect.shape.is_whole() && !delimiter.is_empty();
+        let is_readable = !self.range.wired.shape.is_whole() && !delimiter.is_empty();
         let is_wanted = |rows: &HashSet<&[u8]>| rows.iter().any(|row| !row.is_empty()) && !self.job.stop.is_cancelled();
         while is_readable && is_wanted(&rows) && !encoded.is_finished && encoded.step().is_ok() {
             let mut rest = encoded.current();

@@ -137,7 +137,7 @@ fn add_path_fields<'s>(
     let is_own = |(_, profile): &&(String, Profile)| profile.count >= profiles.records;
     let own: HashSet<String> = profiles.fields.iter().filter(is_own).map(|(name, _)| name.clone()).collect();
     for (column, value) in
-        sources.flat_map(|source| columns.from_name(&source.name)).filter(|(column, _)| !own.contains(column))
+        sources.flat_map(|source| columns.fed_by_path(&source.name)).filter(|(column, _)| !own.contains(column))
     {
         let mut profile = profile_of(&column, stated, [value.as_deref()]);
         profile.count = profiles.records;

@@ -1,9 +1,7 @@
 //! Reading sources through as a load would, with their ranges side by side.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::thread;
 
 use jiff::tz::TimeZone;
 
@@ -47,8 +45,8 @@ impl Scan<'_> {
     ) -> Result<Profiles, Problem> {
         let inspector = self.inspector(table, stated, self.settings.sets_aside())?;
         let read = |catalog: &Catalog<'_>, range: &Range| loop {
-            let wire = range.dialect.wire();
-            let mut profiler = Profiler::new(&range.dialect.shape, &wire, &self.settings.stated, looks_closely);
+            let wire = range.wired.wire();
+            let mut profiler = Profiler::new(&range.wired.shape, &wire, &self.settings.stated, looks_closely);
             let mut blocks = Blocks::new(range, catalog, &wire, inspector.checks(Depth::Records));
             let mut on_bad = if self.settings.sets_aside() { OnBad::Skip } else { OnBad::Stop };
             loop {
@@ -85,7 +83,7 @@ impl Scan<'_> {
                 && matches!(value.error, ValueError::TooLong { bytes } if bytes > text_bytes_max)
         };
         let read = |catalog: &Catalog<'_>, range: &Range| loop {
-            let wire = range.dialect.wire();
+            let wire = range.wired.wire();
             let mut blocks = Blocks::new(range, catalog, &wire, inspector.checks(Depth::Records));
             loop {
                 let mut found = None;
@@ -142,33 +140,19 @@ impl Scan<'_> {
             return Ok(Vec::new());
         }
         let sizes = Sizes::new(&catalog, config.range_bytes_max, u64::MAX, config.memory_max);
-        let mut planner = Planner::new(
+        let planner = Planner::new(
             &catalog,
             surveyor,
             None,
             (Sizes { mixes_files: false, ..sizes }, config.memory_max),
             Default::default(),
         );
-        let (results, has_failed) = (Mutex::new(BTreeMap::new()), AtomicBool::new(false));
-        let work = |range: Range| {
+        let results = Mutex::new(BTreeMap::new());
+        planner.read_side_by_side(None, config.workers, &|range| {
             let result = read(&catalog, &range);
-            has_failed.fetch_or(result.is_err(), Relaxed);
+            let is_good = result.is_ok();
             results.locked().insert(range.number, result);
-        };
-        thread::scope(|scope| {
-            let (sender, receiver) = crossbeam_channel::bounded::<Range>(0);
-            for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(config.workers) {
-                let ranges = receiver.clone();
-                let _ = thread::Builder::new().spawn_scoped(scope, || ranges.into_iter().for_each(work));
-            }
-            drop(receiver);
-            while !has_failed.load(Relaxed)
-                && let Some(range) = planner.next_range()?
-            {
-                // If no thread could be started, this one does the work.
-                sender.send(range).unwrap_or_else(|unsent| work(unsent.0));
-            }
-            Ok::<(), Problem>(())
+            is_good
         })?;
         Ok(std::mem::take(&mut *results.locked()).into_values().collect())
     }

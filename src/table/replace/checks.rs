@@ -37,7 +37,7 @@ pub fn copied_columns(table: &Table, catalog: &Catalog<'_>, settings: &Settings)
         return Err(Cause::Server.says(why));
     }
     let mut shapes: Vec<&Shape> =
-        catalog.readings.iter().filter_map(|reading| Some(&reading.get()?.dialect.shape)).collect();
+        catalog.readings.iter().filter_map(|reading| Some(&reading.get()?.wired.shape)).collect();
     shapes.dedup_by(|next, shape| std::ptr::eq(*next, *shape));
     let is_mark = |field: &&String| field.eq_ignore_ascii_case(table.facts.delete_mark);
     if let Some(mark) = shapes.iter().flat_map(|shape| &shape.fields).find(is_mark) {
