@@ -347,10 +347,13 @@ impl<'a> Run<'a> {
     }
 
     fn check_ahead(&self, job: &Job<'_>, sizes: Sizes) -> Result<(), Problem> {
+        // It is there to leave the table untouched, and a resume must not open the files that are in.
+        if job.ledger.history().has_effect() {
+            return Ok(());
+        }
         let places = whole_input::sources_to_check(job.settings, job.catalog);
         let is_all = places.len() == job.catalog.sources.len();
-        // What an earlier run has cut is known only for the catalog as a whole.
-        if places.is_empty() || (!is_all && job.ledger.history().has_effect()) {
+        if places.is_empty() {
             return Ok(());
         }
         let selected = (!is_all).then(|| job.catalog.select(&places));

@@ -92,6 +92,31 @@ fn one_huge_row_group_uploads_side_by_side() {
 }
 
 #[test]
+fn a_page_that_spans_many_ranges_gives_each_its_own_rows() {
+    const ROWS: usize = 12_000;
+    let value = |id: usize| (id % 3 != 0).then(|| format!("{id:0400}"));
+    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+        let scene = Scene::new(Flavour::StarRocks, PAIRS);
+        let content = Parquet::new("required int32 id; optional binary v (STRING);")
+            .ids(0..ROWS)
+            .column((0..ROWS).map(|id| value(id).map_or(Null, bytes)))
+            .in_pages_of(ROWS)
+            .with(|properties| properties.set_dictionary_enabled(false).set_data_page_size_limit(1 << 30))
+            .with(|properties| properties.set_writer_version(version));
+        scene.write("a.parquet", content.write());
+
+        let result = scene.load(&["--max_byte_per_task=200K", "a.parquet"]).exits(0).result();
+
+        let mut rows: Vec<String> =
+            (0..ROWS).map(|id| format!("{id}¦{}", value(id).as_deref().unwrap_or("∅"))).collect();
+        rows.sort();
+        let mut found = stored(&scene);
+        found.sort();
+        assert!(found == rows && result["Ranges"].as_u64() > Some(1));
+    }
+}
+
+#[test]
 fn a_range_is_a_run_of_whole_row_groups() {
     let scene = Scene::new(Flavour::StarRocks, PAIRS);
     scene.write("a.parquet", Parquet::pairs(0..2000).in_groups_of(100).write());

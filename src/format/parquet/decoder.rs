@@ -137,6 +137,21 @@ impl Decoder {
         self.pages.send(page).expect("the reader holds the other end");
     }
 
+    /// Passes over up to `rows` rows of the page, and counts them.
+    pub fn skip(&mut self, rows: usize) -> Result<usize> {
+        use ColumnReader::*;
+        Ok(match &mut self.reader {
+            Int32ColumnReader(reader) => reader.skip_records(rows)?,
+            Int64ColumnReader(reader) => reader.skip_records(rows)?,
+            DoubleColumnReader(reader) => reader.skip_records(rows)?,
+            ByteArrayColumnReader(reader) => reader.skip_records(rows)?,
+            BoolColumnReader(reader) => reader.skip_records(rows)?,
+            Int96ColumnReader(reader) => reader.skip_records(rows)?,
+            FloatColumnReader(reader) => reader.skip_records(rows)?,
+            FixedLenByteArrayColumnReader(reader) => reader.skip_records(rows)?,
+        })
+    }
+
     /// Reads up to `rows` rows of the page, and adds their values but no NULLs to `cells`, if there are any to fill.
     /// Gives the number of entries.
     pub fn read(

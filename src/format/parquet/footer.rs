@@ -9,6 +9,7 @@ use parquet::file::metadata::{
 
 use super::error::{ParquetError, ParquetErrorKind, Result, catching_panics, damaged, unsupported};
 use super::file::FileBytes;
+use super::large_pages::LargePages;
 use super::scalar::Scalar;
 use super::thrift::{self, Seen};
 use super::tree::Node;
@@ -34,6 +35,7 @@ pub struct Footer {
     group_starts: Vec<u64>,
     /// Where it begins in the file.
     start: u64,
+    pub(super) large_pages: LargePages,
 }
 
 impl Footer {
@@ -46,7 +48,7 @@ impl Footer {
             let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))?;
             let group_starts = count_rows(&metadata, place.start)?;
             let columns = Node::columns_of(metadata.file_metadata().schema_descr());
-            Ok(Footer { metadata, columns, group_starts, start: place.start })
+            Ok(Footer { metadata, columns, group_starts, start: place.start, large_pages: LargePages::default() })
         })
     }
 

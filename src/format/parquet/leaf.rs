@@ -10,7 +10,6 @@ use super::cells::{Cells, Screen};
 use super::decoder::{Decoder, Levels};
 use super::delta::has_sound_counts;
 use super::error::{ParquetError, Result, damaged, unsupported};
-use super::file::SharedBytes;
 use super::page::{PageHeader, PageKind};
 use super::pages::Pages;
 use super::scalar::{Scalar, Style};
@@ -43,7 +42,7 @@ pub struct Leaf<'a> {
 
 impl<'a> Leaf<'a> {
     pub fn new(
-        file: SharedBytes<'a>,
+        pages: Pages<'a>,
         chunk: &ColumnChunkMetaData,
         scalar: Scalar,
         style: Style,
@@ -55,7 +54,7 @@ impl<'a> Leaf<'a> {
             column: chunk.column_descr_ptr(),
             scalar,
             style,
-            pages: Pages::new(file, chunk),
+            pages,
             values: None,
             indices: None,
             entries_left_in_page: 0,
@@ -94,8 +93,16 @@ impl<'a> Leaf<'a> {
             return Ok(());
         }
         while rows > 0 {
+            if self.entries_left_in_page > 0 && self.is_flat() {
+                // The crate's readers skip only within a page of which they have read something.
+                let unread = rows.min(self.entries_left_in_page as u64) as usize - self.read(1, false)?;
+                let skipped = self.values.as_mut().or(self.indices.as_mut()).expect("a page is open").skip(unread)?;
+                self.entries_left_in_page -= skipped;
+                rows -= 1 + skipped as u64;
+                continue;
+            }
             if self.entries_left_in_page > 0 {
-                let entries = self.read(rows.min(self.batch_rows as u64) as usize, false)?;
+                let entries = self.read(rows.min(BATCH_ROWS as u64) as usize, false)?;
                 let continued = self.levels.repetitions.iter().filter(|&&level| level > 0).count();
                 rows -= (entries - continued) as u64;
                 continue;

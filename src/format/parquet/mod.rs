@@ -16,6 +16,7 @@ mod encode;
 mod error;
 mod file;
 mod footer;
+mod large_pages;
 mod leaf;
 mod nested;
 mod page;

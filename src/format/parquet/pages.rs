@@ -1,6 +1,7 @@
 //! The pages of one column chunk, fetched one at a time. A page that is passed over costs only its header.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use parquet::basic::CompressionCodec;
 use parquet::column::page::Page;
@@ -11,7 +12,9 @@ use parquet::file::page_index::offset_index::PageLocation;
 use super::error::{Result, damaged, unsupported};
 use super::file::SharedBytes;
 use super::footer::chunk_bytes;
+use super::large_pages::{LARGE_PAGE_BYTES, LargePages, SharedPage};
 use super::page::PageHeader;
+use crate::sync::Locked;
 
 const PAGE_BYTES_MAX: u64 = 1 << 30;
 const INDEX_BYTES_MAX: u64 = 64 << 20;
@@ -24,10 +27,13 @@ pub struct Pages<'a> {
     index_place: Option<Range<u64>>,
     index: Vec<PageLocation>,
     codec: CompressionCodec,
+    large_pages: LargePages,
+    /// Keeps the current page for the other threads, if it is large.
+    current: Option<Arc<SharedPage>>,
 }
 
 impl<'a> Pages<'a> {
-    pub fn new(file: SharedBytes<'a>, chunk: &ColumnChunkMetaData) -> Pages<'a> {
+    pub fn new(file: SharedBytes<'a>, chunk: &ColumnChunkMetaData, large_pages: LargePages) -> Pages<'a> {
         let is_sound = |place: &Range<u64>| place.end <= file.length() && place.end - place.start <= INDEX_BYTES_MAX;
         Pages {
             unread: chunk_bytes(chunk),
@@ -37,6 +43,8 @@ impl<'a> Pages<'a> {
             index: Vec::new(),
             codec: chunk.compression_codec(),
             file,
+            large_pages,
+            current: None,
         }
     }
 
@@ -50,13 +58,23 @@ impl<'a> Pages<'a> {
         Ok(Some(header))
     }
 
-    pub fn decode(&self, header: PageHeader) -> Result<Page> {
+    pub fn decode(&mut self, header: PageHeader) -> Result<Page> {
         if header.expanded_bytes > self.expanded_bytes_max {
             return Err(damaged(format!("a page claims {} bytes", header.expanded_bytes)));
         }
         if header.expanded_bytes.max(header.body.end - header.body.start) > PAGE_BYTES_MAX {
             return Err(unsupported(format!("a page of over {} GiB", PAGE_BYTES_MAX >> 30)));
         }
+        self.current = (header.expanded_bytes >= LARGE_PAGE_BYTES).then(|| self.large_pages.at(header.start));
+        let Some(shared) = &self.current else { return self.fetch(header) };
+        let page = &mut *shared.locked();
+        match page {
+            Some(page) => Ok(page.clone()),
+            None => Ok(page.insert(self.fetch(header)?).clone()),
+        }
+    }
+
+    fn fetch(&self, header: PageHeader) -> Result<Page> {
         let body = self.file.read(header.body.clone())?;
         header.into_page(body, self.codec)
     }

@@ -9,6 +9,7 @@ use super::file::SharedBytes;
 use super::footer::Footer;
 use super::leaf::{BATCH_BYTES, BATCH_ROWS, Leaf, too_few_rows};
 use super::nested::Assembler;
+use super::pages::Pages;
 use super::scalar::{Scalar, Style};
 use super::tree::Node;
 use crate::value::Input;
@@ -56,7 +57,9 @@ impl<'a> OpenColumn<'a> {
         let assembled = node.scalar().is_none().then(|| Cells::new(wanted.screen.clone()));
         let open = |(leaf, scalar)| {
             let screen = if assembled.is_some() { Screen::default() } else { wanted.screen.clone() };
-            let mut leaf = Leaf::new(file.clone(), footer.chunk(group, leaf), scalar, wanted.style.clone(), screen);
+            let chunk = footer.chunk(group, leaf);
+            let pages = Pages::new(file.clone(), chunk, footer.large_pages.clone());
+            let mut leaf = Leaf::new(pages, chunk, scalar, wanted.style.clone(), screen);
             leaf.skip(row - footer.group_rows(group).start).map(|()| leaf)
         };
         let leaves = node.leaves.clone().zip(node.scalars().map_err(unsupported)?).map(open).collect::<Result<_>>()?;
