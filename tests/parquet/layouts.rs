@@ -94,7 +94,7 @@ fn one_huge_row_group_uploads_side_by_side() {
 #[test]
 fn a_page_that_spans_many_ranges_gives_each_its_own_rows() {
     const ROWS: usize = 12_000;
-    let value = |id: usize| (id % 3 != 0).then(|| format!("{id:0400}"));
+    let value = |id: usize| (!id.is_multiple_of(3)).then(|| format!("{id:0400}"));
     for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
         let scene = Scene::new(Flavour::StarRocks, PAIRS);
         let content = Parquet::new("required int32 id; optional binary v (STRING);")
