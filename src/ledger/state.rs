@@ -61,6 +61,9 @@ pub struct Intent {
     /// Whether a gateway may still hold an earlier request for this range, and deliver it later.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_stray: bool,
+    /// Whether an earlier attempt may have left the label aborted, so that an abort says nothing about this one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reuses_label: bool,
 }
 
 /// What commits a range.

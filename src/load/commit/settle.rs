@@ -86,7 +86,7 @@ pub enum Journey {
     Over,
     /// No reply came. Unless the server has seen the label, a gateway may yet deliver the request.
     Unknown,
-    /// We or a gateway gave up waiting, and the label has been used before. An aborted transaction may be that
+    /// We or a gateway gave up waiting, or the run died, and the label has been used before. An aborted transaction may be that
     /// earlier one, so it does not show that this request has arrived.
     PerhapsHeld,
 }
@@ -229,6 +229,10 @@ impl Settler<'_> {
             let may_commit = sequel != Sequel::None && ledger.history().is_decided;
             // The user's word covers only what was in doubt when they looked.
             let in_doubt = in_doubt.filter(|_| matches!(known.standing, RangeState::Intended(_)));
+            let journey = match known.standing {
+                RangeState::Intended(Intent { reuses_label: true, .. }) => Journey::PerhapsHeld,
+                _ => Journey::Unknown,
+            };
             let (tally, can_resend) = match known.standing {
                 RangeState::Staged { tally, transaction } if may_commit => {
                     let witness = ledger.history().witness;
@@ -237,6 +241,7 @@ impl Settler<'_> {
                         via: Via::CommitCall { transaction },
                         witness,
                         follows_stray: false,
+                        reuses_label: false,
                     };
                     ledger.promise(number, known.span, RangeState::Intended(intent))?;
                     (tally, false)
@@ -251,7 +256,7 @@ impl Settler<'_> {
                 }
                 _ => continue,
             };
-            let settled = self.settle(number, 0, may_commit, Journey::Unknown);
+            let settled = self.settle(number, 0, may_commit, journey);
             let is_answered = in_doubt.is_some() && !self.session.cluster.may_have_frontend();
             let why = match settled {
                 Ok(Fate::Unknowable(why)) => why,

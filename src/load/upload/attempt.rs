@@ -129,7 +129,12 @@ impl<'a> Uploader<'a> {
         let wire = range.wired.wire();
         let compresses = job.compresses.load(Relaxed) && !shape.is_whole();
         let encoded = EncodedRange::new(job, range, &wire, self.counted, set_aside, compresses);
-        let mut body = Body::new(range, &job.meter, encoded, CommitGate::new(job, range, ticket, unsettled_since));
+        let mut body = Body::new(
+            range,
+            &job.meter,
+            encoded,
+            CommitGate::new(job, range, ticket, unsettled_since, had_transaction),
+        );
         if !body.has_records()? {
             return Ok(self.complete(RangeState::Passed(Tally { estimated: false, ..body.tally() }))?);
         }

@@ -18,6 +18,7 @@ pub struct CommitGate<'a> {
     pub ticket: Ticket<'a>,
     /// When an earlier attempt was sent whose outcome only this one can settle.
     unsettled_since: Option<Moment>,
+    reuses_label: bool,
     /// Whether the server may have enough of the body to commit.
     pub is_released: bool,
 }
@@ -28,8 +29,9 @@ impl<'a> CommitGate<'a> {
         range: &'a Range,
         ticket: Ticket<'a>,
         unsettled_since: Option<Moment>,
+        reuses_label: bool,
     ) -> CommitGate<'a> {
-        CommitGate { job, range, ticket, unsettled_since, is_released: false }
+        CommitGate { job, range, ticket, unsettled_since, reuses_label, is_released: false }
     }
 
     /// Whether a request of so many records can commit in part, before it ends.
@@ -59,7 +61,13 @@ impl<'a> CommitGate<'a> {
             let witness = ledger.history().witness;
             let follows_stray =
                 ledger.history().ranges.get(&self.range.number).is_some_and(|known| may_arrive(&known.standing));
-            let intent = Intent { tally, via, witness, follows_stray };
+            let intent = Intent {
+                tally,
+                via,
+                witness,
+                follows_stray,
+                reuses_label: self.reuses_label && via == Via::FinalChunk,
+            };
             ledger.promise(self.range.number, self.range.span(), RangeState::Intended(intent))?;
         }
         self.is_released = true;
