@@ -3,7 +3,7 @@
 use standin::{Action, Fault, Point};
 
 use crate::kit::*;
-use crate::support::{Scene, start};
+use crate::support::{Scene, run, start};
 
 fn to_backend(scene: &Scene) -> String {
     format!("--url={}", scene.server.backend_url())
@@ -190,6 +190,24 @@ fn so_it_is_with_only_a_backend_to_ask() {
         }
         scene.run(&[&to_backend(scene), "--auto_retry_times=2"]).exits(3).says("in doubt");
         assert_only_a_resume_follows_the_stray(scene, &to_backend(scene));
+    });
+}
+
+#[test]
+fn so_it_is_after_a_crash_although_an_earlier_attempt_left_the_label_aborted() {
+    on_both_servers(|scene| {
+        scene.server.inject(Fault::overload_late());
+        scene.server.inject(Fault::gateway_forwards_later().after(1));
+        scene.server.inject(Fault::new(Point::StateQuery, Action::Stall));
+        let mut load = scene.data(&[]);
+        let running = start(&mut load);
+        scene.server.wait_for_stalls(2);
+        running.signal(libc::SIGKILL);
+        running.wait();
+
+        run(scene.bare(&["unloaded"]).args(load.get_args())).exits(3).says("a gateway may yet deliver");
+
+        assert_only_a_resume_follows_the_stray(scene, "--quiet");
     });
 }
 

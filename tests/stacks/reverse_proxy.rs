@@ -131,11 +131,7 @@ fn a_header_whose_loss_would_go_unnoticed_is_sent_only_through_a_gateway_that_ke
     for option in ["--order=any", "--atomic"] {
         let strict = [option, "-H", "strict_mode:true"];
         with_each_server_and_buffering("proxy_http_version 1.1;", |site, nginx| {
-            site.write("bad.tsv", "1\ta\n".repeat(50_000) + "two\tb\n");
-
-            site.load(&nginx.through(&[&strict[..], &["bad.tsv"]].concat()))
-                .exits(1)
-                .says("strict_mode would be ignored");
+            site.load(&nginx.through(&[&strict[..], &[FILE]].concat())).exits(1).says("strict_mode would be ignored");
 
             site.assert_empty();
         });
