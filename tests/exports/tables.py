@@ -203,7 +203,9 @@ def arrays() -> Table:
     def is_unstorable(flavour: str, texts: list[str | None]) -> bool:
         # Doris reads no escapes within an array, so it cannot be sent every character there.
         has_escapes = any(json.dumps(text, ensure_ascii=False) != f'"{text}"' for text in texts if text)
-        return flavour != "starrocks" and has_escapes
+        # It also takes the quotes off an element that stands in its own.
+        is_wrapped = any(len(text) > 1 and text[0] == text[-1] == "'" for text in texts if text)
+        return flavour != "starrocks" and (has_escapes or is_wrapped)
 
     def some_numbers(dice: random.Random) -> list[int]:
         return [dice.randint(-999, 999) for _ in range(dice.randrange(5))]
