@@ -1,10 +1,29 @@
 //! Portable ways to look at many bytes at once. The loops are shaped so that the compiler can
 //! widen them.
 
-const ONES: u64 = u64::MAX / 0xff;
+pub const ONES: u64 = u64::MAX / 0xff;
 
 pub const LANE_BYTES: usize = 64;
 pub type Lane = [u8; LANE_BYTES];
+
+/// Runs a loop that the compiler has also built for the wider registers of newer processors, where there are any.
+/// That reaches only what is inlined into `work`, which should be an `#[inline(always)] move` closure.
+#[inline(always)]
+pub fn widened<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn run<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        use std::is_x86_feature_detected as has;
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
+            // SAFETY: the processor has every feature that `run` is built for.
+            return unsafe { run(work) };
+        }
+    }
+    work()
+}
 
 /// Turns eight bytes that are each 0 or 1 into eight bits.
 ///
@@ -20,21 +39,25 @@ pub fn gather(flags: u64) -> u64 {
     flags.wrapping_mul(0x0102_0408_1020_4080) >> 56
 }
 
-/// For each eight bytes, a byte whose bit `i` says whether byte `i` passes the test.
+/// Bit `i` says whether byte `i` passes the test.
 #[inline(always)]
-pub fn mask_bytes(lane: &Lane, test: impl Fn(u8) -> bool) -> [u64; 8] {
+pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
     let mut flags = [0_u8; LANE_BYTES];
     for (flag, &byte) in flags.iter_mut().zip(lane) {
         *flag = u8::from(test(byte));
     }
     let words = flags.as_chunks::<8>().0;
-    std::array::from_fn(|index| gather(u64::from_le_bytes(words[index])))
+    (0..8).fold(0, |mask, index| mask | gather(u64::from_le_bytes(words[index])) << (8 * index))
 }
 
-/// Bit `i` says whether byte `i` passes the test.
+/// Swaps bit `i` of byte `j` with bit `j` of byte `i`: across the diagonal of each square of 2, of 4, and of 8.
 #[inline(always)]
-pub fn mask(lane: &Lane, test: impl Fn(u8) -> bool) -> u64 {
-    mask_bytes(lane, test).iter().enumerate().fold(0, |mask, (index, byte)| mask | byte << (8 * index))
+pub fn mirrored(mut square: u64) -> u64 {
+    for (distance, corner) in [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0xf0f0_f0f0)] {
+        let differing = (square ^ (square >> distance)) & corner;
+        square ^= differing ^ (differing << distance);
+    }
+    square
 }
 
 /// The bytes from `at`, filled up past the end of `data`.
@@ -169,9 +192,31 @@ pub fn rfind_byte(data: &[u8], wanted: u8) -> Option<usize> {
 }
 
 pub fn count_byte(data: &[u8], wanted: u8) -> u64 {
-    // Short enough for a one-byte sum.
-    let count = |stride: &[u8]| stride.iter().fold(0_u8, |sum, &byte| sum + u8::from(byte == wanted));
-    data.chunks(224).map(|stride| u64::from(count(stride))).sum()
+    let (rows, tail) = data.as_chunks::<LANE_BYTES>();
+    let in_rows = widened(
+        #[inline(always)]
+        move || {
+            let mut total = 0;
+            // Few enough for a one-byte sum at each place.
+            for rows in rows.chunks(u8::MAX.into()) {
+                let mut sums = [0_u8; LANE_BYTES];
+                for &row in rows {
+                    for place in 0..LANE_BYTES {
+                        sums[place] += u8::from(row[place] == wanted);
+                    }
+                }
+                total += u64::from(sums.iter().map(|&sum| u16::from(sum)).sum::<u16>());
+            }
+            total
+        },
+    );
+    in_rows + tail.iter().filter(|&&byte| byte == wanted).count() as u64
+}
+
+/// The eight bytes from `at`, which must be there.
+#[inline(always)]
+pub fn word_at(data: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(*data[at..].first_chunk().expect("there is slack"))
 }
 
 /// The top bit of each byte that is above its limit. Limits are below 128.

@@ -7,7 +7,8 @@ use encoding_rs::UTF_8;
 use super::columns::Columns;
 use super::error::{FormatError, FormatErrorKind};
 
-pub const BLOCK_BYTES: usize = 256 << 10;
+/// A little under four of the kernel's largest packets, so that no fifth is sent for the rest.
+pub const BLOCK_BYTES: usize = 254 << 10;
 
 /// How closely records are looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use memmap2::{Mmap, MmapOptions};
 
 const MAPPED_BYTES_MIN: usize = 256 << 10;
 /// Pages come and go in steps of this size: a system call for each block would cost more.
-const STEP_BYTES: usize = 1 << 20;
+const STEP_BYTES: usize = 2 << 20;
 const FOLIO_BYTES_MAX: usize = 2 << 20;
 
 pub enum View<'a> {

@@ -8,7 +8,7 @@ use super::scalar::Reading;
 use crate::bits::{self, exceeding, non_digits};
 use crate::schema::ColumnType;
 
-/// By month, without the leap day, which is left to the slow path. Any five bits are an index.
+/// By month, without the leap day. Any five bits are an index.
 const MONTH_DAYS: [u8; 32] =
     [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
@@ -233,7 +233,10 @@ fn starts_with_date(onwards: &[u8]) -> bool {
     let (Some(first), Some(last)) = (word_at(onwards, 0), word_at(onwards, 2)) else { return false };
     let numbers = last ^ u64::from_le_bytes(*b"00-00-00");
     let misfits = (non_digits(first) & 0x8080) | exceeding(numbers, [9, 9, 0, 1, 9, 0, 3, 9]);
-    (misfits == 0) & (pair(numbers, 6).wrapping_sub(1) < MONTH_DAYS[usize::from(pair(numbers, 3)) % 32])
+    let (month, day) = (pair(numbers, 3), pair(numbers, 6));
+    // Whole centuries are left to the slow path.
+    let is_leap_day = || (month, day) == (2, 29) && pair(numbers, 0) > 0 && pair(numbers, 0).is_multiple_of(4);
+    (misfits == 0) & (day.wrapping_sub(1) < MONTH_DAYS[usize::from(month) % 32] || is_leap_day())
 }
 
 #[inline(always)]

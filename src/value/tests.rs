@@ -185,6 +185,63 @@ fn binary_values_reach_the_servers_form() {
     );
 }
 
+struct OneValue<'a> {
+    padded: &'a [u8],
+    length: usize,
+    passes: bool,
+}
+
+impl Glance for &mut OneValue<'_> {
+    fn run(self, doubt: impl Fn(&Front, u64) -> u64) {
+        self.passes = doubt(self.padded.first_chunk().unwrap(), self.length as u64) == 0;
+    }
+
+    fn doubt_all(self) {}
+}
+
+/// Whether a glance, and whether the quick test, passes a value that `filler` follows.
+fn verdicts(quick: Quick, value: &[u8], filler: u8) -> (bool, bool) {
+    let mut padded = [filler; 48];
+    padded[..value.len()].copy_from_slice(value);
+    let mut one = OneValue { padded: &padded, length: value.len(), passes: false };
+    quick.glance(&mut one);
+    (one.passes, quick.passes(&padded, value.len()))
+}
+
+#[test]
+fn a_glance_agrees_with_the_quick_test_on_every_short_number() {
+    let number = |whole_max, scale| Quick::Number { whole_max, scale };
+    let tests = [Quick::Integer { digits_max: 9, bits: 32 }, number(3, 2), number(0, 2), number(4, 0), number(7, 30)];
+    for length in 0..=9 {
+        for shape in 0..4_u32.pow(length) {
+            let value: Vec<u8> = (0..length).map(|at| b"7-./"[(shape >> (2 * at)) as usize % 4]).collect();
+            for quick in tests {
+                let (at_a_glance, quickly) = verdicts(quick, &value, b",7.-"[shape as usize % 7 % 4]);
+                assert_eq!(at_a_glance, quickly && length <= 8, "{quick:?} {}", value.escape_ascii());
+            }
+        }
+    }
+}
+
+#[test]
+fn only_days_of_the_calendar_and_times_of_the_clock_pass() {
+    let passes_safely = |type_name: &str, text: String| {
+        let rule = rule(type_name, &Reading::default());
+        let (at_a_glance, quickly) = verdicts(rule.quick, text.as_bytes(), b',');
+        assert!(quickly || !at_a_glance, "{text}");
+        assert!(!quickly || spelled(&rule, &text) == Ok(text.clone()), "{text}");
+        (u32::from(at_a_glance), u32::from(quickly))
+    };
+    let add = |(a, b), (c, d)| (a + c, b + d);
+    let pairs = || (0..100).flat_map(|first| (0..100).map(move |second| (first, second)));
+    for (year, days) in [("0000", 365), ("1900", 365), ("2023", 365), ("2024", 366)] {
+        let counts = pairs().map(|(month, day)| passes_safely("DATE", format!("{year}-{month:02}-{day:02}")));
+        assert_eq!(counts.fold((0, 0), add), (365, days));
+    }
+    let times = pairs().map(|(hour, minute)| format!("2024-01-31 {hour:02}:{minute:02}:{minute:02}"));
+    assert_eq!(times.map(|time| passes_safely("DATETIME(0)", time)).fold((0, 0), add), (1440, 1440));
+}
+
 #[test]
 fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
     let types = [
@@ -216,6 +273,7 @@ fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
         "1.250",
         "12345678901.123456789",
         "2024-02-28",
+        "2000-02-29",
         "1999-12-31T23:59:59.999",
         "2023-10-30 19:00:00",
         "true",
@@ -235,7 +293,7 @@ fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
         rng_seed: prop::test_runner::RngSeed::Fixed(1),
         ..Default::default()
     };
-    let passed = std::cell::Cell::new(0);
+    let (passed, glanced) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
     proptest!(ProptestConfig { cases: 40 * config.cases, ..config.clone() }, |(seed in select(seeds.to_vec()), edits in edits, marks in select(marks.to_vec()), after in select(&[",12345678", "99999999", ".5", ""][..]))| {
         let mut characters: Vec<char> = seed.chars().collect();
         for (at, removed, inserted) in edits {
@@ -244,13 +302,17 @@ fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
         }
         let text: String = characters.into_iter().collect();
         for rule in types.map(|name| rule(name, &Reading { marks, ..Reading::default() })) {
-            if rule.quick.passes(format!("{text}{after}").as_bytes(), text.len()) {
+            let padded = format!("{text}{after}{after:9<24}");
+            let mut one = OneValue { padded: padded.as_bytes(), length: text.len(), passes: false };
+            rule.quick.glance(&mut one);
+            glanced.set(glanced.get() + u32::from(one.passes));
+            if one.passes || rule.quick.passes(format!("{text}{after}").as_bytes(), text.len()) {
                 prop_assert_eq!(spelled(&rule, &text), Ok(text.clone()), "{}", rule.column.type_name);
                 passed.set(passed.get() + 1);
             }
         }
     });
-    assert!(passed.get() > 40 * config.cases);
+    assert!(passed.get() > 40 * config.cases && glanced.get() > 30 * config.cases);
 }
 
 #[test]

@@ -7,15 +7,13 @@ use crate::bits;
 use crate::format::json::JsonPath;
 use crate::format::shape::{Shape, Syntax};
 use crate::format::stated::Stated;
-use crate::format::text::{Marks, Sifter, Text};
+use crate::format::text::{Marks, STRETCH_BYTES, Split, Text};
 use crate::format::wire::Wire;
 use crate::format::writer::NULL;
 use crate::value::json;
 
 /// The most columns that a table can have. Records with more keys use them as data.
 pub const FIELDS_MAX: usize = 10_000;
-/// With the positions of its fields, this much stays in the processor's first cache.
-const SIFTED_BYTES: usize = 16 << 10;
 
 /// By field name or JSON key, in the order in which they first occur.
 #[derive(Clone, Default)]
@@ -71,7 +69,7 @@ pub struct Profiler<'a> {
     remembered: Vec<(Vec<u8>, usize)>,
     /// For each `--column` that may be a path: that, and its observer.
     paths: Vec<(JsonPath, usize)>,
-    sifter: Sifter,
+    split: Split,
     records: u64,
 }
 
@@ -89,7 +87,7 @@ impl<'a> Profiler<'a> {
             places: HashMap::new(),
             remembered: Vec::new(),
             paths: Vec::new(),
-            sifter: Sifter::default(),
+            split: Split::default(),
             records: 0,
         };
         if profiler.is_text {
@@ -126,15 +124,15 @@ impl<'a> Profiler<'a> {
         let Some((separator, delimiter)) = self.wire.single_bytes() else { return self.add_slowly(block) };
         let mut rest = block;
         while !rest.is_empty() {
-            let goal = rest.len().min(SIFTED_BYTES);
+            let goal = rest.len().min(STRETCH_BYTES);
             let length = bits::find_any(&rest[goal - 1..], [delimiter]).map_or(rest.len(), |at| goal + at);
             let stretch = &rest[..length];
-            let records = bits::count_byte(stretch, delimiter) as usize;
             let marks = Marks { separator, delimiter };
-            let is_split = stretch.ends_with(&[delimiter]) && self.sifter.split(stretch, marks).is_some();
-            if is_split && self.sifter.has_width(stretch, marks, records, self.width) {
+            let census = stretch.ends_with(&[delimiter]).then(|| self.split.run(stretch, marks)).flatten();
+            let is_even = census.and_then(|mut census| self.split.keep_even(stretch, marks, self.width, &mut census));
+            if is_even.is_some() && self.split.length() == length {
                 for (field, (_, observer)) in self.observers.iter_mut().enumerate() {
-                    observer.add_fields(rest, self.sifter.spans(field, self.width));
+                    observer.add_fields(rest, self.split.spans(field, self.width));
                 }
             } else {
                 self.add_slowly(stretch);

@@ -20,10 +20,14 @@ const COLUMNS: [(&str, &[&str]); 4] = [
     ("CHAR(2)", &["x", "yz", "y", "", r"\N", "a\0", r"\0", r"\r", "\"\r\""]),
 ];
 
+/// A few records, each after a run of ordinary ones that may reach into the next tile or stretch.
 fn records() -> impl Strategy<Value = String> {
     let field = |column: usize| prop_oneof![8 => select(&COLUMNS[column].1[..3]), 1 => select(COLUMNS[column].1)];
     let record = ([0, 1, 2, 3].map(field), select(&["\n", "\n", "\n", "\r\n"][..]));
-    vec(record.prop_map(|(fields, end)| fields.join(",") + end), 1..12).prop_map(|records| records.concat())
+    let run = prop_oneof![400 => Just(0), 20 => 0..70_usize, 1 => 1700..1800_usize];
+    let record = (run, record, prop_oneof![30 => Just(4), 1 => 1..4_usize])
+        .prop_map(|(run, (fields, end), width)| "12,b,2020-01-01,z\n".repeat(run) + &fields[..width].join(",") + end);
+    vec(record, 1..12).prop_map(|records| records.concat())
 }
 
 #[test]

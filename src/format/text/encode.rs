@@ -4,6 +4,7 @@ use super::fast::FastPath;
 use super::field::{value_of, without_padding};
 use super::meaning::Nulls;
 use super::repeated_header::{Repeat, repeat_in};
+use super::split::STRETCH_BYTES;
 use super::syntax::{Field, Record, Text};
 use crate::format::block::{BLOCK_BYTES, Block, Checks, Position, Reject, as_utf8};
 use crate::format::error::{FormatError, FormatErrorKind, RECORD_BYTES_MAX};
@@ -11,9 +12,7 @@ use crate::format::stated::{Dialect, EmptyRows};
 use crate::format::writer::{RecordStart, RecordWriter};
 use crate::value::Input;
 
-/// With the positions of its fields, this much stays in the processor's first cache.
-const SIFTED_BYTES: usize = 16 << 10;
-/// One odd record slows only this much of its block.
+/// Where the fast path cannot point to the odd record, or finds many, each slows this much.
 const CAREFUL_BYTES: usize = 1 << 10;
 
 pub struct TextEncoder<'a> {
@@ -48,7 +47,7 @@ impl<'a> TextEncoder<'a> {
     ) -> Result<Block, FormatError> {
         let (start, wire) = (position.offset, self.writer.wire);
         // Fields are found fast only between single bytes.
-        if self.fast.sifts() && wire.level == 0 && wire.single_bytes().is_none() {
+        if self.fast.sifts && wire.level == 0 && wire.single_bytes().is_none() {
             return Err(wire.collision().at(start));
         }
         let goal = data.len().min(start + BLOCK_BYTES);
@@ -62,7 +61,7 @@ impl<'a> TextEncoder<'a> {
             let is_careful = at < careful_until || !self.fast.is_usable;
             let size = match () {
                 () if is_careful => CAREFUL_BYTES,
-                () if self.fast.sifts() => SIFTED_BYTES,
+                () if self.fast.sifts => STRETCH_BYTES,
                 () => BLOCK_BYTES,
             };
             let length = self.fast.is_usable.then(|| self.text.boundary(&data[at..goal], size)).flatten();
@@ -72,18 +71,24 @@ impl<'a> TextEncoder<'a> {
             let (writer, nulls) = (&mut self.writer, &mut self.nulls);
             let taken =
                 length.and_then(|length| self.fast.take(&data[at..], length, &data[unwritten..at], writer, nulls));
-            match (taken, length) {
-                (Some(taken), Some(length)) => {
-                    (position.offset, records) = (at + length, records + taken.records);
+            let length = length.unwrap_or(CAREFUL_BYTES);
+            if !is_careful && taken.as_ref().is_none_or(|taken| taken.length < length.min(CAREFUL_BYTES)) {
+                careful_until = at + length;
+            }
+            let slow_until = match taken {
+                Some(taken) => {
+                    (position.offset, records) = (at + taken.length, records + taken.records);
                     unwritten = if taken.is_verbatim { unwritten } else { position.offset };
+                    // The record that it stopped at, if any.
+                    (at + length).min(position.offset + 1)
                 }
-                (_, Some(length)) if !is_careful && length > CAREFUL_BYTES => careful_until = at + length,
-                _ => {
-                    self.writer.output.extend_from_slice(&data[unwritten..at]);
-                    records +=
-                        self.field_by_field(data, position, goal.min(at + length.unwrap_or(CAREFUL_BYTES)), reject)?;
-                    unwritten = position.offset;
-                }
+                None if !is_careful && length > CAREFUL_BYTES => at,
+                None => goal.min(at + length),
+            };
+            if position.offset < slow_until {
+                self.writer.output.extend_from_slice(&data[unwritten..position.offset]);
+                records += self.field_by_field(data, position, slow_until, reject)?;
+                unwritten = position.offset;
             }
         }
         if unwritten > start {

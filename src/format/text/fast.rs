@@ -4,7 +4,8 @@
 use super::census::{Marks, census, has_width};
 use super::meaning::Nulls;
 use super::repeated_header::may_repeat;
-use super::sift::{FieldTest, Sifter, Word};
+use super::sift::{Sifter, Test, Word};
+use super::split::Split;
 use super::syntax::{Doubts, Text};
 use super::transcribe::Transcriber;
 use crate::bits;
@@ -18,17 +19,19 @@ pub struct FastPath<'a> {
     width: usize,
     checks: Checks<'a>,
     pub doubts: Doubts,
-    /// One for each field. Empty if no value needs a look.
-    tests: Vec<FieldTest>,
+    /// Whether any value needs a look.
+    pub sifts: bool,
     pub is_usable: bool,
     transcriber: Transcriber,
+    split: Split,
     sifter: Sifter,
 }
 
-/// A stretch that was taken.
+/// The records that were taken from the front of a stretch.
 pub struct Taken {
+    pub length: usize,
     pub records: u64,
-    /// Nothing was written, since it can go as it lies.
+    /// Nothing was written, since they can go as they lie.
     pub is_verbatim: bool,
 }
 
@@ -41,32 +44,33 @@ impl<'a> FastPath<'a> {
         nulls: &Nulls<'_>,
     ) -> FastPath<'a> {
         let fields = &writer.destinations[..width];
-        let test_of = |destination: &Destination| {
-            let could_pass = |word: &&[u8]| destination.quick().passes(&[word, &[b'\n'; 16][..]].concat(), word.len());
-            let watched = nulls.watched(destination).into_iter().filter(could_pass).map(Word::new).collect();
-            FieldTest { quick: destination.quick(), watched }
-        };
         let has_nulls = !text.nulls.is_empty() || text.bare_null().is_some();
         let sifts = has_nulls || writer.has_values_from_name() || fields.iter().any(|field| field.rule.is_some());
+        let mut sifter = Sifter::default();
+        for (field, destination) in fields.iter().enumerate().filter(|_| sifts) {
+            tests_for(destination, nulls).for_each(|test| sifter.add(field, test));
+        }
         let wire = writer.wire;
         FastPath {
             text,
             width,
             checks,
             doubts: text.doubts.under(&checks.columns.stated),
-            tests: if sifts { fields.iter().map(test_of).collect() } else { Vec::new() },
+            sifts: sifts && width > 0,
             is_usable: !(text.trim_space || text.trim_quotes || wire.pads || wire.is_json() || (sifts && width == 0)),
             transcriber: Transcriber::default(),
-            sifter: Sifter::default(),
+            split: Split::default(),
+            sifter,
         }
     }
 
-    pub fn sifts(&self) -> bool {
-        !self.tests.is_empty()
+    /// The fields of a record, with the empty one after a trailing separator.
+    fn padded_width(&self) -> usize {
+        self.width + usize::from(self.text.trailing_separator)
     }
 
-    /// Takes the whole records in `data[..length]` if all are ordinary. Before it writes anything it
-    /// writes `unwritten`, the bytes before them that could have gone as they lie.
+    /// Takes the whole records in `data[..length]`, or those before one with a wrong width or a bad value.
+    /// Before it writes anything it writes `unwritten`, the bytes before them that could have gone as they lie.
     pub fn take(
         &mut self,
         data: &[u8],
@@ -75,71 +79,85 @@ impl<'a> FastPath<'a> {
         writer: &mut RecordWriter<'_>,
         nulls: &mut Nulls<'_>,
     ) -> Option<Taken> {
-        let (text, block) = (self.text, &data[..length]);
-        let marks = |separator: &[u8], delimiter: &[u8]| Marks { separator: separator[0], delimiter: delimiter[0] };
-        let to = marks(&writer.wire.separator, &writer.wire.delimiter);
-        let may_lie = match (writer.wire.level, &text.separator[..], &text.delimiter[..]) {
-            // A look at the first records spares most blocks that need rewriting a pass.
-            _ if text
-                .quote
-                .or(text.escape)
-                .is_some_and(|byte| bits::find_any(&block[..length.min(256)], [byte]).is_some()) =>
-            {
-                false
+        let (text, block, width) = (self.text, &data[..length], self.padded_width());
+        let to = Marks { separator: writer.wire.separator[0], delimiter: writer.wire.delimiter[0] };
+        let may_lie = self.may_lie(block, writer);
+        let mut count = |plain: &[u8], forbidden: [Option<u8>; 2]| {
+            let mut census = if self.sifts { self.split.run(plain, to)? } else { census(plain, to) };
+            forbidden.into_iter().flatten().all(|byte| !census.holds(plain, byte)).then_some(())?;
+            if self.sifts {
+                self.split.keep_even(plain, to, width, &mut census)?;
             }
-            (0, [_], [_]) => true,
-            (0, _, [_]) => !text.trailing_separator && self.checks.depth == Depth::Quick && !self.sifts(),
-            _ => false,
+            let is_fit = !census.is_irregular
+                && !(text.trailing_separator && census.lacks_padding)
+                && (!census.is_beyond_ascii || !self.checks.utf8 || as_utf8(plain).is_some());
+            is_fit.then_some(census)
         };
-        // The pass with the most work goes first, since its work hides the wait for memory.
-        if may_lie && self.sifts() {
-            self.sifter.split(block, to)?;
-        }
-        let as_it_lies = may_lie.then(|| self.count(block, to, [text.quote, text.escape])).flatten();
-        let records = match as_it_lies {
-            Some(records) => records,
+        let as_it_lies = may_lie.then(|| count(block, [text.quote, text.escape])).flatten();
+        let (census, lies) = match as_it_lies {
+            Some(census) => (census, true),
             None => {
                 writer.wire.single_bytes()?;
                 self.transcriber.run(block, text, to).then_some(())?;
-                if self.sifts() {
-                    self.sifter.split(self.transcriber.output(), to)?;
-                }
-                self.count(self.transcriber.output(), to, [None, None])?
+                (count(self.transcriber.output(), [None, None])?, false)
             }
         };
-        if may_repeat(text, block) || self.raises_doubt(block) {
+        let plain = if lies { block } else { self.transcriber.output() };
+        // Without its quotes, an empty last value looks like a trailing separator.
+        let counts_fields = self.checks.depth != Depth::Quick || (text.trailing_separator && !lies);
+        let may_doubt = !lies || census.has_quote || census.has_backslash;
+        if may_repeat(text, block)
+            || (may_doubt && self.raises_doubt(block))
+            || (!self.sifts && counts_fields && self.width > 0 && !has_width(plain, to, width))
+        {
             return None;
         }
-        let plain = if as_it_lies.is_some() { block } else { self.transcriber.output() };
-        let width = self.width + usize::from(text.trailing_separator);
-        // Without its quotes, an empty last value looks like a trailing separator.
-        let counts_fields = self.checks.depth != Depth::Quick || (text.trailing_separator && as_it_lies.is_none());
-        let is_even = match self.sifts() {
-            true => self.sifter.has_width(plain, to, records as usize, width),
-            false => !counts_fields || self.width == 0 || has_width(plain, to, width),
-        };
-        is_even.then_some(())?;
 
         let start = writer.begin();
         let mut splice = Splice { plain, unwritten, copied: None };
-        if self.sifts() {
-            let onwards = if as_it_lies.is_some() { data } else { self.transcriber.output_with_slack() };
-            self.sifter.test(onwards, width, &self.tests, as_it_lies.is_some() && nulls.ignores_bare_empties());
+        let (mut records, mut end) = (census.records, plain.len());
+        if self.sifts {
+            let onwards = if lies { data } else { self.transcriber.output_with_slack() };
+            let skips_empty = nulls.ignores_bare_empties() && (lies || !self.transcriber.has_quoted_empty);
+            self.sifter.test(onwards, &self.split, &census, width, skips_empty);
             if writer.has_values_from_name() {
-                self.sifter.suspect_all(self.width - 1, width);
+                self.sifter.suspect_all(&self.split, self.width - 1, width);
             }
-            let quotes =
-                as_it_lies.is_none().then_some(block).filter(|_| text.quote.is_some() && text.single_bytes().is_some());
-            if self.mend(&mut splice, quotes, to, writer, nulls).is_none() {
+            let quoted = Some(block).filter(|_| !lies && text.quote.is_some());
+            while let Err(index) = self.mend(&mut splice, quoted, to, writer, nulls) {
                 writer.undo(start);
-                return None;
+                (splice.copied, self.split.count) = (None, index - index % width);
             }
+            (records, end) = ((self.split.count / width) as u64, self.split.length());
         }
-        let is_verbatim = as_it_lies.is_some() && splice.copied.is_none();
+        let length = match () {
+            () if end == plain.len() => Some(length),
+            () if lies => Some(end),
+            () => self.transcriber.origin(end),
+        };
+        let Some(length @ 1..) = length else {
+            writer.undo(start);
+            return None;
+        };
+        let is_verbatim = lies && splice.copied.is_none();
         if !is_verbatim {
-            splice.copy_to(plain.len(), &mut writer.output);
+            splice.copy_to(end, &mut writer.output);
         }
-        Some(Taken { records, is_verbatim })
+        Some(Taken { length, records, is_verbatim })
+    }
+
+    fn may_lie(&self, block: &[u8], writer: &RecordWriter<'_>) -> bool {
+        let text = self.text;
+        // A look at both ends spares most blocks that need rewriting a pass.
+        let is_early = |byte: u8| bits::find_any(&block[..block.len().min(256)], [byte]).is_some();
+        let needs_rewriting =
+            text.quote.or(text.escape).is_some_and(is_early) || (text.delimiter == b"\n" && block.ends_with(b"\r\n"));
+        !needs_rewriting
+            && match (writer.wire.level, &text.separator[..], &text.delimiter[..]) {
+                (0, [_], [_]) => true,
+                (0, _, [_]) => !text.trailing_separator && self.checks.depth == Depth::Quick && !self.sifts,
+                _ => false,
+            }
     }
 
     fn raises_doubt(&self, block: &[u8]) -> bool {
@@ -158,16 +176,8 @@ impl<'a> FastPath<'a> {
             && ((self.doubts.escapes && text.has_doubtful_escape(block)) || (self.doubts.quotes && opens_quotes()))
     }
 
-    /// The number of records in a block that is fit for the wire and holds no `forbidden` byte.
-    fn count(&self, block: &[u8], marks: Marks, forbidden: [Option<u8>; 2]) -> Option<u64> {
-        let census = census(block, marks, forbidden);
-        let fit = !census.irregular
-            && (!self.text.trailing_separator || census.ending_in_separator == census.records)
-            && (census.ascii || !self.checks.utf8 || as_utf8(block).is_some());
-        fit.then_some(census.records)
-    }
-
     /// Spells each suspect value anew, and leaves its neighbours alone. `quoted` is the block with its quotes.
+    /// The error is the number of a field that needs the slow path.
     fn mend(
         &self,
         splice: &mut Splice<'_>,
@@ -175,18 +185,15 @@ impl<'a> FastPath<'a> {
         to: Marks,
         writer: &mut RecordWriter<'_>,
         nulls: &mut Nulls<'_>,
-    ) -> Option<()> {
-        let width = self.width + usize::from(self.text.trailing_separator);
-        let mut quoted_fields = None;
-        for (index, span) in self.sifter.suspects() {
-            let (field, value) = ((index as u32 % width as u32) as usize, &splice.plain[span.clone()]);
-            let is_quoted = || {
-                quoted.is_some_and(|block| {
-                    quoted_fields.get_or_insert_with(|| self.transcriber.quoted_fields(block, self.text))[index]
-                })
-            };
+    ) -> Result<(), usize> {
+        let width = self.padded_width();
+        for index in self.sifter.suspects().take_while(|&index| index < self.split.count) {
+            let (field, span) = ((index as u32 % width as u32) as usize, self.split.span(index));
+            let value = &splice.plain[span.clone()];
+            let first_byte = || quoted?.get(self.transcriber.origin(span.start)?).copied();
+            let is_quoted = || first_byte().is_some_and(|byte| Some(byte) == self.text.quote);
             let destination = &writer.destinations[field];
-            let is_null = nulls.is_null(value, false, is_quoted, Some(destination)).ok()?;
+            let is_null = nulls.is_null(value, false, is_quoted, Some(destination)).map_err(|_| index)?;
             let ends_fields = writer.has_values_from_name() && field + 1 == self.width;
             let is_as_written = match is_null {
                 true => value == NULL && !destination.refuses_null(),
@@ -196,19 +203,28 @@ impl<'a> FastPath<'a> {
                 continue;
             }
             splice.copy_to(span.start, &mut writer.output);
-            writer.write_field(field, if is_null { Input::Null } else { Input::Text(value) }).ok()?;
+            writer.write_field(field, if is_null { Input::Null } else { Input::Text(value) }).map_err(|_| index)?;
             if ends_fields {
                 writer.output.push(to.separator);
-                writer.push_all_from_name().ok()?;
+                writer.push_all_from_name().map_err(|_| index)?;
                 writer.output.pop();
             }
             // A record that would end in a CR, or be blank, needs another wire.
-            (!writer.output.ends_with(b"\r") && (self.width > 1 || is_null || !value.trim_ascii().is_empty()))
-                .then_some(())?;
+            if writer.output.ends_with(b"\r") || (self.width == 1 && !is_null && value.trim_ascii().is_empty()) {
+                return Err(index);
+            }
             splice.copied = Some(span.end);
         }
-        Some(())
+        Ok(())
     }
+}
+
+fn tests_for(destination: &Destination, nulls: &Nulls<'_>) -> impl Iterator<Item = Test> {
+    let (quick, watched) = (destination.quick(), nulls.watched(destination));
+    let takes_null = !watched.contains(&NULL);
+    let could_pass = move |word: &&[u8]| quick.passes(&[word, &[b'\n'; 16][..]].concat(), word.len());
+    let words = watched.into_iter().filter(could_pass).map(|word| Test::IsNot(Word::new(word)));
+    std::iter::once(Test::Fits { quick, takes_null }).chain(words)
 }
 
 /// Copies a block to the output around the values that are replaced.

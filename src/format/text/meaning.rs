@@ -48,7 +48,7 @@ impl<'a> Nulls<'a> {
         self.text.nulls.iter().map(String::as_bytes).chain(own.into_iter().flatten()).collect()
     }
 
-    /// Whether a bare empty field has nothing more to tell, so that blocks without quotes need not look for one.
+    /// Whether a bare empty field has nothing more to tell, so that blocks without a quoted one need not look for one.
     pub fn ignores_bare_empties(&self) -> bool {
         self.doubts_empties && self.noted & Sign::BareEmpty as u8 != 0
     }

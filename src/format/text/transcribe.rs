@@ -2,23 +2,29 @@
 //! that to `Text::scan`, which the property tests hold it to.
 
 use super::census::Marks;
+use super::places::{ROW_BYTES, RUN_TILES, TILE_BYTES, Tile, for_each_run, note_places};
+use super::sift::Window;
 use super::syntax::Text;
-use crate::bits::{self, LANE_BYTES, Lane};
+use crate::bits::{self, LANE_BYTES};
 use crate::format::writer::NULL;
 
-/// Rewrites blocks from the file's marks to the wire's, dropping quotes and the CR of a CRLF.
-/// It takes two passes, since reading bytes back just after storing them singly stalls the processor.
+/// Rewrites blocks from the file's marks to the wire's, dropping quotes, escapes and the CR of a CRLF.
+/// It lists those special bytes first, and then copies what lies between them a lane at a time.
 #[derive(Default)]
 pub struct Transcriber {
-    /// The block with the wire's marks, and for each of its lanes the bytes to drop.
-    translated: Vec<u8>,
-    dropped: Vec<u64>,
-    /// For each lane, the marks that end a field.
-    field_ends: Vec<u64>,
-    /// The places of escaped bytes and what each stands for, and those of `\N` in the current lane.
-    decoded: Vec<(usize, u8)>,
-    nulls: Vec<usize>,
+    /// The place after each special byte in the current run of tiles.
+    specials: Vec<u16>,
+    /// For each special byte, how much had been read and written just after it.
+    steps: Vec<(u32, u32)>,
     output: Vec<u8>,
+    written: usize,
+    /// Whether the last block held `""` as a field.
+    pub has_quoted_empty: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    read: usize,
     written: usize,
 }
 
@@ -32,28 +38,43 @@ impl Transcriber {
         &self.output
     }
 
+    /// Where the field that starts at an offset of the output started in the last block.
+    /// `None` under marks of several bytes.
+    pub fn origin(&self, offset: usize) -> Option<usize> {
+        let passed = self.steps.partition_point(|&(_, written)| (written as usize) < offset);
+        let &(read, written) = self.steps.get(passed.max(1) - 1)?;
+        Some(offset + (read - written) as usize)
+    }
+
     /// `block` is whole records. Returns false for a quote in the middle of a field, a lone CR, a rare
     /// escape, or a value that holds one of the wire's marks.
     pub fn run(&mut self, block: &[u8], text: &Text, to: Marks) -> bool {
+        self.steps.clear();
+        self.has_quoted_empty = false;
         let Some((separator, delimiter)) = text.single_bytes() else { return self.shorten_marks(block, text, to) };
-        // The slack lets every copy be a whole lane.
-        for buffer in [&mut self.translated, &mut self.output] {
-            buffer.resize(buffer.len().max(block.len() + 3 * LANE_BYTES), 0);
+        if self.output.len() < block.len() + LANE_BYTES {
+            self.output = vec![0; size_of::<Window>().max(2 * block.len())];
+            self.specials = vec![0; RUN_TILES * TILE_BYTES + ROW_BYTES];
         }
-        self.dropped.clear();
-        self.field_ends.clear();
-        let is_ordinary = self.translate(block, text, Marks { separator, delimiter }, to).is_some();
-        if is_ordinary {
-            self.compact(block.len());
-        }
-        is_ordinary
-    }
+        self.steps.push((0, 0));
 
-    /// For each field of the last block, whether it stood in quotes.
-    pub fn quoted_fields(&self, block: &[u8], text: &Text) -> Vec<bool> {
-        let lanes = self.field_ends.iter().enumerate();
-        let starts = lanes.flat_map(|(lane, &ends)| bits::positions(ends).map(move |at| lane * LANE_BYTES + at + 1));
-        std::iter::once(0).chain(starts).map(|start| block.get(start).copied() == text.quote).collect()
+        let from = Marks { separator, delimiter };
+        let new_marks = [to.separator, to.delimiter].map(|mark| Some(mark).filter(|_| from != to));
+        let special =
+            [Some(b'\r'), text.quote, text.escape, new_marks[0], new_marks[1]].map(|byte| byte.unwrap_or(b'\r'));
+        let Transcriber { specials, steps, output, .. } = self;
+        let mut copier =
+            Copier { block, text, from, to, at: Progress::default(), opened: None, has_quoted_empty: false };
+        let copied = for_each_run(block, from.filler(|byte| special.contains(&byte)), |run, base| {
+            let count = note_specials(run, special, specials);
+            let known = steps.len();
+            steps.resize(known + count, (0, 0));
+            copier = copier.through(base, &specials[..count], output, &mut steps[known..])?;
+            Some(())
+        });
+        copier.copy_to(block.len(), output);
+        (self.written, self.has_quoted_empty) = (copier.at.written, copier.has_quoted_empty);
+        copied.is_some() && copier.opened.is_none()
     }
 
     /// For a separator or delimiter of several bytes, in text without quotes or escapes.
@@ -64,7 +85,6 @@ impl Transcriber {
             return false;
         }
         self.output.clear();
-        self.field_ends.clear();
         while let Some(end) = bits::find(block, &text.delimiter) {
             let mut line = &block[..end];
             while let Some(shorter) = line.strip_suffix(b"\r").filter(|_| text.drops_returns()) {
@@ -82,128 +102,148 @@ impl Transcriber {
         self.written = self.output.len();
         true
     }
+}
 
-    /// Finds the escapes in the lane at `base`. Gives the escape bytes to drop, and the bytes that they protect.
-    fn decode_escapes(
-        &mut self,
-        block: &[u8],
-        base: usize,
-        escapes: u64,
-        text: &Text,
-        to: Marks,
-    ) -> Option<(u64, u64)> {
-        let is_mark = |byte: u8| byte == text.separator[0] || byte == text.delimiter[0];
-        let is_protected = |decoded: &[(usize, u8)], at: usize| decoded.last().is_some_and(|&(last, _)| last == at);
-        let (mut dropped, mut protected) = (0, u64::from(is_protected(&self.decoded, base)));
-        for place in bits::positions(escapes) {
-            let at = base + place;
-            if is_protected(&self.decoded, at) {
-                continue;
-            }
-            let starts_field = at == 0 || (is_mark(block[at - 1]) && !is_protected(&self.decoded, at - 1));
-            let after = &block[at + 1..];
-            let (byte, length) = text.decode_escape(after);
-            if block[at..].starts_with(NULL) {
-                // NULL stays as it is. Inside quotes it would be part of a longer value.
-                let is_null = starts_field && after.get(1).is_some_and(|&next| is_mark(next));
-                self.nulls.push(at);
-                is_null.then_some(())?;
-                continue;
-            }
-            // Text that unescapes to `\N` needs another wire.
-            let may_look_like_null = byte == b'N' || (byte == b'\\' && after.get(1) == Some(&b'N'));
-            // `\.` may be PostgreSQL's end mark.
-            (length == 1 && byte != b'.' && byte != to.separator && byte != to.delimiter && !may_look_like_null)
-                .then_some(())?;
-            self.decoded.push((at + 1, byte));
-            (dropped, protected) = (dropped | 1 << place, protected | 2 << place);
-        }
-        Some((dropped, protected))
-    }
+fn note_specials(run: &[Tile], special: [u8; 5], places: &mut [u16]) -> usize {
+    let [a, b, c, d, e] = special;
+    bits::widened(
+        #[inline(always)]
+        move || {
+            note_places(run, 0, places, |_, byte| (byte == a) | (byte == b) | (byte == c) | (byte == d) | (byte == e))
+        },
+    )
+}
 
-    fn translate(&mut self, block: &[u8], text: &Text, from: Marks, to: Marks) -> Option<()> {
-        let (quote, drops_returns) = (text.quote, text.drops_returns());
-        let escape = text.escape.filter(|&escape| bits::any_byte(block, |byte| byte == escape));
-        self.decoded.clear();
-        self.nulls.clear();
-        let keeps_marks = (from.separator, from.delimiter) == (to.separator, to.delimiter);
-        let is_new_mark = |byte: u8| !keeps_marks & ((byte == to.separator) | (byte == to.delimiter));
-        let is_return = |byte: u8| drops_returns & (byte == b'\r');
-        let has_returns = bits::any_byte(block, |byte| is_new_mark(byte) | is_return(byte));
-        if has_returns && bits::any_byte(block, is_new_mark) {
-            return None;
-        }
-        let filler = from.filler(|byte| Some(byte) == quote || Some(byte) == escape);
-        let mut open = false;
-        // What the last byte of the lane before was. A block starts as if after a mark.
-        let (mut after_mark, mut after_closing, mut after_return) = (1, 0, 0);
-        for base in (0..block.len()).step_by(LANE_BYTES) {
-            let lane = bits::lane_at(block, base, filler);
-            let (escapes, protected) = match escape {
-                Some(escape) => self.decode_escapes(block, base, bits::mask(&lane, |byte| byte == escape), text, to)?,
-                None => (0, 0),
-            };
-            let quotes = quote.map_or(0, |quote| bits::mask(&lane, |byte| byte == quote)) & !protected;
-            let marks = bits::mask(&lane, |byte| (byte == from.separator) | (byte == from.delimiter)) & !protected;
-            let inside = bits::between_quotes(quotes, &mut open);
-            if escape.is_some() {
-                self.nulls.drain(..).all(|at| inside >> (at - base) & 1 == 0).then_some(())?;
-            }
-            let (opening, closing) = (quotes & inside, quotes & !inside);
-            let follows_closing = closing << 1 | after_closing;
-            let mut returns = 0;
-            if has_returns {
-                returns = bits::mask(&lane, |byte| byte == b'\r') & !inside & !protected;
-                if bits::positions(returns << 1 | after_return).any(|at| lane[at] != b'\n') {
-                    return None;
+/// For the end of a block, where no whole lane is left.
+#[cold]
+#[inline(never)]
+fn copy_singly(bytes: &[u8], output: &mut [u8], translate: &dyn Fn(u8) -> u8) {
+    output.iter_mut().zip(bytes).for_each(|(place, &byte)| *place = translate(byte));
+}
+
+/// The state of a block that is being rewritten.
+#[derive(Clone, Copy)]
+struct Copier<'a> {
+    block: &'a [u8],
+    text: &'a Text,
+    from: Marks,
+    to: Marks,
+    at: Progress,
+    /// Within quotes, where those opened.
+    opened: Option<usize>,
+    has_quoted_empty: bool,
+}
+
+impl Copier<'_> {
+    /// Goes on through the special bytes of the run at `base`.
+    fn through(self, base: usize, specials: &[u16], output: &mut [u8], steps: &mut [(u32, u32)]) -> Option<Self> {
+        bits::widened(
+            #[inline(always)]
+            move || {
+                // A copy of its own can stay in registers.
+                let mut copier = self;
+                let [quote, escape] = [self.text.quote, self.text.escape].map(|byte| byte.map_or(-1, i32::from));
+                let drops_returns = self.text.drops_returns();
+                for (&after, step) in specials.iter().zip(steps) {
+                    let at = base + usize::from(after) - 1;
+                    match copier.block[at] {
+                        // The byte before it has made it data.
+                        _ if at < copier.at.read => {}
+                        byte if i32::from(byte) == quote => copier.pass_quote(at, drops_returns, output)?,
+                        byte if i32::from(byte) == escape => copier.pass_escape(at, output)?,
+                        b'\r' if !drops_returns || copier.opened.is_some() => {}
+                        b'\r' if copier.block.get(at + 1) == Some(&b'\n') => {
+                            copier.copy_to(at, output);
+                            copier.at.read += 1;
+                        }
+                        _ => return None,
+                    }
+                    *step = (copier.at.read as u32, copier.at.written as u32);
                 }
-            }
-            // A quote may open only after a mark or a closing quote, and close only before a mark, a CR
-            // or a quote. Shifting a mask by one lines each byte up with the one before it:
-            //
-            //     bytes            a , " x " " y " , b " c
-            //     opening          . . 1 . . 1 . . . . 1 .
-            //     marks << 1       . . 1 . . . . . . 1 . .
-            //     follows_closing  . . . . . 1 . . 1 . . .
-            //     misplaced        . . . . . . . . . . 1 .
-            let misplaced = (opening & !(marks << 1 | after_mark | follows_closing))
-                | (follows_closing & !(marks | returns | quotes));
-            if misplaced != 0 || (keeps_marks && marks & inside != 0) {
-                return None;
-            }
-            (after_mark, after_closing, after_return) = (marks >> 63, closing >> 63, returns >> 63);
-            // The second quote of a pair is data.
-            self.dropped.push((quotes & !(opening & follows_closing)) | returns | escapes);
-            self.field_ends.push(marks & !inside);
-
-            let translated: &mut Lane = self.translated[base..].first_chunk_mut().expect("there is slack");
-            for (translated, &byte) in translated.iter_mut().zip(&lane) {
-                let byte_or_separator = if byte == from.separator { to.separator } else { byte };
-                *translated = if byte == from.delimiter { to.delimiter } else { byte_or_separator };
-            }
-            for at in bits::positions(marks & inside) {
-                translated[at] = lane[at];
-            }
-        }
-        self.decoded.iter().for_each(|&(at, byte)| self.translated[at] = byte);
-        (!open).then_some(())
+                Some(copier)
+            },
+        )
     }
 
-    fn compact(&mut self, length: usize) {
-        let mut written = 0;
-        for (index, &dropped) in self.dropped.iter().enumerate() {
-            let from: &[u8; 2 * LANE_BYTES] =
-                self.translated[index * LANE_BYTES..].first_chunk().expect("there is slack");
-            let to: &mut [u8; 2 * LANE_BYTES] = self.output[written..].first_chunk_mut().expect("there is slack");
-            to[..LANE_BYTES].copy_from_slice(&from[..LANE_BYTES]);
-            // Each dropped byte moves the rest of the lane down by one more.
-            let mut shift = 0;
-            for at in bits::positions(dropped) {
-                to[(at - shift) % LANE_BYTES..][..LANE_BYTES].copy_from_slice(&from[at + 1..][..LANE_BYTES]);
-                shift += 1;
+    /// Marks outside quotes become the wire's. The last lane writes past the end, where the next will overwrite it.
+    #[inline(always)]
+    fn copy_to(&mut self, end: usize, output: &mut [u8]) {
+        let (Progress { mut read, mut written }, Copier { from, to, .. }) = (self.at, *self);
+        self.at = Progress { read: end, written: written + (end - read) };
+        let is_quoted = self.opened.is_some();
+        let for_wire = move |byte: u8| {
+            let byte_or_separator = if byte == from.separator { to.separator } else { byte };
+            if byte == from.delimiter { to.delimiter } else { byte_or_separator }
+        };
+        while let Some(mut lane) = self.block[read..].first_chunk::<LANE_BYTES>().copied() {
+            if !is_quoted {
+                lane.iter_mut().for_each(|byte| *byte = for_wire(*byte));
             }
-            written += LANE_BYTES - shift;
+            output[written..][..LANE_BYTES].copy_from_slice(&lane);
+            (read, written) = (read + LANE_BYTES, written + LANE_BYTES);
+            if read >= end {
+                return;
+            }
         }
-        self.written = written - (self.dropped.len() * LANE_BYTES - length);
+        copy_singly(&self.block[read..end], &mut output[written..], &move |byte| {
+            if is_quoted { byte } else { for_wire(byte) }
+        });
+    }
+
+    #[inline(always)]
+    fn is_mark(&self, at: usize) -> bool {
+        self.block.get(at).is_some_and(|&byte| (byte == self.from.separator) | (byte == self.from.delimiter))
+    }
+
+    /// Outside quotes, for a byte that has not been copied.
+    #[inline(always)]
+    fn starts_field(&self, at: usize) -> bool {
+        at == 0 || (at > self.at.read && self.is_mark(at - 1))
+    }
+
+    /// Puts one byte in place of the next two.
+    #[inline(always)]
+    fn replace_pair(&mut self, byte: u8, output: &mut [u8]) {
+        output[self.at.written] = byte;
+        self.at = Progress { read: self.at.read + 2, written: self.at.written + 1 };
+    }
+
+    #[inline(always)]
+    fn pass_quote(&mut self, at: usize, drops_returns: bool, output: &mut [u8]) -> Option<()> {
+        let Some(opening) = self.opened else {
+            self.starts_field(at).then_some(())?;
+            self.copy_to(at, output);
+            (self.opened, self.at.read) = (Some(at), at + 1);
+            return Some(());
+        };
+        self.copy_to(at, output);
+        let next = *self.block.get(at + 1)?;
+        if next == self.block[at] {
+            self.replace_pair(next, output);
+            return Some(());
+        }
+        (self.opened, self.at.read) = (None, at + 1);
+        self.has_quoted_empty |= opening + 1 == at;
+        let holds_mark = || bits::find_any(&self.block[opening..at], [self.to.separator, self.to.delimiter]).is_some();
+        let ends_field = self.is_mark(at + 1) || (drops_returns && next == b'\r');
+        (ends_field && !(self.from == self.to && holds_mark())).then_some(())
+    }
+
+    #[inline(always)]
+    fn pass_escape(&mut self, at: usize, output: &mut [u8]) -> Option<()> {
+        if self.block[at..].starts_with(NULL) {
+            // NULL stays as it is. Anywhere else it would be part of a longer value.
+            return (self.opened.is_none() && self.starts_field(at) && self.is_mark(at + 2)).then_some(());
+        }
+        let after = Some(&self.block[at + 1..]).filter(|after| !after.is_empty())?;
+        let (byte, length) = self.text.decode_escape(after);
+        // Text that unescapes to `\N` needs another wire.
+        let may_look_like_null = byte == b'N' || (byte == b'\\' && after.get(1) == Some(&b'N'));
+        // `\.` may be PostgreSQL's end mark.
+        let is_ordinary = length == 1 && ![b'.', self.to.separator, self.to.delimiter].contains(&byte);
+        (is_ordinary && !may_look_like_null).then_some(())?;
+        self.copy_to(at, output);
+        self.replace_pair(byte, output);
+        Some(())
     }
 }
