@@ -12,6 +12,10 @@ use super::watchdog::{WAIT_STEP, Watchdog};
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 /// A commit can be silent for minutes, after which a NAT or firewall would have forgotten the connection.
 const KEEPALIVE: Duration = Duration::from_secs(30);
+/// Left alone, the kernel queues megabytes for each socket, which have left the cache by the time they are sent.
+/// This does not limit the bytes in flight. It only saves time, so a kernel that refuses it is no fault.
+#[cfg(target_os = "linux")]
+const UNSENT_BYTES_MAX: u32 = 128 << 10;
 
 pub struct Socket {
     stream: TcpStream,
@@ -33,6 +37,8 @@ impl Socket {
         let stream = connected?;
         stream.set_nodelay(true)?;
         SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE))?;
+        #[cfg(target_os = "linux")]
+        let _ = SockRef::from(&stream).set_tcp_notsent_lowat(UNSENT_BYTES_MAX);
         stream.set_read_timeout(Some(WAIT_STEP))?;
         stream.set_write_timeout(Some(WAIT_STEP))?;
         Ok(Socket { stream, watchdog, broken: AtomicBool::new(false) })
