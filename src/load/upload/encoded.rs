@@ -1,10 +1,8 @@
 //! A range as the bytes that go on the wire: its blocks, encoded and perhaps compressed.
 
 use std::cell::OnceCell;
-use std::io::Write;
 
-use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
-
+use super::lz4::Frame;
 use crate::format::{Depth, Wire};
 use crate::load::admission::SetAside;
 use crate::load::check::blocks::{BadRecord, Blocks, OnBad, ReadError};
@@ -20,7 +18,7 @@ pub struct EncodedRange<'a> {
     /// Until the end of a range whose bad records are set aside as it is sent.
     set_aside: Option<SetAside<'a>>,
     /// One frame for the whole request: StarRocks silently drops what follows the first.
-    frame: Option<FrameEncoder<Vec<u8>>>,
+    frame: Option<Frame>,
     pub is_finished: bool,
 }
 
@@ -39,19 +37,12 @@ impl<'a> EncodedRange<'a> {
         if counted.get().is_some_and(|counted| counted.verbatim_at == Some(wire.level)) {
             blocks.skip_encoding();
         }
-        let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
-        EncodedRange {
-            blocks,
-            counted,
-            set_aside,
-            frame: compresses.then(|| FrameEncoder::with_frame_info(frame, Vec::new())),
-            is_finished: false,
-        }
+        EncodedRange { blocks, counted, set_aside, frame: compresses.then(Frame::new), is_finished: false }
     }
 
     /// What the last step gave. It may be empty, as when the compressor waits for more.
     pub fn current(&self) -> &[u8] {
-        self.frame.as_ref().map_or(self.blocks.current(), |frame| frame.get_ref())
+        self.frame.as_ref().map_or(self.blocks.current(), |frame| &frame.output)
     }
 
     /// Encodes the next block, and says whether there is now something to send or the range has ended.
@@ -75,8 +66,8 @@ impl<'a> EncodedRange<'a> {
             self.counted.get_or_init(|| counted);
         }
         match &mut self.frame {
-            Some(frame) if self.is_finished => frame.try_finish().expect("a vector takes any frame"),
-            Some(frame) => frame.write_all(self.blocks.current()).expect("a vector takes any frame"),
+            Some(frame) if self.is_finished => frame.finish(),
+            Some(frame) => frame.write(self.blocks.current()),
             None => {}
         }
         Ok(self.is_finished || !(self.blocks.current().is_empty() || self.current().is_empty()))
@@ -84,7 +75,7 @@ impl<'a> EncodedRange<'a> {
 
     /// The current bytes have been sent.
     pub fn discard(&mut self) {
-        self.frame.iter_mut().for_each(|frame| frame.get_mut().clear());
+        self.frame.iter_mut().for_each(|frame| frame.output.clear());
     }
 
     pub fn input_bytes_read(&self) -> u64 {

@@ -5,6 +5,7 @@ mod body;
 pub mod diagnosis;
 mod encoded;
 mod gate;
+mod lz4;
 pub mod outcome;
 mod response;
 pub mod uploader;
