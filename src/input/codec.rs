@@ -1,10 +1,11 @@
 //! Compression formats: recognising them, and undoing those we can.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 
-use flate2::bufread::{GzDecoder, ZlibDecoder};
 use serde::{Deserialize, Serialize};
+use sirocco::Format;
 
+use super::gzip::Members;
 use super::lz4::{self, Lz4Frames, is_skippable_frame};
 
 const READ_BYTES: usize = 128 << 10;
@@ -75,8 +76,8 @@ impl Codec {
     pub fn decode<'a>(self, compressed: Box<dyn Read + 'a>) -> io::Result<Box<dyn Read + 'a>> {
         let buffered = |reader| BufReader::with_capacity(READ_BYTES, reader);
         let decoder: Box<dyn Read + 'a> = match self {
-            Codec::Gz => Box::new(Members::of(GzDecoder::new(buffered(compressed)))),
-            Codec::Deflate => Box::new(Members::of(ZlibDecoder::new(buffered(compressed)))),
+            Codec::Gz => Box::new(Members::new(Format::Gzip, buffered(compressed))?),
+            Codec::Deflate => Box::new(Members::new(Format::Zlib, buffered(compressed))?),
             Codec::Lz4 => Box::new(Lz4Frames::new(buffered(compressed))),
             Codec::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(buffered(compressed))?;
@@ -110,103 +111,5 @@ fn explain(codec: Codec, error: &io::Error) -> String {
         format!("its {} window needs more memory than there is; compress it without --long", codec.name())
     } else {
         format!("its {} data is damaged or cut short ({said}); get a whole copy", codec.name())
-    }
-}
-
-/// A decoder that stops at the end of one member, whatever follows it.
-trait Member: Read {
-    type Source: BufRead;
-    fn open(source: Self::Source) -> Self;
-    fn close(self) -> Self::Source;
-
-    /// Whether it is part of a file that must end with an empty member.
-    fn needs_end_marker(&self) -> bool {
-        false
-    }
-}
-
-impl<R: BufRead> Member for GzDecoder<R> {
-    type Source = R;
-
-    fn open(source: R) -> Self {
-        GzDecoder::new(source)
-    }
-
-    /// `bgzip` writes a member for each 64 KiB, wherever that falls in a record, and marks each with the field `BC`.
-    fn needs_end_marker(&self) -> bool {
-        self.header().and_then(|header| header.extra()).is_some_and(|extra| extra.starts_with(b"BC\x02\0"))
-    }
-
-    fn close(self) -> R {
-        self.into_inner()
-    }
-}
-
-impl<R: BufRead> Member for ZlibDecoder<R> {
-    type Source = R;
-
-    fn open(source: R) -> Self {
-        ZlibDecoder::new(source)
-    }
-
-    fn close(self) -> R {
-        self.into_inner()
-    }
-}
-
-struct Members<M> {
-    /// `None` after the last.
-    current: Option<M>,
-    current_has_data: bool,
-    awaits_end_marker: bool,
-}
-
-impl<M> Members<M> {
-    fn of(first: M) -> Members<M> {
-        Members { current: Some(first), current_has_data: false, awaits_end_marker: false }
-    }
-}
-
-impl<M: Member> Read for Members<M> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = &mut self.current {
-            let amount = member.read(buffer)?;
-            // Another file follows one that was cut.
-            if self.awaits_end_marker && !member.needs_end_marker() {
-                break;
-            }
-            if amount > 0 || buffer.is_empty() {
-                self.current_has_data |= amount > 0;
-                return Ok(amount);
-            }
-            self.awaits_end_marker = std::mem::take(&mut self.current_has_data) && member.needs_end_marker();
-            self.current = self.current.take().map_or(Ok(None), next_member)?;
-        }
-        match self.awaits_end_marker {
-            true => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the end marker of bgzip is missing")),
-            false => Ok(0),
-        }
-    }
-}
-
-/// Tapes and block devices pad the last member with zeros, which gzip itself accepts.
-fn next_member<M: Member>(ended: M) -> io::Result<Option<M>> {
-    let mut source = ended.close();
-    if first_byte(&mut source)?.is_some_and(|byte| byte != 0) {
-        return Ok(Some(M::open(source)));
-    }
-    match source.bytes().find(|byte| !matches!(byte, Ok(0))).transpose()? {
-        Some(_) => Err(io::Error::new(io::ErrorKind::InvalidData, "data follows the zeros after a compressed member")),
-        None => Ok(None),
-    }
-}
-
-/// Tries again after a signal, since the callers could not take up where they left off.
-fn first_byte(source: &mut impl BufRead) -> io::Result<Option<u8>> {
-    loop {
-        match source.fill_buf() {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            filled => return filled.map(|bytes| bytes.first().copied()),
-        }
     }
 }

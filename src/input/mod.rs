@@ -5,6 +5,7 @@ mod doubles;
 mod encoding;
 mod find;
 mod flow;
+mod gzip;
 mod head;
 mod lz4;
 mod pattern;

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 
-use flate2::read::MultiGzDecoder;
 use lz4_flex::frame::FrameDecoder;
 use parquet::basic::CompressionCodec;
+use sirocco::Format;
+use sirocco::inflate::Decoder;
 
 /// Says whether `input` is well-formed, and fills `output` exactly.
 pub fn decompress(codec: CompressionCodec, input: &[u8], output: &mut [u8]) -> bool {
@@ -12,7 +13,7 @@ pub fn decompress(codec: CompressionCodec, input: &[u8], output: &mut [u8]) -> b
     match codec {
         CompressionCodec::SNAPPY => snap::raw::Decoder::new().decompress(input, output).ok() == wanted,
         CompressionCodec::ZSTD => zstd::bulk::decompress_to_buffer(input, output).ok() == wanted,
-        CompressionCodec::GZIP => fills(MultiGzDecoder::new(input), output),
+        CompressionCodec::GZIP => gzip_members(input, output).is_some(),
         CompressionCodec::LZ4_RAW => lz4_block(input, output),
         // Writers have meant three things by this one.
         CompressionCodec::LZ4 => {
@@ -25,6 +26,15 @@ pub fn decompress(codec: CompressionCodec, input: &[u8], output: &mut [u8]) -> b
 /// Reading on to the end has the stream's checksum verified.
 fn fills(mut stream: impl Read, output: &mut [u8]) -> bool {
     stream.read_exact(output).is_ok() && matches!(stream.read(&mut [0]), Ok(0))
+}
+
+fn gzip_members(mut input: &[u8], mut output: &mut [u8]) -> Option<()> {
+    while !input.is_empty() {
+        let member = Decoder::new(Format::Gzip).decompress(input, output, true).ok().filter(|member| member.done)?;
+        let (read, written) = (member.consumed, member.output.len());
+        (input, output) = (&input[read..], &mut output[written..]);
+    }
+    output.is_empty().then_some(())
 }
 
 fn lz4_block(input: &[u8], output: &mut [u8]) -> bool {
