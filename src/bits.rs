@@ -165,6 +165,18 @@ pub fn append(output: &mut Vec<u8>, value: &[u8]) {
     }
 }
 
+/// Appends the first bytes of `onwards`. Where more follow, a copy of a fixed size has no branch to guess wrong.
+#[inline(always)]
+pub fn append_front(output: &mut Vec<u8>, onwards: &[u8], length: usize) {
+    match onwards.first_chunk::<{ 2 * LANE_BYTES }>() {
+        Some(front) if length <= front.len() => {
+            output.extend_from_slice(front);
+            output.truncate(output.len() - (front.len() - length));
+        }
+        _ => output.extend_from_slice(&onwards[..length]),
+    }
+}
+
 /// The leftmost occurrence of a needle that is not empty.
 #[inline(always)]
 pub fn find(data: &[u8], needle: &[u8]) -> Option<usize> {

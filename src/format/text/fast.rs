@@ -236,12 +236,13 @@ struct Splice<'a> {
 }
 
 impl Splice<'_> {
-    #[inline]
+    #[inline(always)]
     fn copy_to(&mut self, end: usize, output: &mut Vec<u8>) {
         if self.copied.is_none() {
             output.extend_from_slice(self.unwritten);
         }
-        bits::append(output, &self.plain[self.copied.unwrap_or(0)..end]);
+        let start = self.copied.unwrap_or(0);
+        bits::append_front(output, &self.plain[start..], end - start);
         self.copied = Some(end);
     }
 }
