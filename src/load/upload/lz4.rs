@@ -24,6 +24,8 @@ type Places = [u16; 1 << 16];
 pub struct Frame {
     /// What is ready to be sent.
     pub output: Vec<u8>,
+    /// Empty once it has been written.
+    header: &'static [u8],
     block: Box<Block>,
     filled: usize,
     places: Box<Places>,
@@ -31,7 +33,7 @@ pub struct Frame {
 
 impl Frame {
     pub fn new() -> Frame {
-        Frame { output: HEADER.to_vec(), block: zeroed(), filled: 0, places: zeroed() }
+        Frame { output: Vec::new(), header: &HEADER, block: zeroed(), filled: 0, places: zeroed() }
     }
 
     pub fn write(&mut self, mut bytes: &[u8]) {
@@ -46,13 +48,15 @@ impl Frame {
     }
 
     pub fn finish(&mut self) {
-        if self.filled > 0 {
-            self.end_block();
-        }
+        self.end_block();
         self.output.extend_from_slice(&END_MARK);
     }
 
     fn end_block(&mut self) {
+        self.output.extend_from_slice(std::mem::take(&mut self.header));
+        if self.filled == 0 {
+            return;
+        }
         let (length, start) = (std::mem::take(&mut self.filled), self.output.len() + size_of::<u32>());
         // Bytes without any match grow by one in 255.
         self.output.resize(start + length + length / 128 + 64, 0);
