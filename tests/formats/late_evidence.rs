@@ -16,7 +16,10 @@ fn records_above_a_header_row_are_no_title() {
 #[test]
 fn the_end_of_a_postgres_dump_is_no_record() {
     for content in ["a\n\nb\n\\.\n", "a\n\nb\n\\.\n\n\n"] {
-        file("a.txt", content).table("v VARCHAR(9)").with(&["--dialect=postgres"]).loads(&["a", "", "b"]);
+        for range_bytes in [1, 3, 5, 8, 9, 1000] {
+            let flags = ["--dialect=postgres", "--workers=1", &format!("--max-byte-per-task={range_bytes}")];
+            file("a.txt", content).table("v VARCHAR(9)").with(&flags).loads(&["a", "", "b"]);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use super::field::escapes_next;
 use super::syntax::Text;
 use crate::bits::{self, LANE_BYTES};
 use crate::format::lines::{line_boundary, overlaps_itself};
+use crate::format::stated::Dialect;
 
 /// Quote state is sought within this many bytes of a cut, before everything is read for it.
 pub const RESYNC_BYTES: usize = 4096;
@@ -16,6 +17,21 @@ impl Text {
     }
 
     pub fn boundary(&self, data: &[u8], goal: usize) -> Option<usize> {
+        let end = self.record_boundary(data, goal)?;
+        if self.dialect != Some(Dialect::Postgres) {
+            return Some(end);
+        }
+        // Cut off from PostgreSQL's end mark, the blank lines that `pg_dump` leaves below it would be values.
+        let is_line_end = |byte: &&u8| b"\r\n".contains(byte);
+        let lines = &data[..end - data[..end].iter().rev().take_while(is_line_end).count()];
+        match lines.strip_suffix(br"\.") {
+            Some([]) => Some(end + data[end..].iter().take_while(is_line_end).count()).filter(|&end| end < data.len()),
+            Some(records @ [.., b'\n']) => self.record_boundary(data, records.len()),
+            _ => Some(end),
+        }
+    }
+
+    fn record_boundary(&self, data: &[u8], goal: usize) -> Option<usize> {
         let goal = goal.min(data.len());
         if self.quote.is_none() && self.escape.is_none() {
             return line_boundary(data, goal, &self.delimiter);
