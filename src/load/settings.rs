@@ -191,7 +191,10 @@ fn check_replacing(config: &Config, stated: &Stated, options: &Options) -> Resul
         (config.group_commit != GroupCommit::Off, "group commit, whose outcome cannot be settled"),
         (matches!(stated.update, Update::Partial | Update::Flexible), "a partial update, since no old value is kept"),
         (stated.has_delete_condition || sets_mark, "deletes, since no old row is kept"),
-        (has("partitions") || has("temporary_partitions"), "a header that names partitions; write --replace=p1,p2"),
+        (
+            has("partitions") || has("temporary_partitions"),
+            "-H partitions or -H temporary_partitions; write --replace=p1,p2",
+        ),
     ];
     let found = refusals.into_iter().find(|(applies, _)| *applies);
     found.map_or(Ok(()), |(_, what)| refuse(format!("--replace cannot be used with {what}")))

@@ -180,7 +180,7 @@ fn check_one_stream_holds(left: &[(usize, Shape)], catalog: &Catalog<'_>) -> Res
     let why = if left.iter().any(|(_, shape)| shape.is_whole()) {
         "files that go to the server whole are not written out; load the ones that are left by name"
     } else if left.iter().any(|(_, shape)| *shape != left[0].1) {
-        "the files that are left differ in format or header, so one output cannot hold them; write each with --only FILE"
+        "the files that are left differ in format or header row, so one output cannot hold them; write each with --only FILE"
     } else {
         return Ok(());
     };

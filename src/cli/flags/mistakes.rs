@@ -13,15 +13,31 @@ const GUESSES: &[(&str, &[&str])] = &[
     ("table", &["t", "table-name"]),
     ("user", &["username", "login"]),
     ("source-file", &["f", "file", "files", "input", "source", "path"]),
-    ("separator", &["d", "delimiter", "delim", "sep", "field-delimiter", "field-separator", "fields-terminated-by"]),
-    ("quote", &["quotechar", "quote-char", "fields-enclosed-by", "fields-optionally-enclosed-by"]),
+    (
+        "separator",
+        &[
+            "d",
+            "delimiter",
+            "delim",
+            "sep",
+            "field-delimiter",
+            "field-separator",
+            "fields-terminated-by",
+            "column-separator",
+        ],
+    ),
+    ("quote", &["enclose", "quotechar", "quote-char", "fields-enclosed-by", "fields-optionally-enclosed-by"]),
     ("skip-lines", &["skip", "skiprows", "skip-rows", "ignore-lines"]),
     ("header-row", &["headers", "has-header", "with-header", "with-names", "skip-header", "csv-header"]),
     ("header-row=false", &["no-header", "no-headers", "no-header-row"]),
     ("null", &["na", "na-values", "nullstr", "null-string", "null-value", "null-as"]),
     ("encoding", &["charset", "character-set"]),
     ("dry-run", &["n", "check", "validate"]),
-    ("rejects", &["errors", "error-file", "reject-file", "bad-rows"]),
+    ("rejects", &["errors", "error-file", "reject-file", "bad-rows", "ignore-errors"]),
+    ("replace", &["overwrite", "truncate"]),
+    ("create-table", &["create"]),
+    ("key", &["upsert", "primary-key", "unique-key"]),
+    ("timezone", &["tz", "zone"]),
     ("follow", &["watch", "tail"]),
     ("resume", &["continue"]),
     ("workers", &["j", "jobs", "threads", "parallel", "concurrency"]),
@@ -48,9 +64,12 @@ pub fn explain_unknown(typed: &str) -> String {
     let guessed = GUESSES.iter().find(|(_, guesses)| guesses.contains(&name.as_str())).map(|(flag, _)| *flag);
     let meant = guessed.or_else(|| nearest_name(&name, table::all().map(|flag| flag.name)));
     let advice = match (meant, nearest_name(&name, COMMON_HEADERS)) {
-        (Some(flag), _) => format!("did you mean --{flag}?"),
-        (None, Some(header)) => format!("that is a load header, so write -H {header}:VALUE"),
-        (None, None) => "see --help".to_owned(),
+        // A load header's own name is nearer than any flag that it resembles.
+        (Some(flag), header) if guessed.is_some() || header.is_none_or(|header| header.replace('_', "-") != name) => {
+            format!("did you mean --{flag}?")
+        }
+        (_, Some(header)) => format!("that is a load header, so write -H {header}:VALUE"),
+        (_, None) => "see --help".to_owned(),
     };
     format!("unknown flag {typed}; {advice}")
 }

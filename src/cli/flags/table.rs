@@ -27,6 +27,16 @@ fn set_header(arguments: &mut Arguments, name: &str, value: Value) -> Result<(),
     Ok(())
 }
 
+fn set_separator(arguments: &mut Arguments, value: Value) -> Result<(), String> {
+    set_header(arguments, "column_separator", value)?;
+    match arguments.config.options.last() {
+        Some((_, word)) if word.eq_ignore_ascii_case("tab") => {
+            Err(format!(r"for a tab write --separator '\t', and for these letters -H column_separator:{word}"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The Go tool warns of a number below 1, and keeps its default.
 fn set_positive(
     arguments: &mut Arguments,
@@ -87,7 +97,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         flag(READING, "exclude", "PATTERN", "Pass over the files and directories that match, such as *.bak or old/*.csv. Repeatable.",
             |a, v| v.text().map(|pattern| a.config.exclude.push(pattern))),
         flag(READING, "separator", "TEXT", r"What stands between fields, such as a comma, \t or \x01. Default: inferred.",
-            |a, v| set_header(a, "column_separator", v)),
+            set_separator),
         flag(READING, "quote", "CHARACTER", "What fields are wrapped in; an empty value means nothing. Default: inferred.",
             |a, v| set_header(a, "enclose", v)),
         flag(READING, "skip-lines", "N", "Pass over this many lines at the start of each file.",
