@@ -5,10 +5,23 @@ use std::fs;
 use std::path::Path;
 
 use super::source::Source;
+use crate::problem::{Cause, Problem, printable};
 
-const COMPRESSED_ENDINGS: [&str; 10] =
+pub const COMPRESSED_ENDINGS: [&str; 10] =
     [".gz", ".gzip", ".bgz", ".zst", ".zstd", ".lz4", ".bz2", ".deflate", ".lzo", ".xz"];
 const TABLE_FILE_ENDINGS: [&str; 3] = [".parquet", ".orc", ".avro"];
+
+pub fn without_codec_ending(name: &str) -> &str {
+    COMPRESSED_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+}
+
+pub fn twin_problem(other: &Source<'_>, compressed: &Source<'_>) -> Problem {
+    let twin = printable(&compressed.name);
+    other.problem(
+        Cause::Input,
+        format!("{twin} looks like a compressed copy, so the rows would load twice; remove or --exclude one"),
+    )
+}
 
 /// Pairs of places in `sources` such as those of `a.csv` and `a.csv.gz`. The second of each is compressed.
 pub fn compressed_twins(sources: &[Source<'_>]) -> Vec<(usize, usize)> {

@@ -5,16 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
 
-use super::doubles::{compressed_twins, lake_table, possible_tables};
+use super::doubles::{compressed_twins, lake_table, possible_tables, twin_problem};
 use super::pattern::{Wildcard, expand_braces, is_pattern};
 use super::search::{Search, is_passed_over};
 use super::source::{Origin, Source};
 use crate::problem::{Cause, Problem, printable};
-
-/// A compressed file that changed this recently may still be being made from its twin.
-const COMPRESSING_FOR: Duration = Duration::from_secs(300);
 
 /// Expands each argument in sorted order. A file that is reached twice is listed once.
 pub fn find(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
@@ -28,7 +24,11 @@ pub fn find(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static
         return Err(Cause::Input.says("--exclude leaves no file to load"));
     }
     possible_tables(&finder.sources).into_iter().try_for_each(|directory| finder.refuse_lake_table(directory))?;
-    finder.without_twins()
+    let twins = if search.allows_twins { Vec::new() } else { compressed_twins(&finder.sources) };
+    match twins.first() {
+        Some(&(other, compressed)) => Err(twin_problem(&finder.sources[other], &finder.sources[compressed])),
+        None => Ok(finder.sources),
+    }
 }
 
 fn about(path: &Path, what: impl std::fmt::Display) -> Problem {
@@ -232,27 +232,6 @@ impl Finder<'_> {
             )),
             None => Ok(()),
         }
-    }
-
-    fn without_twins(mut self) -> Result<Vec<Source<'static>>, Problem> {
-        let is_fresh = |source: &Source<'_>| {
-            let modified = source.path().and_then(|path| path.metadata().and_then(|about| about.modified()).ok());
-            modified.is_none_or(|time| time.elapsed().unwrap_or_default() < COMPRESSING_FOR)
-        };
-        let mut left_for_later = HashSet::new();
-        for (other, compressed) in compressed_twins(&self.sources) {
-            let (other, compressed) = (&self.sources[other], &self.sources[compressed]);
-            if !(self.search.is_repeat && is_fresh(compressed)) {
-                let twin = printable(&compressed.name);
-                let why = format!(
-                    "{twin} looks like a compressed copy, so the rows would load twice; remove or --exclude one"
-                );
-                return Err(other.problem(Cause::Input, why));
-            }
-            left_for_later.insert(compressed.name.clone());
-        }
-        self.sources.retain(|source| !left_for_later.contains(&source.name));
-        Ok(self.sources)
     }
 }
 

@@ -15,12 +15,14 @@ mod stream;
 mod view;
 
 pub use codec::Codec;
+pub use doubles::{COMPRESSED_ENDINGS, twin_problem, without_codec_ending};
 pub use encoding::{Encoding, encode_back, encoding_named};
 pub use find::find;
 pub use flow::{Fill, Flow, Malformed, Pace};
 pub use head::Head;
+pub use pattern::is_pattern;
 pub use pipe::Interrupt;
-pub use search::Search;
+pub use search::{Search, is_passed_over};
 pub use source::{Origin, Source, Stamp, inode};
 pub use stream::{Decoding, Stream};
 pub use view::View;

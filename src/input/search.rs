@@ -15,8 +15,10 @@ pub struct Search {
     excluded: Vec<Wildcard>,
     /// Files come and go, so it is no fault if an argument names none, or one vanishes.
     pub is_feed: bool,
-    /// An earlier search has said what is passed over. A file that is just being compressed is left for a later one.
+    /// An earlier search has said what is passed over.
     pub is_repeat: bool,
+    /// The caller judges a file that lies beside its compressed twin.
+    pub allows_twins: bool,
 }
 
 impl Search {
@@ -35,7 +37,7 @@ impl Search {
         Ok(Search { excluded, ..Search::default() })
     }
 
-    pub(super) fn excludes(&self, path: &Path) -> bool {
+    pub fn excludes(&self, path: &Path) -> bool {
         if self.excluded.is_empty() {
             return false;
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::file::{RecordedFile, RecordedPiece};
+use super::file::{RecordedFile, RecordedPiece, SeenFile};
 use super::shape::RecordedShape;
 use super::state::{Moment, RangeState, Tally, Witness};
 use crate::plan::{Place, Sizes, Span};
@@ -42,6 +42,8 @@ pub enum Entry {
     Shape(RecordedShape),
     /// Replaces what was known about the file with this id.
     File(RecordedFile),
+    /// The files that a feed has seen and left for later. The last entry counts.
+    Waiting(Vec<SeenFile>),
     /// The files that the following ranges are cut from. One line, so that a crash leaves all or none.
     Batch {
         #[serde(with = "RecordedSizes")]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::state::Moment;
+use crate::input::{Source, Stamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,7 +21,7 @@ pub struct RecordedFile {
     pub inode: Option<u64>,
     /// An index into the ledger's shapes.
     pub shape: usize,
-    /// A hash of the table's columns when the shape was chosen.
+    /// A hash of the table's columns and the options when the shape was chosen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub columns: Option<u32>,
     pub access: Access,
@@ -31,6 +32,10 @@ pub struct RecordedFile {
     pub end: Option<u64>,
     /// The length and the hash of its first bytes, by which it is found under another name.
     pub head: Option<(u64, u64)>,
+    /// The same up to the end of its first record, by which a feed knows half a copy of it.
+    /// Left out where `head` says that already.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_record: Option<(u64, u64)>,
     /// Its header and what finished batches loaded, in order, with neighbours joined.
     pub loaded: Vec<Stretch>,
     /// The end of what was loaded, unless the head covers it.
@@ -46,6 +51,43 @@ pub struct RecordedFile {
     pub is_outside: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gone_since: Option<Moment>,
+}
+
+/// A file that a feed has seen and left for later, so that it can be looked for if it is rotated meanwhile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SeenFile {
+    pub name: String,
+    pub path: RecordedPath,
+    pub size: u64,
+    pub modified_ns: u64,
+    pub inode: u64,
+    pub is_outside: bool,
+    /// Its time when it was first held back behind another file, which keeps its place while it is written.
+    pub queued_ns: Option<u64>,
+    /// It repeats another file, which it will still do when that has been rotated or removed.
+    pub is_copy: bool,
+}
+
+impl SeenFile {
+    pub fn of(source: &Source<'_>, is_outside: bool) -> Option<SeenFile> {
+        let ((Stamp { size, modified_ns }, inode), path) = (source.stamp()?, source.path()?.into());
+        Some(SeenFile {
+            name: source.name.clone(),
+            path,
+            size,
+            modified_ns,
+            inode,
+            is_outside,
+            queued_ns: None,
+            is_copy: false,
+        })
+    }
+
+    /// Whether the file at its path is untouched.
+    pub fn is(&self, source: &Source<'_>) -> bool {
+        source.stamp() == Some((Stamp { size: self.size, modified_ns: self.modified_ns }, self.inode))
+    }
 }
 
 /// How a file is read, and so what its offsets count.

@@ -5,7 +5,7 @@ use std::mem;
 use std::time::Duration;
 
 use super::entry::{Entry, Terms, Totals};
-use super::file::{RecordedFile, RecordedPiece};
+use super::file::{RecordedFile, RecordedPiece, SeenFile};
 use super::shape::RecordedShape;
 use super::state::{Moment, RangeState, Tally, Witness};
 use crate::plan::{Sizes, Span};
@@ -35,6 +35,7 @@ pub struct History {
     pub shapes: Vec<RecordedShape>,
     /// By id.
     pub files: BTreeMap<u64, RecordedFile>,
+    pub waiting: Vec<SeenFile>,
     /// `None` once it is finished.
     pub batch: Option<Batch>,
     pub cuts: BTreeMap<u64, Vec<RecordedPiece>>,
@@ -61,6 +62,7 @@ impl History {
             Entry::Terms(terms) => self.terms = terms,
             Entry::Shape(shape) => self.shapes.push(shape),
             Entry::File(file) => drop(self.files.insert(file.id, file)),
+            Entry::Waiting(files) => self.spent_entries += mem::replace(&mut self.waiting, files).len(),
             Entry::Batch { sizes, is_feed, files } => {
                 self.batch = Some(Batch { sizes, is_feed, files: files.iter().map(|file| file.id).collect() });
                 self.spent_entries += files.len();
@@ -137,6 +139,7 @@ impl History {
             .chain(facts)
             .chain(self.shapes.iter().cloned().map(Entry::Shape))
             .chain(self.files.values().cloned().map(Entry::File))
+            .chain((!self.waiting.is_empty()).then(|| Entry::Waiting(self.waiting.clone())))
             .chain([Entry::Summary { totals: self.earlier.clone(), witness: self.witness }])
     }
 

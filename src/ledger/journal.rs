@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::directory::keep_in_memory;
 use super::entry::{Entry, LedgerHeader, Terms};
-use super::file::{RecordedFile, RecordedPiece, Stretch};
+use super::file::{RecordedFile, RecordedPiece, SeenFile, Stretch};
 use super::history::History;
 use super::lines::line;
 use super::shape::RecordedShape;
@@ -88,6 +88,10 @@ impl Ledger {
     /// It holds in memory even if it cannot be written.
     pub fn update_files(&self, files: Vec<RecordedFile>) -> Result<(), Problem> {
         self.append(files.into_iter().map(Entry::File).collect())
+    }
+
+    pub fn update_waiting(&self, files: Vec<SeenFile>) -> Result<(), Problem> {
+        if self.history().waiting == files { Ok(()) } else { self.append(vec![Entry::Waiting(files)]) }
     }
 
     /// Records something that a later run finds in `History::facts`.

@@ -17,7 +17,7 @@ mod version1;
 
 pub use directory::{Identity, Listed, Located, list, locate, may_be_continued};
 pub use entry::{LedgerHeader, Terms, Totals, VERSION};
-pub use file::{Access, RecordedFile, RecordedPiece, Stretch};
+pub use file::{Access, RecordedFile, RecordedPiece, SeenFile, Stretch};
 pub use history::{History, Known};
 pub use journal::{Ledger, NewBatch};
 pub use rerun::{Rerun, Start, decide};

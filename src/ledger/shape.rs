@@ -244,6 +244,11 @@ impl RecordedShape {
         Shape { syntax, fields, columns, readings: readings.into_readings() }
     }
 
+    /// How many columns the file's name and folders feed.
+    pub fn columns_from_name(&self) -> usize {
+        self.readings.from_name.len()
+    }
+
     /// Whether a scanner could work with it.
     pub(super) fn is_possible(&self) -> bool {
         match &self.syntax {

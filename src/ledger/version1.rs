@@ -110,6 +110,7 @@ impl File {
             start: self.start,
             end: None,
             head: None,
+            first_record: None,
             loaded: vec![Stretch(0, self.start, None)],
             last_block: None,
             footer: None,

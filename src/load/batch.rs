@@ -13,7 +13,7 @@ use super::commit::order::CommitOrder;
 use super::commit::settle::{Sequel, Settler};
 use super::commit::staging::{abort_leftovers, finish_staging};
 use super::conclusion::RunState;
-use super::config::{InDoubt, Order, Rerun};
+use super::config::{Config, InDoubt, Order, Rerun};
 use super::context::Context;
 use super::files::{self, Refreshed};
 use super::job::Job;
@@ -85,13 +85,28 @@ impl<'a> Run<'a> {
         let settings = self.context.settings;
         let mut search = settings.search.clone();
         (search.is_feed, search.is_repeat) = (true, is_repeat);
+        search.allows_twins = settings.config.feed && !settings.config.dry_run;
         let mut found = input::find(arguments, &search)?;
-        let [rejects, ledgers] =
-            [&settings.config.rejects, &settings.config.state_dir].map(|path| path.as_ref()?.canonicalize().ok());
+        let Config { rejects, state_dir, log_file, .. } = &settings.config;
+        let [rejects, ledgers, log] = [rejects, state_dir, log_file].map(|path| path.as_ref()?.canonicalize().ok());
+        // Comparing bytes keeps this cheap for a feed of very many files.
+        let is_below = |path: &Path, directory: Option<&Path>| {
+            let start = directory.map(|directory| directory.as_os_str().as_encoded_bytes());
+            start.is_some_and(|start| path.as_os_str().as_encoded_bytes().starts_with(start))
+        };
+        let log_start = log.as_ref().map(|log| log.with_extension(""));
+        // Our rotated logs have a time in their names, as in `load-2027-01-04T10-00-00.000.log`.
+        let is_log = |path: &Path| {
+            let rotated_from = files::rotated_from(&files::name_of(path)).map(|name| path.with_file_name(name));
+            Some(path) == log.as_deref() || (rotated_from == log && files::name_of(path).contains('T'))
+        };
+        let is_ledger = |path: &Path| {
+            path.extension().is_some_and(|end| end == "ledger" || end == "tmp") && path.parent() == ledgers.as_deref()
+        };
         let is_ours = |path: &Path| {
-            Some(path.as_os_str()) == rejects.as_deref().map(|path| path.as_os_str())
-                || (path.extension().is_some_and(|end| end == "ledger" || end == "tmp")
-                    && path.parent() == ledgers.as_deref())
+            Some(path.as_os_str()) == rejects.as_deref().map(Path::as_os_str)
+                || (is_below(path, log_start.as_deref()) && is_log(path))
+                || (is_below(path, ledgers.as_deref()) && is_ledger(path))
         };
         found.retain(|source| !source.path().is_some_and(is_ours));
         Ok(found)
@@ -210,8 +225,18 @@ impl<'a> Run<'a> {
     }
 
     pub fn check_options(&self, history: &History) -> Result<(), Problem> {
-        first_change(&history.terms, &options_of(self.context.settings))
-            .map_or(Ok(()), |what| Err(files::cannot_continue(what)))
+        let settings = self.context.settings;
+        let is_feed = settings.config.feed;
+        let is_unbound = || history.is_finished && !history.has_effect() && history.files.is_empty();
+        match first_change(&history.terms, &options_of(settings), is_feed) {
+            None => Ok(()),
+            Some(_) if is_feed && is_unbound() => Ok(()),
+            Some(what) if is_feed => Err(Cause::Ledger.says(format!(
+                "this feed cannot be continued, because {what} since its last run; \
+                 undo that, or feed the files that need it from another directory under another --label"
+            ))),
+            Some(what) => Err(files::cannot_continue(what)),
+        }
     }
 
     /// Readies a ledger for more loading, and brings what its last run left open to an end.
@@ -246,7 +271,7 @@ impl<'a> Run<'a> {
 
     pub fn refresh(&self, ledger: &Ledger, found: Vec<Source<'static>>) -> Result<Refreshed, Problem> {
         let is_feed = self.is_feed(&ledger.history());
-        files::refresh(ledger, found, is_feed, self.context.settings.decoding, &self.when_cancelled())
+        files::refresh(ledger, found, is_feed, self.context.settings, &self.when_cancelled())
     }
 
     /// Makes the ledger's files the catalog.

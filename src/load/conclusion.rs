@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::check::ratio::is_judged_so_far;
 use super::files::is_covered;
 use super::findings::Findings;
 use super::replacer::Aftermath;
@@ -63,7 +64,7 @@ pub fn conclude(
     let is_unchanged =
         || settings.config.feed || state.catalog.as_ref().is_some_and(|catalog| has_its_files(catalog, history));
     let is_ours = !history.is_handed_over && !history.is_superseded && !findings.is_ledger_lost;
-    let resumable = is_on_disk && is_ours && has_more && is_unchanged();
+    let resumable = is_on_disk && is_ours && has_more && !findings.has_own_remedy && is_unchanged();
     if let Some(Aftermath { may_have_replaced, is_resumable, note }) = &state.aftermath {
         let failed_rows = report.failed_rows.saturating_add(report.loaded_rows);
         let report = Report { loaded_rows: 0, sent_rows: 0, failed_rows, ..report };
@@ -72,6 +73,11 @@ pub fn conclude(
         return Err(if *may_have_replaced { Error::Unknown(shortfall) } else { Error::NothingLoaded(shortfall) });
     }
     if let Some(catalog) = &state.catalog {
+        if problem.cause == Cause::Data && !findings.problems.is_empty() && is_judged_so_far(settings, catalog) {
+            let counts = history.totals().tally.counts;
+            let (bad, all) = (counts.filtered, counts.total.saturating_sub(counts.unselected));
+            problem = problem.and(format!("bad records in all that was loaded before: {bad} of {all}"));
+        }
         for line in account(catalog, history, resumable, is_on_disk) {
             if !problem.message.contains(&line) {
                 problem = problem.and(line);

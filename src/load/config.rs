@@ -69,6 +69,8 @@ pub struct Config {
     pub check_utf8: bool,
     /// Receives the records that are filtered, as JSON lines.
     pub rejects: Option<PathBuf>,
+    /// Where the program logs to, so that a feed does not load it.
+    pub log_file: Option<PathBuf>,
     /// Checks the input against the table, and sends nothing.
     pub dry_run: bool,
     /// Patterns of files that directories and patterns pass over.
@@ -167,6 +169,7 @@ impl Config {
             infer: true,
             check_utf8: true,
             rejects: None,
+            log_file: None,
             dry_run: false,
             exclude: Vec::new(),
             create_table: false,

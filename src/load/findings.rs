@@ -33,6 +33,8 @@ pub struct Findings {
     pub is_through: bool,
     /// Set if the sources hold files that the load does not.
     pub is_short_of_files: bool,
+    /// Set if the problem says what to do, and a command that continues the load would mislead.
+    pub has_own_remedy: bool,
 }
 
 impl Findings {

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use super::check::precheck::Precheck;
-use super::check::ratio::filtered_max;
+use super::check::ratio::{filtered_max, is_judged_so_far};
 use super::check::rejects::Rejects;
 use super::commit::order::CommitOrder;
 use super::findings::Findings;
@@ -40,9 +40,9 @@ impl Job<'_> {
         self.stop.halt();
     }
 
-    /// How many of a range's records may be bad. A feed that keeps its rejects is judged as a whole.
+    /// How many of a range's records may be bad.
     pub fn filtered_max(&self, records: u64) -> u64 {
-        let is_judged_whole = self.settings.config.feed && self.rejects.is_some();
+        let is_judged_whole = is_judged_so_far(self.settings, self.catalog);
         let before = if is_judged_whole { self.ledger.history().totals().tally.counts } else { Default::default() };
         let selected = before.total.saturating_sub(before.unselected).saturating_add(records);
         filtered_max(self.settings.max_filter_ratio, selected).saturating_sub(before.filtered)

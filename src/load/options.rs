@@ -18,6 +18,20 @@ const HEADERS: &[&str] = &[
 const MAY_BE_ADDED: &[(&str, &str)] =
     &[("--empty-rows", "load"), ("--empty-rows", "skip"), ("--round", "true"), ("--dialect", "plain")];
 
+/// A feed meets new data for as long as it runs, so it may add what its errors ask for. These apply to the
+/// records that are not loaded yet, and move no offset in the ledger.
+#[rustfmt::skip]
+const FEED_MAY_ADD: &[&str] = &[
+    "--null", "--dialect", "--header-row", "--date-format", "--decimal", "--column", "columns", "format",
+    "column_separator", "enclose", "escape", "trim_space", "skip_lines", "partial_columns",
+];
+
+/// Those that say how a file is read, as one text.
+pub fn reading_options(settings: &Settings) -> String {
+    let options = options_of(settings).into_iter().filter(|(name, _)| name != "max_byte_per_task");
+    options.flat_map(|(name, value)| [name, "\0".to_owned(), value]).collect()
+}
+
 /// By the names that users know. One that has its default is left out.
 pub fn options_of(settings: &Settings) -> BTreeMap<String, String> {
     let Settings { config, options, stated, .. } = settings;
@@ -69,10 +83,20 @@ fn readings(stated: &Stated) -> Vec<(&'static str, Option<String>)> {
 }
 
 /// The first option that a run under `now` may not continue the load with, and what it was.
-pub fn first_change(terms: &Terms, now: &BTreeMap<String, String>) -> Option<String> {
+pub fn first_change(terms: &Terms, now: &BTreeMap<String, String>, is_feed: bool) -> Option<String> {
     let recorded = &terms.options;
     let is_known = |name: &String| terms.known_options.as_ref().is_none_or(|known| known.contains(name));
+    let is_added = |name: &str| match (recorded.get(name), now.get(name)) {
+        (None, _) => FEED_MAY_ADD.contains(&name),
+        (Some(was), Some(list)) => {
+            let is_list = matches!(name, "--null" | "--date-format" | "--column");
+            is_list && list.starts_with(was.trim_end_matches(']'))
+        }
+        // It may have been needed for one file only, and without it a doubtful first row stops the feed.
+        (Some(_), None) => name == "--header-row",
+    };
     let differs = |name: &&String| match recorded.get(*name) {
+        _ if is_feed && is_added(name) => false,
         None => is_known(name) && !MAY_BE_ADDED.contains(&(name.as_str(), now[*name].as_str())),
         was => was != now.get(*name),
     };

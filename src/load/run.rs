@@ -68,7 +68,9 @@ fn start<'s>(run: &Run<'_>, input: Input<'s>, state: &mut RunState<'s>) -> Resul
     let arguments = arguments.unwrap_or_default();
     let fits = |history: &History| {
         let is_just = |found: Vec<Source<'_>>| files::is_just(&found, history);
-        run.check_options(history).is_ok() && run.find_again(&arguments, true).is_ok_and(is_just)
+        // A feed follows its files as they change, and starting anew would lose those that were rotated.
+        let is_fed = config.feed && history.batch.as_ref().is_some_and(|batch| batch.is_feed);
+        run.check_options(history).is_ok() && (is_fed || run.find_again(&arguments, true).is_ok_and(is_just))
     };
     let earlier = located.earlier.as_ref().map(|(_, history)| history);
     let rerun = run.context.replacer.map_or(run.context.settings.rerun(), |replacer| replacer.rerun(earlier, &fits));
@@ -182,12 +184,12 @@ fn resume(run: &Run<'_>, arguments: &[PathBuf], state: &mut RunState<'_>) -> Res
     let table = (!is_finished).then(|| run.connect().and_then(take_up)).transpose()?;
     let refreshed = run.refresh(ledger, run.find_again(arguments, false)?);
     run.open_catalog(state);
-    let Refreshed { new, longer, copies } = refreshed?;
+    let Refreshed { new, longer } = refreshed?;
     match table {
         Some(table) => run.finish_batch(&table, state)?,
         None => log::info!("this load is already complete"),
     }
-    let new = new.iter().chain(&copies).map(|source| format!("{} (new)", printable(&source.name)));
+    let new = new.iter().map(|file| format!("{} (new)", printable(&file.source.name)));
     let mut names: Vec<String> =
         new.chain(longer.iter().map(|file| format!("{} (longer)", printable(&file.name)))).collect();
     if names.is_empty() {

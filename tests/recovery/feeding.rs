@@ -5,25 +5,7 @@ use std::fs;
 use standin::{Fault, Flavour};
 
 use crate::kit::*;
-use crate::support::{Finished, Scene, lines, run, start};
-
-/// Just past the five minutes after which a file counts as complete.
-const SETTLED: u64 = 310;
-
-fn feed(scene: &Scene, arguments: &[&str]) -> Finished {
-    scene.load(&[&["--label=feed", "--feed", "--auto_retry_interval=0"], arguments].concat())
-}
-
-#[track_caller]
-fn feeds(scene: &Scene, source: &str, count: usize) -> Finished {
-    let finished = feed(scene, &[source]).exits(0);
-    assert_eq!(finished.result()["LoadedRows"], count, "{finished}");
-    finished
-}
-
-fn rename(scene: &Scene, from: &str, to: &str) {
-    fs::rename(scene.path(from), scene.path(to)).unwrap();
-}
+use crate::support::{Scene, lines, run, start};
 
 #[test]
 fn each_file_of_a_drop_directory_is_loaded_once_whatever_its_name_and_format() {
@@ -92,7 +74,8 @@ fn an_unfinished_last_line_waits_for_five_minutes() {
         feeds(scene, "log", 2);
 
         append(&log, "up\n5,oil\n");
-        feed(scene, &["log"]).exits(3).says("has since gone on with 'up'");
+        let stopped = feed(scene, &["log"]).exits(3).says("has since gone on with 'up'");
+        assert!(!stopped.stderr.contains("--rejects"), "{stopped}");
         feeds(scene, "log", 1);
         assert_eq!(scene.rows(), ["1,tea", "2,rice", "3,salt", "4,so", "5,oil"]);
     });
@@ -154,6 +137,8 @@ fn a_copy_is_a_new_file_while_the_original_is_there() {
         let copy = scene.write("drop/a.csv.1", "1,tea\n");
         feeds(scene, "drop", 0).says("may be being rotated");
         make_old(&copy, SETTLED);
+        feeds(scene, "drop", 0).says("a.csv.1: it repeats drop/a.csv");
+        rename(scene, "drop/a.csv.1", "drop/c.csv");
         feeds(scene, "drop", 1);
     });
 }
@@ -300,4 +285,55 @@ fn a_log_that_is_truncated_while_it_is_sent_is_finished_from_its_copy() {
         running.wait().exits(0);
         assert!(scene.sorted_rows() == [all, vec!["500,new".to_owned()]].concat());
     });
+}
+
+#[test]
+fn a_path_that_has_never_led_to_a_file_is_an_error() {
+    let scene = scene_of(Flavour::Doris, DUPLICATE);
+    for source in ["dorp", "dorp/*.csv", "app.log"] {
+        feed(&scene, &[source]).exits(1).says("it does not exist, and this feed knows no file from there");
+    }
+    feeds(&scene, "*.log", 0);
+    scene.write("drop/a.csv", "1,tea\n");
+    scene.write("app.log", "2,rice\n");
+    feed(&scene, &["dorp", "drop", "app.log"]).exits(3).says("dorp: it does not exist");
+    assert_eq!(scene.rows().len(), 2);
+    fs::remove_dir_all(scene.path("drop")).unwrap();
+    rename(&scene, "app.log", "app.log.1");
+    (0..2).for_each(|_| drop(feed(&scene, &["drop", "app.log"]).exits(0)));
+}
+
+#[test]
+fn a_file_dated_in_the_future_has_not_settled() {
+    let scene = scene_of(Flavour::Doris, DUPLICATE);
+    let path = scene.write("drop/a.csv", "1,tea\n2,ri");
+    let ahead = std::time::SystemTime::now() + std::time::Duration::from_secs(600);
+    fs::File::open(path).unwrap().set_modified(ahead).unwrap();
+    feeds(&scene, "drop", 1).says("its last record is unfinished");
+}
+
+#[test]
+fn a_feed_passes_over_its_own_log() {
+    let scene = scene_of(Flavour::Doris, DUPLICATE);
+    scene.write("drop/load-2027-01-04T10-00-00.000.log", "time=2027-01-04 level=info msg=loaded\n");
+    for id in 1..3 {
+        scene.write(format!("drop/load-{id}.csv"), format!("{id},tea\n"));
+        feed(&scene, &["--log-filename=drop/load.log", "drop"]).exits(0);
+    }
+    assert_eq!(scene.rows(), ["1,tea", "2,tea"]);
+}
+
+#[test]
+fn a_feed_over_its_ratio_is_given_advice_that_it_can_take() {
+    let scene = scene_of(Flavour::Doris, DUPLICATE);
+    let flags = ["--rejects=bad.jsonl", "-H", "max_filter_ratio:0.01", "data.csv"];
+    feed(&scene, &flags).exits(0);
+    append(&scene.path("data.csv"), "x,a\n".repeat(20));
+    let stopped = feed(&scene, &flags).exits(3).says("max_filter_ratio covers all that has been loaded; raise it");
+    let stopped = stopped.says("loaded before: 0 of 100").says("0 rows are known to be loaded by this run");
+    assert!(!stopped.stderr.contains("--atomic") && !stopped.stderr.contains("add --rejects"), "{stopped}");
+    let stopped = feed(&scene, &flags[1..]).exits(3);
+    assert!(!stopped.stderr.contains("--atomic"), "{stopped}");
+    feed(&scene, &["--rejects=bad.jsonl", "-H", "max_filter_ratio:0.2", "data.csv"]).exits(0);
+    scene.holds_all();
 }

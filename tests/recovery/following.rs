@@ -222,3 +222,45 @@ fn a_signal_sends_the_whole_records_that_a_slow_pipe_has_delivered_unless_the_lo
         scene.holds_first(loaded);
     }
 }
+
+#[test]
+fn with_rejects_the_ratio_covers_all_that_a_slow_pipe_has_delivered() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let flags = ["--flush-every=0.05", "--rejects=bad.jsonl", "-H", "max_filter_ratio:0.01", "-"];
+    let mut running = start(scene.command(&flags).stdin(Stdio::piped()));
+    let mut stdin = running.child.stdin.take().unwrap();
+    let mut send = |text: &str| {
+        stdin.write_all(text.as_bytes()).unwrap();
+        // The loader hears of a commit a moment after the table shows it.
+        thread::sleep(Duration::from_millis(500));
+    };
+    send(&lines(&rows()));
+    wait_until(|| scene.rows().len() == 100);
+    for text in ["", "x,bad\n", "200,good\n", "y,bad\n"] {
+        send(text);
+    }
+    drop(stdin);
+    running.wait().exits(3).says("line 103").says("loaded before: 1 of 102");
+    assert_eq!(scene.rows().len(), 101);
+}
+
+#[test]
+fn a_log_that_comes_and_is_rotated_during_an_outage_is_loaded() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let (is_down, refused) = (Arc::new(AtomicBool::new(true)), Arc::new(AtomicUsize::new(0)));
+    let (down, count) = (is_down.clone(), refused.clone());
+    scene.server.set_hook(move |_| match down.load(SeqCst) {
+        true => (count.fetch_add(1, SeqCst), Action::HangUp).1,
+        false => Action::Proceed,
+    });
+    let log = scene.write("app.log", "1,tea\n");
+    let running = follow(&scene, &["--auto_retry_times=1", "app.log"]);
+    wait_until(|| refused.load(SeqCst) > 0);
+    rename(&scene, "app.log", "app.log.1");
+    append(&log, "2,rice\n");
+    is_down.store(false, SeqCst);
+    wait_until(|| scene.rows().contains(&"2,rice".to_owned()));
+    running.signal(libc::SIGINT);
+    running.wait().exits(0);
+    assert_eq!(scene.rows(), ["1,tea", "2,rice"]);
+}

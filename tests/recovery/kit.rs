@@ -223,3 +223,21 @@ impl Target {
         process.take().map(|id| unsafe { libc::kill(id, signal) });
     }
 }
+
+/// Just past the five minutes after which a file counts as complete.
+pub const SETTLED: u64 = 310;
+
+pub fn feed(scene: &Scene, arguments: &[&str]) -> Finished {
+    scene.load(&[&["--label=feed", "--feed", "--auto_retry_interval=0"], arguments].concat())
+}
+
+#[track_caller]
+pub fn feeds(scene: &Scene, source: &str, count: usize) -> Finished {
+    let finished = feed(scene, &[source]).exits(0);
+    assert_eq!(finished.result()["LoadedRows"], count, "{finished}");
+    finished
+}
+
+pub fn rename(scene: &Scene, from: &str, to: &str) {
+    fs::rename(scene.path(from), scene.path(to)).unwrap();
+}

@@ -122,6 +122,27 @@ fn a_version_2_ledger_is_resumed_and_a_key_that_it_does_not_know_is_refused() {
 }
 
 #[test]
+fn a_feed_goes_on_from_a_ledger_that_knows_neither_waiting_files_nor_first_records() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let name = format!("state/{:016x}-1.ledger", XxHash3_64::oneshot(b"d\0t\0feed\0"));
+    let root = scene.path("").canonicalize().unwrap();
+    LedgerFile(scene.write(name, fs::read(format!("{FIXTURES}/ledger-v2/feed.ledger")).unwrap())).rewrite(|entries| {
+        let now = json!(UNIX_EPOCH.elapsed().unwrap().as_millis() as u64);
+        entries.iter_mut().filter_map(|entry| entry.pointer_mut("/file/gone_since")).for_each(|at| *at = now.clone());
+        entries[1]["terms"]["endpoints"] = json!([scene.server.url()]);
+        *entries = serde_json::from_str(&json!(entries).to_string().replace("/data", root.to_str().unwrap())).unwrap();
+    });
+    scene.write("drop/app.log.1", "3,c\n5,NA\n");
+    scene.write("drop/app.log", "4,d\n6,f\n");
+    let again = scene.write("drop/a.csv", "id,v\n1,a\n");
+    let flags = ["--null=NA", "drop/a.csv", "drop/app.log"];
+    feed(&scene, &flags).exits(0).says("may be half a copy");
+    append(&again, "2,b\n");
+    feed(&scene, &flags).exits(0);
+    assert_eq!(scene.rows(), ["5,\\N", "6,f"]);
+}
+
+#[test]
 fn a_ledger_of_a_later_version_is_refused_and_kept() {
     let scene = scene_of_fixture(1);
     scene.ledger().rewrite(|entries| entries[0]["version"] = json!(3));

@@ -7,6 +7,10 @@ mod support;
 
 mod atomic;
 mod changing_input;
+mod feed_lookalikes;
+mod feed_order;
+mod feed_reading;
+mod feed_rotation;
 mod feeding;
 mod following;
 mod grouped;

@@ -56,11 +56,12 @@ pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
     let failed = Failed { outcome, error: &failure.message, resume_command: resume_command.as_deref() };
     print_result(&shortfall.report, arguments, Some(&failed));
 
+    let by = if is_feed(arguments) { " by this run" } else { "" };
     match error {
         Error::NothingLoaded(_) if !arguments.config.dry_run => failure.message += "\nNothing was loaded.",
         Error::NothingLoaded(_) => {}
-        _ if shortfall.report.loaded_rows == 1 => failure.message += "\n1 row is known to be loaded.",
-        _ => failure.message += &format!("\n{} rows are known to be loaded.", shortfall.report.loaded_rows),
+        _ if shortfall.report.loaded_rows == 1 => failure.message += &format!("\n1 row is known to be loaded{by}."),
+        _ => failure.message += &format!("\n{} rows are known to be loaded{by}.", shortfall.report.loaded_rows),
     }
     if shortfall.problem.cause == Cause::Cancelled {
         let read = counted(shortfall.report.total_rows, "record");
@@ -72,16 +73,19 @@ pub fn load(arguments: &Arguments) -> Result<(), CommandError> {
     Err(failure)
 }
 
+fn is_feed(arguments: &Arguments) -> bool {
+    arguments.config.feed || arguments.config.follow
+}
+
 /// Tells the user how to finish a load that can be resumed.
 fn how_to_finish(arguments: &Arguments, resume: &str, cause: Cause) -> String {
     let secrets = arguments.typed.what_to_put_back();
     if cause != Cause::Data {
         return format!(" To finish the load, run{secrets}:\n  {resume}");
     }
-    if arguments.config.feed || arguments.config.follow {
-        return format!(
-            "\nTo go on, mend that record or remove its file and run this, or add {SET_ASIDE}{secrets}:\n  {resume}"
-        );
+    if is_feed(arguments) {
+        let or = if arguments.config.rejects.is_some() { String::new() } else { format!(", or add {SET_ASIDE}") };
+        return format!("\nTo go on, do as it says above or remove that file, and run this{or}{secrets}:\n  {resume}");
     }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
     // The name must be new: `> rest` would empty the input if that is the `rest` of an earlier load.

@@ -229,7 +229,7 @@ pub const GROUPS: &[(&str, &[Flag])] = &[
         short('q', flag(EVERY, "quiet", "", "Print only warnings, errors and the result.", |a, v| set(&mut a.logging.is_quiet, v.boolean()?))),
         flag(EVERY, "debug", "", "Log the settings and every request, never a secret.", |a, v| set(&mut a.logging.is_debug, v.boolean()?)),
         flag(EVERY, "log-filename", "FILE", "Log to a file instead of standard error. It is rotated at 100 MB; 30 old files are kept for 7 days.",
-            |a, v| set(&mut a.logging.file, v.path())),
+            |a, v| set(&mut a.config.log_file, v.path()).and(set(&mut a.logging.file, v.path()))),
         flag(EVERY, "log-also-to-stderr", "", "Log to standard error as well as to --log-filename.",
             |a, v| set(&mut a.logging.also_to_stderr, v.boolean()?)),
         flag(LOADING, "report-duration", "SECONDS", "Time between progress lines when there is no terminal. Default: 10.",

@@ -58,7 +58,7 @@ fn a_loop_of_links_is_walked_once() {
 }
 
 #[test]
-fn a_feed_may_find_nothing_and_its_later_searches_wait_for_a_compressor() {
+fn a_feed_may_find_nothing_and_may_judge_compressed_twins_itself() {
     let root = tree();
     fs::create_dir(root.path().join("empty")).unwrap();
     fs::write(root.path().join("x/c.csv.gz"), "").unwrap();
@@ -72,15 +72,8 @@ fn a_feed_may_find_nothing_and_its_later_searches_wait_for_a_compressor() {
         [Some(0), Some(0), Some(0), None]
     );
 
-    search.is_repeat = true;
-    assert_eq!(count(&search, "x"), Some(2));
-    File::options()
-        .write(true)
-        .open(root.path().join("x/c.csv.gz"))
-        .unwrap()
-        .set_modified(std::time::UNIX_EPOCH)
-        .unwrap();
-    assert_eq!(count(&search, "x"), None);
+    search.allows_twins = true;
+    assert_eq!(count(&search, "x"), Some(3));
 }
 
 fn large_file(root: &TempDir) -> (File, Vec<u8>, Source<'static>) {

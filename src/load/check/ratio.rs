@@ -11,18 +11,28 @@ pub fn filtered_max(ratio: f64, records: u64) -> u64 {
     (ratio * records as f64 * (1.0 + 1e-12)) as u64
 }
 
-/// What to add when a range has more bad records than it may.
-pub fn ratio_advice(settings: &Settings) -> String {
-    advice_naming(settings, "RATIO")
+/// Whether the ratio covers all that has been loaded. The ranges of a feed or a pipe can be a single
+/// line, so that holds for them, provided that the bad records are kept.
+pub fn is_judged_so_far(settings: &Settings, catalog: &Catalog<'_>) -> bool {
+    let is_paced = || settings.commit != Commit::Staged && catalog.total_bytes().is_none();
+    settings.config.rejects.is_some() && (settings.config.feed || is_paced())
 }
 
-fn advice_naming(settings: &Settings, ratio: &str) -> String {
+/// What to add when a range has more bad records than it may.
+pub fn ratio_advice(settings: &Settings) -> String {
+    advice_naming(settings, "RATIO", settings.config.feed && settings.config.rejects.is_some())
+}
+
+fn advice_naming(settings: &Settings, ratio: &str, is_judged_so_far: bool) -> String {
     let rejects = if settings.config.rejects.is_some() { "" } else { " --rejects FILE" };
-    match settings.max_filter_ratio > 0.0 {
-        true if settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records".to_owned(),
-        true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input".to_owned(),
-        false => format!("to load the rest without them, add -H max_filter_ratio:{ratio}{rejects}"),
-    }
+    let advice = match settings.max_filter_ratio > 0.0 {
+        true if is_judged_so_far => "max_filter_ratio covers all that has been loaded; raise it, or mend the records",
+        true if settings.commit == Commit::Staged => "raise max_filter_ratio, or mend the records",
+        true if settings.config.feed => "max_filter_ratio is judged for each range; with --rejects it covers the feed",
+        true => "max_filter_ratio is judged for each range; --atomic judges it over the whole input",
+        false => return format!("to load the rest without them, add -H max_filter_ratio:{ratio}{rejects}"),
+    };
+    advice.to_owned()
 }
 
 /// A round ratio that lets `bad` of `records` be filtered.
@@ -44,6 +54,7 @@ pub fn admit(
     }
     let (first, place) = (counted.first_faults.join("\n"), catalog.describe(range.span()));
     let (bad, records) = (counted.bad, counted.records());
-    let advice = advice_naming(settings, &sufficient_ratio(bad, records).to_string());
+    let advice =
+        advice_naming(settings, &sufficient_ratio(bad, records).to_string(), is_judged_so_far(settings, catalog));
     Err(Cause::Data.says(format!("{first}\nbad records: {bad} of {records} in {place}; {advice}")))
 }

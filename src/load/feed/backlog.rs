@@ -1,196 +1,202 @@
 //! Choosing what goes into a feed's next batch, and in which order.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::ffi::OsStr;
 
-use super::unfinished::{self, LastLine};
-use crate::format::Syntax;
-use crate::input::{Head, Source, Stamp};
-use crate::ledger::{Ledger, RecordedFile};
+use super::held_back::{HeldBack, Hold};
+use super::survey::Survey;
+use crate::input::{Head, Source};
+use crate::ledger::{NewBatch, RecordedFile, SeenFile};
 use crate::load::batch::Run;
-use crate::load::files::{self, Contents, Refreshed, is_recent};
-use crate::load::target::Target;
-use crate::plan::{Catalog, Reading, Surveyor};
-use crate::problem::{Cause, Problem, printable};
-use crate::schema::quote_name;
-use crate::warnings::warn;
+use crate::load::files::{self, Newcomer, Refreshed, name_of, rotated_from};
+use crate::plan::Catalog;
+use crate::problem::Problem;
 
-const LAST_LINE: &str = "its last record is unfinished, so that is held back";
-const NO_RECORD: &str = "it holds no whole record yet, so it is held back";
-const CUT_OFF: &str = "it may be cut off, so it is held back";
-const COPY: &str = "it begins like the file that it is named after, which may be being rotated, so it is held back";
+/// A file that may hold records to load.
+struct Pending {
+    source: Source<'static>,
+    known: Option<RecordedFile>,
+    is_outside: bool,
+    /// When it was last written or, if it has been held back behind another, when it was then.
+    arrived_ns: u64,
+    hold: Option<Hold>,
+    first_record: Option<Head>,
+    is_in_batch: bool,
+}
 
-/// The files that need no second look until they change or have settled.
+impl Pending {
+    fn is_due(&self) -> bool {
+        self.hold.is_none() && self.source.size() != Some(0)
+    }
+
+    /// Set if records that it holds now will load later.
+    fn delayed_since_ns(&self) -> Option<u64> {
+        let is_delayed = self.hold.as_ref().is_some_and(Hold::delays_records);
+        self.source.stamp().filter(|_| is_delayed).map(|(stamp, _)| stamp.modified_ns)
+    }
+}
+
+/// Among the files met so far, the time and the name of the oldest whose records are delayed.
 #[derive(Default)]
-pub struct HeldBack(HashMap<PathBuf, (Stamp, Option<&'static str>)>);
+struct Blocker(Option<(u64, String)>);
 
-impl HeldBack {
-    /// A followed file is often caught in the middle of a line, so there the warning waits for a round.
-    fn add(&mut self, source: &Source<'_>, why: &'static str, run: &Run<'_>) {
-        let (Some(path), Some((stamp, _))) = (source.path(), source.stamp()) else { return };
-        let unsaid = Some(why).filter(|_| run.context.settings.config.follow);
-        if unsaid.is_none() {
-            warn(source, why);
+impl Blocker {
+    fn meet(&mut self, file: &Pending) {
+        if let Some(since) = file.delayed_since_ns().filter(|since| self.0.as_ref().is_none_or(|(old, _)| since < old))
+        {
+            self.0 = Some((since, file.source.name.clone()));
         }
-        self.0.insert(path.to_owned(), (stamp, unsaid));
     }
 
-    /// Moves the source here from `before` if it is held back there and as it was.
-    fn carry_over(&mut self, before: &mut HeldBack, source: &Source<'_>) -> bool {
-        let Some((path, (stamp, unsaid))) = source.path().and_then(|path| before.0.remove_entry(path)) else {
-            return false;
-        };
-        let is_held = is_recent(source) && source.stamp().is_some_and(|(now, _)| now == stamp);
-        if is_held {
-            unsaid.into_iter().for_each(|why| warn(source, why));
-            self.0.insert(path, (stamp, None));
-        }
-        is_held
+    /// One that has been written to since `file` arrived does not block it, so busy logs never starve each other.
+    fn of(&self, file: &Pending) -> Option<&String> {
+        self.0.as_ref().filter(|(since, _)| *since <= file.arrived_ns).map(|(_, name)| name)
     }
 }
 
-fn warn(source: &Source<'_>, why: &str) {
-    warn!("{}: {why} until the file is complete, or has been unchanged for five minutes", printable(&source.name));
+/// The oldest first.
+pub struct Backlog {
+    files: Vec<Pending>,
+    /// The places of those that the survey chose, in the order of loading.
+    chosen: Vec<usize>,
 }
-
-/// The files that may hold records to load, the oldest first, each with its record if it has one.
-pub struct Backlog(Vec<(Source<'static>, Option<RecordedFile>)>);
 
 impl Backlog {
-    pub fn of(Refreshed { new, longer, copies }: Refreshed, held_back: &mut HeldBack, run: &Run<'_>) -> Backlog {
-        let mut before = std::mem::take(held_back);
-        for copy in &copies {
-            if !held_back.carry_over(&mut before, copy) {
-                held_back.add(copy, COPY, run);
-            }
-        }
-        let new = new.into_iter().filter(|source| source.size() != Some(0)).map(|mut source| {
-            source.let_grow(Head::of(&[]));
-            (source, None)
-        });
-        let longer = longer.into_iter().map(|file| (files::source_of(&file, true), Some(file)));
-        let mut files: Vec<_> =
-            new.chain(longer).filter(|(source, _)| !held_back.carry_over(&mut before, source)).collect();
-        // A rotated file was written before its successor, even within one tick of the clock.
-        let arrival = |(source, known): &(Source<'_>, Option<RecordedFile>)| {
-            (source.stamp().map(|(stamp, _)| stamp.modified_ns), known.is_none(), source.name.clone())
+    pub fn of(
+        Refreshed { new, longer }: Refreshed,
+        waiting: &[SeenFile],
+        held_back: &mut HeldBack,
+        run: &Run<'_>,
+    ) -> Backlog {
+        let queued = waiting.iter().enumerate().filter(|(_, file)| file.queued_ns.is_some());
+        let queued: HashMap<&OsStr, usize> = queued.map(|(at, file)| (file.path.as_path().as_os_str(), at)).collect();
+        let pending = |source: Source<'static>, known, is_outside, hold| {
+            let (stamp, inode) = source.stamp().expect("a feed has only files");
+            let seen = source.path().and_then(|path| queued.get(path.as_os_str())).map(|&at| &waiting[at]);
+            let queued_ns = seen.filter(|seen| seen.inode == inode).and_then(|seen| seen.queued_ns);
+            let arrived_ns = queued_ns.unwrap_or(stamp.modified_ns);
+            Pending { source, known, is_outside, arrived_ns, hold, first_record: None, is_in_batch: false }
         };
-        files.sort_by_cached_key(arrival);
-        Backlog(files)
+        let new = new.into_iter().map(|Newcomer { mut source, is_outside, doubt }| {
+            source.let_grow(Head::of(&[]));
+            pending(source, None, is_outside, doubt.map(Hold::of))
+        });
+        let longer = longer.into_iter().map(|file| {
+            let (source, is_outside) = (files::source_of(&file, true), file.is_outside);
+            pending(source, Some(file), is_outside, None)
+        });
+        let mut files = in_order_of_arrival(new.chain(longer).collect());
+
+        let (mut before, mut blocker) = (std::mem::take(held_back), Blocker::default());
+        for file in &mut files {
+            let lasts = |hold: &Hold| match hold {
+                Hold::CopyOf(_) | Hold::StartOf(_) => file.hold.is_some(),
+                Hold::Behind(_) => file.hold.is_none() && blocker.of(file).is_some(),
+                _ => file.hold.is_none(),
+            };
+            match held_back.carry_over(&mut before, &file.source, &lasts) {
+                None => file.hold.iter().for_each(|hold| held_back.add(&file.source, hold.clone(), run)),
+                carried => file.hold = carried,
+            }
+            blocker.meet(file);
+        }
+        Backlog { files, chosen: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.files.is_empty()
     }
 
-    /// The files that do hold whole records, and their records in the ledger.
-    pub fn survey<'r>(
-        self,
-        run: &Run<'r>,
-        table: &Target,
-        ledger: Option<&Ledger>,
+    /// Whether anything in it is worth a call to the server.
+    pub fn is_due(&self) -> bool {
+        self.files.iter().any(Pending::is_due)
+    }
+
+    pub fn catalog(&self) -> Catalog<'static> {
+        Catalog::new(self.files.iter().map(|file| file.source.clone()).collect())
+    }
+
+    /// Chooses the files that do hold whole records.
+    pub fn survey(
+        &mut self,
+        survey: &mut Survey<'_, '_>,
         held_back: &mut HeldBack,
-    ) -> Result<(Catalog<'static>, Vec<Option<RecordedFile>>, Surveyor), Problem> {
-        let (sources, mut known): (Vec<_>, Vec<_>) = self.0.into_iter().unzip();
-        let mut catalog = Catalog::new(sources);
-        let mut survey = Survey { run, table, surveyor: run.surveyor(table, &catalog), ledger };
-        let mut chosen = Vec::new();
-        for (place, known) in known.iter().enumerate() {
-            let (has_records, why_held) = survey.take_stock(&mut catalog, place, known.as_ref())?;
-            why_held.into_iter().for_each(|why| held_back.add(&catalog.sources[place], why, run));
-            chosen.extend(has_records.then_some(place));
+    ) -> Result<Catalog<'static>, Problem> {
+        let mut catalog = self.catalog();
+        let keeps_order = survey.run.keeps_order(survey.table);
+        let mut blocker = Blocker::default();
+        for (place, file) in self.files.iter_mut().enumerate() {
+            if file.is_due() {
+                file.hold = blocker.of(file).filter(|_| keeps_order).cloned().map(Hold::Behind);
+                if file.hold.is_none() {
+                    let stock = survey.take_stock(&mut catalog, place, file.known.as_ref())?;
+                    (file.hold, file.first_record) = (stock.hold, stock.first_record);
+                    self.chosen.extend(stock.has_records.then_some(place));
+                }
+                file.hold.iter().for_each(|hold| held_back.add(&file.source, hold.clone(), survey.run));
+            }
+            blocker.meet(file);
         }
-        let mut catalog = catalog.select(&chosen);
-        if let Some(order) = catalog.order_by_shape().filter(|_| !run.keeps_order(table)) {
-            chosen = order.iter().map(|&place| chosen[place]).collect();
+        let mut catalog = catalog.select(&self.chosen);
+        if let Some(order) = catalog.order_by_shape().filter(|_| !keeps_order) {
+            self.chosen = order.iter().map(|&place| self.chosen[place]).collect();
             catalog = catalog.select(&order);
         }
-        Ok((catalog, chosen.iter().map(|&place| known[place].take()).collect(), survey.surveyor))
+        Ok(catalog)
     }
-}
 
-struct Survey<'a, 'r> {
-    run: &'a Run<'r>,
-    table: &'a Target,
-    surveyor: Surveyor,
-    ledger: Option<&'a Ledger>,
-}
+    /// The ledger's record of the file at this place in the batch.
+    pub fn known(&self, place: usize) -> Option<RecordedFile> {
+        self.files[self.chosen[place]].known.clone()
+    }
 
-impl Survey<'_, '_> {
-    /// Gives the source its reading. Says whether it goes into the batch, and why some of it does not.
-    fn take_stock(
-        &mut self,
-        catalog: &mut Catalog<'static>,
-        place: usize,
-        known: Option<&RecordedFile>,
-    ) -> Result<(bool, Option<&'static str>), Problem> {
-        let (source, interrupt) = (catalog.sources[place].clone(), self.run.when_cancelled());
-        let decoding = self.run.context.settings.decoding;
-        let is_recent = is_recent(&source);
-        if is_recent && unfinished::is_cut_off(&source, decoding, &interrupt)? {
-            return Ok((false, Some(CUT_OFF)));
+    /// Adds what only a feed records about its files.
+    pub fn complete(&self, mut batch: NewBatch) -> NewBatch {
+        for (record, file) in batch.files.iter_mut().zip(self.chosen.iter().map(|&place| &self.files[place])) {
+            record.is_outside = file.is_outside;
+            let first_record = file.first_record.map(|head| (head.bytes, head.hash));
+            record.first_record = record.first_record.or(first_record.filter(|&first| Some(first) != record.head));
         }
-        match known.zip(self.ledger) {
-            Some((file, ledger)) => catalog.readings[place] = OnceLock::from(self.reading_of(file, &source, ledger)),
-            None if self.surveyor.survey_file(catalog, place, is_recent)? => {}
-            None => return Ok((false, Some(NO_RECORD))),
-        }
-        let reading = catalog.readings[place].get_mut().expect("set above");
-        if let Some((head, _)) = reading.beginning.filter(|_| !reading.streamed) {
-            catalog.sources[place].let_grow(head);
-        }
-        let shape = &reading.wired.shape;
-        if shape.parquet().is_some() {
-            return Ok((true, None));
-        }
-        if shape.is_whole() {
-            let is_held = is_recent && !unfinished::shows_its_end(shape);
-            return Ok((!is_held, is_held.then_some(CUT_OFF)));
-        }
-        let open = || {
-            Contents::open(&source, decoding, &interrupt)?
-                .ok_or_else(|| source.problem(Cause::Input, "it cannot be decoded"))
+        batch
+    }
+
+    /// The ledger has taken the chosen files.
+    pub fn note_batch(&mut self) {
+        self.chosen.iter().for_each(|&place| self.files[place].is_in_batch = true);
+    }
+
+    /// What the next look must know about the files that are in no batch.
+    pub fn waiting(&self) -> Vec<SeenFile> {
+        let seen = |file: &Pending| {
+            let queued_ns = matches!(file.hold, Some(Hold::Behind(_))).then_some(file.arrived_ns);
+            let is_copy = matches!(file.hold, Some(Hold::CopyOf(_)));
+            let is_waiting = !file.is_in_batch && (file.known.is_none() || queued_ns.is_some());
+            let seen = is_waiting.then(|| SeenFile::of(&file.source, file.is_outside))??;
+            Some(SeenFile { queued_ns, is_copy, ..seen })
         };
-        if let Some((file, ledger)) =
-            known.zip(self.ledger).filter(|(file, _)| file.has_records && file.start == file.loaded_end())
-        {
-            match unfinished::last_line(&mut open()?, file, shape).map_err(|error| source.unreadable(&error))? {
-                LastLine::WasWhole => {}
-                LastLine::GoesOn => return Ok((false, Some(LAST_LINE))),
-                LastLine::WentOn(rest) => return Err(unfinished::pass_over(&rest, file, ledger)),
-            }
-        }
-        // What a compressed file holds is known to be whole by now.
-        if is_recent && !unfinished::is_compressed(&source, decoding, &interrupt)? {
-            let from = known.map_or(reading.start, RecordedFile::loaded_end);
-            let end = unfinished::whole_records_end(&mut open()?, from, from == reading.start, shape);
-            reading.end = end.map_err(|error| source.unreadable(&error))?;
-            let has_holes = known.is_some_and(|file| file.loaded.len() > 1);
-            return Ok((reading.end != Some(from) || has_holes, reading.end.map(|_| LAST_LINE)));
-        }
-        Ok((true, None))
+        self.files.iter().filter_map(seen).collect()
     }
+}
 
-    /// How to read what was added to a file. If the table has other columns by now, the file is looked at afresh.
-    fn reading_of(&mut self, file: &RecordedFile, source: &Source<'static>, ledger: &Ledger) -> Reading {
-        let mut shape = ledger.history().shapes[file.shape].to_shape();
-        let columns = &self.table.table().columns;
-        if !columns.is_empty() && file.columns != Some(files::columns_hash(columns)) {
-            if file.columns.is_some() {
-                log::info!("the table's columns have changed since {} was last read", printable(&file.name));
-            }
-            // Without a header row, fields keep the columns that they fed, wherever those are now.
-            let is_by_place = matches!(&shape.syntax, Syntax::Text(text) if text.header.is_empty());
-            let alone = Catalog::new(vec![source.clone()]);
-            if !is_by_place && self.surveyor.survey_file(&alone, 0, true) == Ok(true) {
-                shape = alone.shape(0).clone();
-            } else if is_by_place && !shape.fields.is_empty() {
-                shape.columns.get_or_insert_with(|| {
-                    shape.fields.iter().map(|name| quote_name(name)).collect::<Vec<_>>().join(",")
-                });
-            }
-        }
-        Reading { end: None, ..files::reading_of(file, self.surveyor.wired_shape(shape)) }
+/// By time, but that a log's rotated files come before it, since copying and compressing give them later times.
+fn in_order_of_arrival(mut files: Vec<Pending>) -> Vec<Pending> {
+    fn name(file: &Pending) -> String {
+        file.source.path().map(name_of).unwrap_or_default().into_owned()
     }
+    // Within one tick of the clock, a known file was written before a new one.
+    files.sort_by_cached_key(|file| (file.arrived_ns, file.known.is_none(), file.source.name.clone()));
+
+    // The files of one log trade places among themselves. Those that were begun go first, as they were begun.
+    let mut by_log: Vec<(String, u64, usize)> = Vec::new();
+    for (place, file) in files.iter().enumerate() {
+        let rank = file.known.as_ref().map_or(u64::MAX - 1, |known| known.id);
+        by_log.push(rotated_from(&name(file)).map_or((name(file), u64::MAX, place), |log| (log, rank, place)));
+    }
+    let mut slots: Vec<_> = by_log.iter().map(|(log, _, place)| (log.clone(), 0, *place)).collect();
+    by_log.sort_unstable();
+    slots.sort_unstable();
+    let mut order = vec![0; files.len()];
+    slots.iter().zip(&by_log).for_each(|((.., slot), (.., place))| order[*slot] = *place);
+    let mut files: Vec<Option<Pending>> = files.into_iter().map(Some).collect();
+    order.into_iter().filter_map(|place| files[place].take()).collect()
 }

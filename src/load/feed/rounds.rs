@@ -4,14 +4,19 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::backlog::{Backlog, HeldBack};
+use super::absent;
+use super::backlog::Backlog;
+use super::held_back::HeldBack;
+use super::shapes::Shapes;
+use super::survey::Survey;
 use crate::input::Source;
-use crate::ledger::{History, Ledger};
+use crate::ledger::{History, Ledger, SeenFile};
 use crate::load::batch::{Opening, Run};
 use crate::load::check::rejects::Kept;
 use crate::load::conclusion::RunState;
 use crate::load::files::{self, Refreshed};
 use crate::load::target::Target;
+use crate::plan::Surveyor;
 use crate::problem::{Cause, Problem};
 use crate::server::Server;
 use crate::sync::Locked;
@@ -42,36 +47,48 @@ struct Feed<'a> {
     arguments: &'a [PathBuf],
     opening: Opening,
     held_back: HeldBack,
+    /// Until there is a ledger to hold them.
+    waiting: Vec<SeenFile>,
     step: Step,
     has_looked: bool,
     has_connected: bool,
 }
 
-/// Continues the ledger in `state`, or begins one at `opening` once there is something to load.
+/// Continues the ledger in `state`, or begins one at `opening` once there is a file to remember.
 pub fn feed(run: &Run<'_>, arguments: &[PathBuf], opening: Opening, state: &mut RunState<'_>) -> Result<(), Problem> {
     let config = &run.context.settings.config;
     match &state.ledger {
         Some(ledger) => {
             state.before = ledger.history().totals();
-            run.check_options(&ledger.history())?;
+            run.check_options(&ledger.history()).inspect_err(|_| state.findings.locked().has_own_remedy = true)?;
         }
         None if opening.is_on_disk() => {}
         None => return Err(Cause::Settings.says(no_disk().message)),
     }
     run.stop.drain_first(config.follow);
-    let held_back = HeldBack::default();
-    let mut feed =
-        Feed { run, arguments, opening, held_back, step: Step::Looking, has_looked: false, has_connected: false };
+    let (held_back, waiting) = Default::default();
+    let mut feed = Feed {
+        run,
+        arguments,
+        opening,
+        held_back,
+        waiting,
+        step: Step::Looking,
+        has_looked: false,
+        has_connected: false,
+    };
+    if config.follow {
+        // It may have been started before the program that writes its log.
+        check_arguments(arguments, state).unwrap_or_else(|problem| warn!("{problem}"));
+    }
     let (mut looks, mut outages, mut doubts) = (0, 0, 0);
     loop {
         let (began, is_last) = (Instant::now(), !config.follow || run.stop.is_ending());
         let problem = match feed.round(state) {
             Ok(()) => {
-                // If this fails, so does the next write.
-                let slack = if is_last { 0 } else { LEDGER_SLACK };
-                state.ledger.iter().filter_map(|ledger| ledger.compact(slack).err()).for_each(|why| warn!("{why}"));
+                compact(state, if is_last { 0 } else { LEDGER_SLACK });
                 if is_last {
-                    return Ok(());
+                    return if config.follow { Ok(()) } else { check_arguments(arguments, state) };
                 }
                 (looks, outages, doubts) = (0, 0, 0);
                 feed.wait(config.flush_every.saturating_sub(began.elapsed()));
@@ -98,6 +115,7 @@ pub fn feed(run: &Run<'_>, arguments: &[PathBuf], opening: Opening, state: &mut 
                 .min(config.flush_every.max(OUTAGE_PAUSE_MIN));
             warn!("{problem}; trying again in {pause:.0?}");
             outages += 1;
+            compact(state, LEDGER_SLACK);
             feed.wait(pause);
         } else {
             return Err(problem);
@@ -106,6 +124,16 @@ pub fn feed(run: &Run<'_>, arguments: &[PathBuf], opening: Opening, state: &mut 
         state.findings.locked().problems.clear();
         run.stop.go_on();
     }
+}
+
+/// If this fails, so does the next write.
+fn compact(state: &RunState<'_>, slack: usize) {
+    state.ledger.iter().filter_map(|ledger| ledger.compact(slack).err()).for_each(|why| warn!("{why}"));
+}
+
+fn check_arguments(arguments: &[PathBuf], state: &RunState<'_>) -> Result<(), Problem> {
+    let history = state.ledger.as_ref().map(Ledger::history);
+    absent::check_arguments(arguments, history.as_deref().unwrap_or(&History::default()))
 }
 
 fn no_disk() -> Problem {
@@ -126,13 +154,37 @@ impl Feed<'_> {
             let (server, table) = self.connect()?;
             self.step = Step::Settling;
             run.take_up(ledger, server)?;
+            Shapes::new(run, &table).drop_outdated_ranges(ledger)?;
             self.look(Some(ledger))?;
             self.step = Step::Loading;
             run.finish_batch(&table, state)?;
             self.list_files(state);
         }
-        let backlog = Backlog::of(self.look(state.ledger.as_ref())?, &mut self.held_back, run);
-        if backlog.is_empty() { Ok(()) } else { self.load(backlog, state) }
+        let refreshed = self.look(state.ledger.as_ref())?;
+        let were_waiting =
+            state.ledger.as_ref().map_or(self.waiting.clone(), |ledger| ledger.history().waiting.clone());
+        let mut backlog = Backlog::of(refreshed, &were_waiting, &mut self.held_back, run);
+        // Even an empty log needs a ledger, or it could be filled and rotated unnoticed.
+        let is_due = backlog.is_due() || (state.ledger.is_none() && !backlog.is_empty());
+        let begun = if is_due { self.begin_batch(&mut backlog, state) } else { Ok(None) };
+        let noted = self.note_waiting(backlog.waiting(), &were_waiting, state);
+        let Some((surveyor, table, kept)) = begun.and_then(|begun| noted.map(|()| begun))? else { return Ok(()) };
+        run.load(state, surveyor, None, &table, Some(kept))?;
+        self.list_files(state);
+        Ok(())
+    }
+
+    fn note_waiting(&mut self, files: Vec<SeenFile>, before: &[SeenFile], state: &RunState<'_>) -> Result<(), Problem> {
+        match &state.ledger {
+            Some(_) if files == before && self.waiting.is_empty() => {}
+            Some(ledger) => {
+                self.waiting.clear();
+                ledger.update_waiting(files)?;
+                absent::warn_of_gone(before, &ledger.history());
+            }
+            None => self.waiting = files,
+        }
+        Ok(())
     }
 
     fn look(&mut self, ledger: Option<&Ledger>) -> Result<Refreshed, Problem> {
@@ -143,7 +195,7 @@ impl Feed<'_> {
         }
         match ledger {
             Some(ledger) => self.run.refresh(ledger, found),
-            None => Ok(Refreshed { new: found, ..Refreshed::default() }),
+            None => files::first_look(&self.waiting, found, self.run.context.settings, &self.run.when_cancelled()),
         }
     }
 
@@ -152,38 +204,56 @@ impl Feed<'_> {
         self.run.connect().inspect(|_| self.has_connected = true)
     }
 
-    fn load(&mut self, backlog: Backlog, state: &mut RunState<'_>) -> Result<(), Problem> {
+    /// Puts the whole records of the backlog into the ledger as a batch. `None` if there are none.
+    fn begin_batch(
+        &mut self,
+        backlog: &mut Backlog,
+        state: &mut RunState<'_>,
+    ) -> Result<Option<(Surveyor, Target, Kept<'static>)>, Problem> {
         let run = self.run;
         let (server, table) = self.connect()?;
         state.ledger.iter().try_for_each(|ledger| run.take_up(ledger, server))?;
         self.step = Step::Looking;
-        let (catalog, known, surveyor) = backlog.survey(run, &table, state.ledger.as_ref(), &mut self.held_back)?;
-        if catalog.sources.is_empty() {
-            return Ok(());
+        let (shapes, surveyor) = (Shapes::new(run, &table), run.surveyor(&table, &backlog.catalog()));
+        let (ledger, findings) = (state.ledger.as_ref(), &state.findings);
+        let mut survey = Survey { run, table: &table, shapes: &shapes, surveyor, ledger, findings };
+        let (catalog, surveyor) = (backlog.survey(&mut survey, &mut self.held_back)?, survey.surveyor);
+        let is_empty = catalog.sources.is_empty();
+        if is_empty && state.ledger.is_some() {
+            return Ok(None);
         }
         self.step = Step::Loading;
         let sizes = run
             .sizes(server, &table, &catalog, &surveyor)?
             .with_fewer_ranges(run.context.settings.config.range_bytes_max);
-        let columns = Some(files::columns_hash(&table.table().columns));
-        let batch_after =
-            |history: &History| files::new_batch(&catalog, history, |place| known[place].clone(), sizes, columns);
-        let kept = match &state.ledger {
+        let batch_after = |history: &History| {
+            backlog.complete(files::new_batch(
+                &catalog,
+                history,
+                |place| backlog.known(place),
+                sizes,
+                Some(shapes.hash),
+            ))
+        };
+        match &state.ledger {
             Some(ledger) => {
                 let batch = batch_after(&ledger.history());
                 state.catalog = Some(catalog);
-                ledger.add_batch(batch).map(|()| Kept::All)?
+                ledger.add_batch(batch)?;
             }
             None => {
                 let batch = batch_after(&History::default());
                 state.catalog = Some(catalog);
                 run.begin_ledger(&mut self.opening, server, batch, state)?;
-                state.ledger.as_ref().filter(|ledger| ledger.is_on_disk()).ok_or_else(no_disk).map(|_| Kept::Nothing)?
             }
-        };
-        run.load(state, surveyor, None, &table, Some(kept))?;
-        self.list_files(state);
-        Ok(())
+        }
+        let ledger = state.ledger.as_ref().filter(|ledger| ledger.is_on_disk()).ok_or_else(no_disk)?;
+        backlog.note_batch();
+        if is_empty {
+            return ledger.finish().map(|()| None);
+        }
+        let kept = if ledger.history().earlier.next_range == 0 { Kept::Nothing } else { Kept::All };
+        Ok(Some((surveyor, table, kept)))
     }
 
     /// Following has no end, so its report names only the files of the last batch.

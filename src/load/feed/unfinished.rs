@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::format::{Json, Layout, RECORD_BYTES_MAX, Shape, Syntax};
-use crate::input::{Decoding, Interrupt, Source, Stream};
+use crate::input::{Decoding, Interrupt, Source};
 use crate::ledger::{Ledger, RecordedFile, RecordedPiece, Stretch};
 use crate::load::files::Contents;
 use crate::problem::{Cause, Problem, excerpt, printable};
@@ -12,17 +12,12 @@ const STEP_BYTES: u64 = 1 << 20;
 /// How these formats begin, and how far from its end a whole file repeats that.
 const MAGICS: [(&str, &[u8], u64); 2] = [("parquet", b"PAR1", 4), ("orc", b"ORC", 4)];
 
-pub fn is_compressed(source: &Source<'static>, decoding: Decoding, interrupt: &Interrupt) -> Result<bool, Problem> {
-    Ok(Stream::new(source.open(interrupt)?, decoding).is_ok_and(|stream| stream.codec.is_some()))
-}
-
 /// Whether a compressed or binary file lacks its end. A compressed one has to be decoded to tell.
 pub fn is_cut_off(source: &Source<'static>, decoding: Decoding, interrupt: &Interrupt) -> Result<bool, Problem> {
     let Some(mut contents) = Contents::open(source, decoding, interrupt)? else { return Ok(true) };
     let mut end = Vec::new();
     if contents.is_decoded() {
-        let is_cut_off =
-            is_compressed(source, decoding, interrupt)? && contents.append_to(&mut end, u64::MAX, 0).is_err();
+        let is_cut_off = contents.is_compressed && contents.append_to(&mut end, u64::MAX, 0).is_err();
         return if interrupt() { Err(Problem::cancelled()) } else { Ok(is_cut_off) };
     }
     // Text can begin with these letters too.

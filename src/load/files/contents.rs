@@ -11,6 +11,9 @@ const STEP_BYTES: u64 = 256 << 10;
 pub struct Contents<'a> {
     /// Its first bytes.
     pub head: Vec<u8>,
+    pub is_compressed: bool,
+    /// Only the server can decompress it, so it is read as it lies.
+    pub is_opaque: bool,
     reader: Reader,
     offset: u64,
     size: u64,
@@ -32,6 +35,7 @@ impl<'a> Contents<'a> {
         let (mut source, mut head) = (source.clone(), Vec::new());
         source.let_grow(Head::of(&[]));
         let stream = Stream::new(source.open(interrupt)?, decoding);
+        let codec = stream.as_ref().ok().and_then(|stream| stream.codec);
         let stream = stream.and_then(|mut stream| stream.append_to(&mut head, Head::BYTES_MAX).map(|_| stream));
         let reader = match (stream, source.path()) {
             (Ok(stream), _) if stream.is_decoded() => Some(Reader::Decoded(stream.unread(head.clone()))),
@@ -40,7 +44,9 @@ impl<'a> Contents<'a> {
         };
         // The name may have passed to another file since it was found.
         source.check_unchanged()?;
-        Ok(reader.map(|reader| Contents { head, reader, offset: 0, size: source.size().unwrap_or(0), interrupt }))
+        let (is_compressed, is_opaque) = (codec.is_some(), codec.is_some_and(|codec| !codec.is_decoded_here()));
+        let size = source.size().unwrap_or(0);
+        Ok(reader.map(|reader| Contents { head, is_compressed, is_opaque, reader, offset: 0, size, interrupt }))
     }
 
     pub fn is_decoded(&self) -> bool {

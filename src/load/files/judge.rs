@@ -17,6 +17,18 @@ pub struct Judge<'a> {
     pub decoding: Decoding,
     pub interrupt: &'a Interrupt,
     pub is_feed: bool,
+    pub has_filename_column: bool,
+}
+
+/// What speaks for a source being a known file, provided that it holds that file's bytes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kinship {
+    /// It is another file, whatever it holds.
+    None,
+    /// Nothing else does.
+    ByBytes,
+    /// Its name or its inode does.
+    Evident,
 }
 
 /// Recorded files that may have another name by now, by how they begin.
@@ -26,17 +38,19 @@ pub struct Sought<'a> {
 }
 
 impl<'a> Sought<'a> {
-    pub fn new(files: impl IntoIterator<Item = &'a RecordedFile>) -> Sought<'a> {
+    pub fn by(files: &[&'a RecordedFile], beginning: fn(&RecordedFile) -> Option<Head>) -> Sought<'a> {
         let mut by_head: HashMap<Head, Vec<&RecordedFile>> = HashMap::new();
-        for (head, file) in files.into_iter().filter_map(|file| Some((head_of(file)?, file))) {
+        for (head, &file) in files.iter().filter_map(|file| Some((beginning(file)?, file))) {
             by_head.entry(head).or_default().push(file);
         }
         Sought { lengths: by_head.keys().map(|head| head.bytes).collect(), by_head }
     }
-}
 
-pub fn has_same_name(source: &Source<'_>, file: &RecordedFile) -> bool {
-    source.path().and_then(Path::file_name) == file.path.as_path().file_name()
+    /// Those that begin as `start` does.
+    pub fn beginning(&self, start: &[u8]) -> Vec<&'a RecordedFile> {
+        let heads = self.lengths.iter().filter_map(|&length| start.get(..length as usize)).map(Head::of);
+        heads.filter_map(|head| self.by_head.get(&head)).flatten().copied().collect()
+    }
 }
 
 impl Judge<'_> {
@@ -44,20 +58,19 @@ impl Judge<'_> {
         Contents::open(source, self.decoding, self.interrupt)
     }
 
-    /// Which of the sought files that `may_be` allows `source` is, as its record should be now.
+    /// Which of the sought files `source` is, as its record should be now.
     pub fn identify(
         &self,
         source: &Source<'static>,
         sought: &Sought<'_>,
-        may_be: impl Fn(&RecordedFile) -> bool,
+        kinship: &dyn Fn(&RecordedFile) -> Kinship,
     ) -> Result<Option<RecordedFile>, Problem> {
         if sought.by_head.is_empty() || source.path().is_none() {
             return Ok(None);
         }
         let Some(mut contents) = self.open(source)? else { return Ok(None) };
-        let heads = sought.lengths.iter().filter_map(|&length| contents.head.get(..length as usize)).map(Head::of);
-        let alike = heads.filter_map(|head| sought.by_head.get(&head)).flatten();
-        let mut candidates: Vec<&RecordedFile> = alike.copied().filter(|file| may_be(file)).collect();
+        let mut candidates = sought.beginning(&contents.head);
+        candidates.retain(|file| kinship(file) != Kinship::None);
         // Thousands of files can begin with one long header. One pass over their last blocks sifts them.
         candidates.sort_by_key(|file| file.last_block.map(|block| block.0));
         let mut crcs = HashMap::new();
@@ -71,12 +84,23 @@ impl Judge<'_> {
         if (self.interrupt)() {
             return Err(Problem::cancelled());
         }
-        candidates.sort_by_key(|file| Reverse((file.loaded_end(), has_same_name(source, file))));
+        let has_same_name =
+            |file: &RecordedFile| source.path().and_then(Path::file_name) == file.path.as_path().file_name();
+        candidates.sort_by_key(|file| Reverse((kinship(file), file.loaded_end(), has_same_name(file))));
         candidates.into_iter().find_map(|file| self.judge(file, source).transpose()).transpose()
     }
 
     pub fn has_records(&self, file: &RecordedFile) -> bool {
         file.has_records || self.pieces.get(&file.id).is_some_and(|pieces| !pieces.is_empty())
+    }
+
+    pub fn loaded_files(&self) -> Vec<&RecordedFile> {
+        self.history.files.values().filter(|file| self.has_records(file)).collect()
+    }
+
+    /// Whether a file that was loaded to its end holds more `now`.
+    pub fn has_grown(&self, was: &RecordedFile, now: &RecordedFile) -> bool {
+        now.end.is_some() && was.end.is_none() && !self.pieces.contains_key(&was.id)
     }
 
     /// The file's record as it should be now, if `source` holds all that was loaded from it.
@@ -120,6 +144,7 @@ impl Judge<'_> {
             access,
             end: if self.is_feed || stamp.size != file.size { has_more.then_some(0) } else { file.end },
             head: Some((head.bytes, head.hash)),
+            first_record: file.first_record.or(file.head.filter(|&old| old.0 < head.bytes && sent.has_records)),
             gone_since: None,
             ..file.clone()
         }))

@@ -2,11 +2,16 @@
 
 mod contents;
 mod judge;
+mod kinship;
+mod names;
+mod neighbours;
+mod newcomers;
 mod recognise;
 mod record;
 mod refresh;
 
 pub use contents::Contents;
-pub use recognise::is_recent;
-pub use record::{catalog_of, columns_hash, earlier_cuts, identity, is_covered, new_batch, reading_of, source_of};
-pub use refresh::{Refreshed, cannot_continue, is_just, refresh};
+pub use names::{is_named_after, name_of, rotated_from, stem_of};
+pub use newcomers::{Doubt, Newcomer};
+pub use record::{catalog_of, earlier_cuts, identity, is_covered, is_recent, new_batch, reading_of, source_of};
+pub use refresh::{Refreshed, cannot_continue, first_look, is_just, may_arrive, refresh};

@@ -5,27 +5,19 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
-use std::fs;
+use std::iter;
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
 
-use super::judge::{Judge, Sought, has_same_name};
-use super::record::{head_of, stamp_of};
+use super::judge::{Judge, Kinship, Sought};
+use super::kinship::{OldName, kinship};
+use super::names::is_backup;
+use super::neighbours::{is_rotation_of, neighbours};
+use super::newcomers::{Doubt, Newcomer, Sorter};
+use super::record::{head_of, source_at, source_of, stamp_of};
 use crate::input::Source;
-use crate::ledger::RecordedFile;
-use crate::problem::{Problem, printable};
+use crate::ledger::{RecordedFile, SeenFile};
+use crate::problem::{Cause, Problem, printable};
 use crate::warnings::warn;
-
-/// What rotation makes of a file is no older than it, but for what compressors and file systems round off.
-const TIME_SLACK_NS: u64 = 60_000_000_000;
-/// A file that has been unchanged for this long is taken to be complete.
-const SETTLES_IN: Duration = Duration::from_secs(5 * 60);
-
-/// Whether something may still be writing it. A file server's clock may be ahead of ours.
-pub fn is_recent(source: &Source<'_>) -> bool {
-    let Some((stamp, _)) = source.stamp() else { return false };
-    UNIX_EPOCH.elapsed().unwrap_or_default().abs_diff(Duration::from_nanos(stamp.modified_ns)) < SETTLES_IN
-}
 
 #[derive(Default)]
 pub struct Recognised {
@@ -35,153 +27,255 @@ pub struct Recognised {
     pub missing: Vec<(u64, Option<Source<'static>>)>,
     /// Files that are still there, but no longer among the sources.
     pub unlisted: HashSet<u64>,
-    pub new: Vec<Source<'static>>,
-    /// New files that may be a known one in the middle of its rotation.
-    pub copies: Vec<Source<'static>>,
+    pub new: Vec<Newcomer>,
 }
 
-/// The sources, by path, and the id of the recorded file that each is.
-struct Found<'a> {
+struct Recogniser<'a> {
+    judge: &'a Judge<'a>,
     sources: &'a [Source<'static>],
+    /// Of the sources, by path.
     places: HashMap<&'a OsStr, usize>,
+    /// For each source, the id of the recorded file that it is.
     owners: Vec<Option<u64>>,
-}
-
-impl Found<'_> {
-    fn place_of(&self, file: &RecordedFile) -> Option<usize> {
-        self.places.get(file.path.as_path().as_os_str()).copied()
-    }
+    /// The files that were under their names last time, and are not now.
+    lost: Vec<&'a RecordedFile>,
+    /// The ids of those found under another name.
+    moved: HashSet<u64>,
+    /// The places of the sources that an earlier look found to be copies.
+    copies: HashSet<u64>,
+    result: Recognised,
 }
 
 pub fn recognise(judge: &Judge<'_>, sources: &[Source<'static>]) -> Result<Recognised, Problem> {
     let mut places = HashMap::with_capacity(sources.len());
     places.extend(sources.iter().enumerate().filter_map(|(place, source)| Some((source.path()?.as_os_str(), place))));
-    let (mut found, mut result) = (Found { sources, places, owners: vec![None; sources.len()] }, Recognised::default());
+    let place_if_as_seen = |file: &SeenFile| {
+        places
+            .get(file.path.as_path().as_os_str())
+            .filter(|&&place| file.is(&sources[place]))
+            .map(|&place| place as u64)
+    };
+    let copies = judge.history.waiting.iter().filter(|file| file.is_copy).filter_map(place_if_as_seen).collect();
+    let (owners, (lost, moved, result)) = (vec![None; sources.len()], Default::default());
+    let mut recogniser = Recogniser { judge, sources, places, owners, lost, moved, copies, result };
 
-    // First each file under its own name.
-    let (mut sought, mut lost) = (Vec::new(), Vec::new());
-    for file in judge.history.files.values() {
-        let place = found.place_of(file).filter(|&place| found.owners[place].is_none());
-        let unlisted =
-            (place.is_none() && file.gone_since.is_none()).then(|| source_at(file.path.as_path(), &file.name));
-        let source = place.map(|place| &sources[place]).or(unlisted.as_ref().and_then(Option::as_ref));
-        let is_there = source.map_or(Ok(false), |source| is_at(judge, file, source, &mut result))?;
-        match (is_there, place) {
-            (true, Some(place)) => {
-                found.owners[place] = Some(file.id);
+    let absent = recogniser.find_under_own_names()?;
+    let unowned: Vec<usize> = (0..sources.len()).filter(|&place| recogniser.owners[place].is_none()).collect();
+    let sought = Sought::by(if unowned.is_empty() { &[] } else { &absent }, head_of);
+    // A mere copy or lookalike counts only if the file itself is not found.
+    let alike = recogniser.find_among_sources(&unowned, &sought, Kinship::Evident)?;
+    let outside = if judge.is_feed { recogniser.find_among_neighbours()? } else { Vec::new() };
+    recogniser.find_among_sources(&alike, &sought, Kinship::ByBytes)?;
+    recogniser.list_missing();
+    recogniser.list_new(&absent, &outside)?;
+    Ok(recogniser.result)
+}
+
+impl<'a> Recogniser<'a> {
+    fn place_of(&self, path: &Path) -> Option<usize> {
+        self.places.get(path.as_os_str()).copied()
+    }
+
+    /// Returns the files that are not among the sources under their names.
+    fn find_under_own_names(&mut self) -> Result<Vec<&'a RecordedFile>, Problem> {
+        let (mut absent, sources) = (Vec::new(), self.sources);
+        for file in self.judge.history.files.values() {
+            let place = self.place_of(file.path.as_path()).filter(|&place| self.owners[place].is_none());
+            let unlisted =
+                (place.is_none() && file.gone_since.is_none()).then(|| source_at(file.path.as_path(), &file.name));
+            let source = place.map(|place| &sources[place]).or(unlisted.as_ref().and_then(Option::as_ref));
+            match (source.map_or(Ok(false), |source| self.is_at(file, source))?, place) {
+                (true, Some(place)) => {
+                    self.owners[place] = Some(file.id);
+                    continue;
+                }
+                (true, None) => drop(self.result.unlisted.insert(file.id)),
+                (false, _) => self.lost.extend(file.gone_since.is_none().then_some(file)),
+            }
+            absent.push(file);
+        }
+        Ok(absent)
+    }
+
+    /// Whether the file under its recorded name is still that file.
+    fn is_at(&mut self, file: &RecordedFile, source: &Source<'static>) -> Result<bool, Problem> {
+        let Some((stamp, inode)) = source.stamp() else { return Ok(false) };
+        let is_intact = stamp == stamp_of(file) && file.inode.is_none_or(|known| known == inode);
+        let changed = match file.gone_since {
+            None if is_intact => return Ok(true),
+            Some(_) if is_intact => Some(RecordedFile { gone_since: None, ..file.clone() }),
+            Some(_) => None,
+            None => self.judge.judge(file, source)?,
+        };
+        Ok(changed.map(|changed| self.result.changed.insert(file.id, changed)).is_some())
+    }
+
+    fn kinship(&self, file: &RecordedFile, source: &Source<'_>) -> Kinship {
+        let old_name = match () {
+            () if self.moved.contains(&file.id) => return Kinship::None,
+            () if self.result.unlisted.contains(&file.id) => OldName::Itself,
+            () if file.gone_since.is_none() && self.place_of(file.path.as_path()).is_some() => OldName::Successor,
+            () => OldName::Nothing,
+        };
+        kinship(self.judge, file, old_name, source)
+    }
+
+    /// Returns the places of the sources that hold a file's bytes, but have less of a claim than is `needed`.
+    fn find_among_sources(
+        &mut self,
+        places: &[usize],
+        sought: &Sought<'_>,
+        needed: Kinship,
+    ) -> Result<Vec<usize>, Problem> {
+        let (mut alike, sources) = (Vec::new(), self.sources);
+        for &place in places {
+            let source = &sources[place];
+            let Some(now) = self.judge.identify(source, sought, &|file| self.kinship(file, source))? else { continue };
+            let was = &self.judge.history.files[&now.id];
+            let kinship = self.kinship(was, source);
+            if kinship < needed || (needed == Kinship::Evident && self.copies.contains(&(place as u64))) {
+                alike.push(place);
                 continue;
             }
-            (true, None) => drop(result.unlisted.insert(file.id)),
-            (false, _) => lost.extend(file.gone_since.is_none().then_some(file)),
+            if kinship == Kinship::ByBytes && self.judge.has_grown(was, &now) {
+                if was.gone_since.is_some() {
+                    continue;
+                }
+                return Err(may_continue(source, was));
+            }
+            let is_delivered_again = was.gone_since.is_some() && stamp_of(was) != stamp_of(&now);
+            if self.judge.is_feed && self.judge.has_records(was) && (kinship == Kinship::ByBytes || is_delivered_again)
+            {
+                let (name, old_name) = (printable(&source.name), printable(&was.name));
+                warn!("{name} holds the records that were loaded from {old_name}, so those are not loaded again");
+            }
+            self.owners[place] = Some(now.id);
+            self.result.unlisted.remove(&now.id);
+            self.note_move(now, false);
         }
-        sought.push(file);
+        Ok(alike)
     }
 
-    // Then the others, under the names that are left.
-    let mut moved = HashSet::new();
-    if found.owners.contains(&None) {
-        let sought = Sought::new(sought);
-        for (source, owner) in sources.iter().zip(&mut found.owners).filter(|(_, owner)| owner.is_none()) {
-            // A copy of a file that is still there is another file, unless it stands in for it.
-            let may_be = |file: &RecordedFile| {
-                !moved.contains(&file.id) && (has_same_name(source, file) || !result.unlisted.contains(&file.id))
-            };
-            if let Some(file) = judge.identify(source, &sought, may_be)? {
-                *owner = Some(file.id);
-                moved.insert(file.id);
-                result.unlisted.remove(&file.id);
-                result.changed.insert(file.id, RecordedFile { is_outside: false, ..file });
-            }
-        }
+    fn note_move(&mut self, file: RecordedFile, is_outside: bool) {
+        self.moved.insert(file.id);
+        self.result.changed.insert(file.id, RecordedFile { is_outside, ..file });
     }
-    if judge.is_feed {
-        let rotated: Vec<_> =
-            lost.iter().copied().filter(|file| !moved.contains(&file.id) && judge.has_records(file)).collect();
-        let neighbours = neighbours(judge, &rotated, &found, &result);
-        let sought = Sought::new(rotated);
+
+    /// Follows files that rotation took out of the sources. Returns those of which nothing is loaded yet.
+    fn find_among_neighbours(&mut self) -> Result<Vec<Source<'static>>, Problem> {
+        let (judge, history) = (self.judge, self.judge.history);
+        let may_have_rotated = |file: &&SeenFile| match self.place_of(file.path.as_path()) {
+            Some(place) => !file.is(&self.sources[place]),
+            None => file.is_outside || !file.path.as_path().exists(),
+        };
+        let mut seen: Vec<SeenFile> =
+            history.waiting.iter().filter(|file| !file.is_copy).filter(may_have_rotated).cloned().collect();
+        let waiting = seen.len();
+        seen.extend(self.lost.iter().filter_map(|file| SeenFile::of(&source_of(file, false), file.is_outside)));
+        if seen.is_empty() {
+            return Ok(Vec::new());
+        }
+        let known: HashSet<&Path> = self.result.unlisted.iter().map(|id| history.files[id].path.as_path()).collect();
+        let neighbours = neighbours(&seen, &|path| self.place_of(path).is_some() || known.contains(path));
+
+        let rotated: Vec<_> = self.lost.iter().copied().filter(|file| judge.has_records(file)).collect();
+        let (sought, mut unknown) = (Sought::by(&rotated, head_of), Vec::new());
         for source in neighbours {
-            if let Some(file) = judge.identify(&source, &sought, |file| !moved.contains(&file.id))? {
-                moved.insert(file.id);
-                result.changed.insert(file.id, RecordedFile { is_outside: true, ..file });
+            let kinship =
+                |file: &RecordedFile| if self.moved.contains(&file.id) { Kinship::None } else { Kinship::Evident };
+            match judge.identify(&source, &sought, &kinship)? {
+                Some(file) => self.note_move(file, true),
+                None => unknown.push(source),
+            }
+        }
+        // A file that was merely removed says nothing about those beside it.
+        let lost = self.lost.iter().map(|file| (!judge.has_records(file), self.moved.contains(&file.id)));
+        let states = seen.iter().zip(iter::repeat_n((true, false), waiting).chain(lost));
+        let logs: Vec<_> = states.filter(|(_, (is_unloaded, is_moved))| *is_unloaded || *is_moved).collect();
+        unknown.retain(|source| logs.iter().any(|(log, (is_unloaded, _))| is_rotation_of(source, log, *is_unloaded)));
+        // Rotation may have left a second copy of a loaded file.
+        let loaded = if unknown.is_empty() { Vec::new() } else { judge.loaded_files() };
+        let (loaded, mut outside) = (Sought::by(&loaded, head_of), Vec::new());
+        for source in unknown {
+            if judge.identify(&source, &loaded, &|_| Kinship::Evident)?.is_none() {
+                outside.push(source);
+            }
+        }
+        Ok(outside)
+    }
+
+    fn list_missing(&mut self) {
+        for file in &self.lost {
+            let place = self.place_of(file.path.as_path());
+            let successor =
+                place.filter(|&place| self.owners[place].is_none()).map(|place| self.sources[place].clone());
+            let moved = self.result.changed.get(&file.id).filter(|_| self.moved.contains(&file.id));
+            // One that left a backup behind was edited, not rotated.
+            match moved.filter(|now| successor.is_none() || !is_backup(now.path.as_path())) {
+                Some(now) => place.into_iter().for_each(|place| warn_if_truncated(file, &self.sources[place], now)),
+                None => self.result.missing.push((file.id, successor)),
             }
         }
     }
 
-    for file in lost {
-        let holder = found.place_of(file);
-        if !moved.contains(&file.id) {
-            let holder = holder.filter(|&place| found.owners[place].is_none());
-            result.missing.push((file.id, holder.map(|place| sources[place].clone())));
-        } else if let Some(place) = holder {
-            warn_if_truncated(file, &sources[place], &result.changed[&file.id]);
+    fn list_new(&mut self, absent: &[&RecordedFile], outside: &[Source<'static>]) -> Result<(), Problem> {
+        if outside.is_empty() && !self.owners.contains(&None) {
+            return Ok(());
         }
-    }
-    if found.owners.contains(&None) {
-        sort_out_new(judge, &found, &mut result)?;
-    }
-    Ok(result)
-}
+        let (judge, history) = (self.judge, self.judge.history);
+        let with_owner = |has_one: bool| {
+            let sources = self.sources.iter().zip(&self.owners);
+            sources.filter(move |(_, owner)| owner.is_some() == has_one).map(|(source, _)| source)
+        };
+        let by_inode: HashMap<u64, &Source<'_>> =
+            with_owner(true).filter_map(|source| Some((source.stamp()?.1, source))).collect();
 
-/// Whether the file under its recorded name is still that file.
-fn is_at(
-    judge: &Judge<'_>,
-    file: &RecordedFile,
-    source: &Source<'static>,
-    result: &mut Recognised,
-) -> Result<bool, Problem> {
-    let Some((stamp, inode)) = source.stamp() else { return Ok(false) };
-    let is_intact = stamp == stamp_of(file) && file.inode.is_none_or(|known| known == inode);
-    let changed = match file.gone_since {
-        None if is_intact => return Ok(true),
-        Some(_) if is_intact => Some(RecordedFile { gone_since: None, ..file.clone() }),
-        Some(_) => None,
-        None => judge.judge(file, source)?,
-    };
-    Ok(changed.map(|changed| result.changed.insert(file.id, changed)).is_some())
-}
-
-/// What rotation may have made of these files outside the sources, such as `app.log.1` or `app-0104.log.gz`.
-fn neighbours(
-    judge: &Judge<'_>,
-    files: &[&RecordedFile],
-    found: &Found<'_>,
-    result: &Recognised,
-) -> Vec<Source<'static>> {
-    // By directory, each name up to its first dot, and the file that has it.
-    let mut stems: HashMap<&Path, HashMap<&[u8], &RecordedFile>> = HashMap::new();
-    for file in files {
-        let path = file.path.as_path();
-        let mut parts = path.file_name().unwrap_or_default().as_encoded_bytes().split(|&byte| byte == b'.');
-        stems
-            .entry(path.parent().unwrap_or(path))
-            .or_default()
-            .insert(parts.find(|part| !part.is_empty()).unwrap_or_default(), file);
-    }
-    let Some(oldest_ns) = files.iter().map(|file| file.modified_ns.saturating_sub(TIME_SLACK_NS)).min() else {
-        return Vec::new();
-    };
-    let known: HashSet<&Path> = result.unlisted.iter().map(|id| judge.history.files[id].path.as_path()).collect();
-    let mut neighbours = Vec::new();
-    for (directory, stems) in stems {
-        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-            let (name, path) = (entry.file_name(), entry.path());
-            if found.places.contains_key(path.as_os_str()) || known.contains(path.as_path()) {
-                continue;
+        let is_there = |file: &RecordedFile| self.moved.contains(&file.id) || self.result.unlisted.contains(&file.id);
+        let (there, gone): (Vec<&RecordedFile>, Vec<_>) =
+            absent.iter().filter(|file| judge.has_records(file)).partition(|file| is_there(file));
+        let now = |file: &&RecordedFile| source_of(self.result.changed.get(&file.id).unwrap_or(file), true);
+        let others: Vec<Source<'static>> = there.iter().map(now).chain(outside.iter().cloned()).collect();
+        let mut other_places: HashMap<&OsStr, usize> = HashMap::new();
+        other_places
+            .extend(others.iter().enumerate().filter_map(|(at, source)| Some((source.path()?.as_os_str(), at))));
+        let file_at = |path: &Path| match self.place_of(path) {
+            Some(at) => {
+                Some((&self.sources[at], self.owners[at].is_some_and(|id| judge.has_records(&history.files[&id]))))
             }
-            let Some(file) = (1..=name.len()).find_map(|length| stems.get(&name.as_encoded_bytes()[..length])) else {
-                continue;
-            };
-            let source = source_at(&path, &Path::new(&file.name).with_file_name(&name).to_string_lossy());
-            // One that may not be read is none of ours.
-            let may_be_ours = |source: &Source<'_>| {
-                source.stamp().is_some_and(|(stamp, _)| stamp.modified_ns >= oldest_ns) && fs::File::open(&path).is_ok()
-            };
-            neighbours.extend(source.filter(may_be_ours));
+            None => other_places.get(path.as_os_str()).map(|&at| (&others[at], at < there.len())),
+        };
+        let (sorter, mut new) = (Sorter::new(judge, &file_at, &gone), Vec::new());
+
+        for source in with_owner(false) {
+            // A file that was renamed during the search can have been seen under both names.
+            let twin = source.stamp().filter(|(_, inode)| *inode != 0).and_then(|(_, inode)| by_inode.get(&inode));
+            twin.map_or(Ok(()), |twin| twin.check_unchanged())?;
+            let place = source.path().and_then(|path| self.place_of(path));
+            let was_copy = place.is_some_and(|place| self.copies.contains(&(place as u64)));
+            let doubt = if judge.is_feed { sorter.doubt(source, was_copy)? } else { None };
+            new.push(Newcomer { source: source.clone(), is_outside: false, doubt });
         }
+        for source in outside {
+            // The user did not ask for it, so a copy is no fault of theirs.
+            match sorter.doubt(source, false) {
+                Ok(Some(Doubt::CopyOf(_))) => {}
+                Ok(doubt) => new.push(Newcomer { source: source.clone(), is_outside: true, doubt }),
+                Err(problem) if problem.cause == Cause::Ledger => {}
+                Err(problem) => return Err(problem),
+            }
+        }
+        self.result.new = new;
+        Ok(())
     }
-    // A plain file comes before the compressed one that is just being made of it.
-    Source::sort_by_name(&mut neighbours);
-    neighbours
+}
+
+fn may_continue(source: &Source<'_>, file: &RecordedFile) -> Problem {
+    let what = format!(
+        "it begins with all that was loaded from {}, which has just gone, so it may be that file or a new one; \
+         give it that name to load only the rest, or move it away for one run to load all of it",
+        printable(&file.name)
+    );
+    source.problem(Cause::Ledger, what)
 }
 
 fn warn_if_truncated(file: &RecordedFile, holder: &Source<'_>, copy: &RecordedFile) {
@@ -193,40 +287,4 @@ fn warn_if_truncated(file: &RecordedFile, holder: &Source<'_>, copy: &RecordedFi
             printable(&copy.name)
         );
     }
-}
-
-fn sort_out_new(judge: &Judge<'_>, found: &Found<'_>, result: &mut Recognised) -> Result<(), Problem> {
-    let with_owner = |has_one: bool| {
-        found
-            .sources
-            .iter()
-            .zip(&found.owners)
-            .filter(move |(_, owner)| owner.is_some() == has_one)
-            .map(|(source, _)| source)
-    };
-    let by_inode: HashMap<u64, &Source<'_>> =
-        with_owner(true).filter_map(|source| Some((source.stamp()?.1, source))).collect();
-    for source in with_owner(false) {
-        // A file that was renamed during the search can have been seen under both names.
-        let twin = source.stamp().filter(|(_, inode)| *inode != 0).and_then(|(_, inode)| by_inode.get(&inode));
-        twin.map_or(Ok(()), |twin| twin.check_unchanged())?;
-
-        let path =
-            source.path().and_then(Path::to_str).filter(|_| judge.is_feed && is_recent(source)).unwrap_or_default();
-        let owner_of = |path: &str| found.owners[*found.places.get(OsStr::new(path))?];
-        let original = path.rmatch_indices(['.', '-', '_']).find_map(|(at, _)| owner_of(&path[..at]));
-        let is_copy =
-            match original.map(|id| &judge.history.files[&id]).filter(|file| judge.has_records(file)).and_then(head_of)
-            {
-                Some(head) => judge.open(source)?.is_some_and(|copy| head.begins(&copy.head)),
-                None => false,
-            };
-        if is_copy { &mut result.copies } else { &mut result.new }.push(source.clone());
-    }
-    Ok(())
-}
-
-fn source_at(path: &Path, name: &str) -> Option<Source<'static>> {
-    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some(Source::file(name.to_owned(), path.to_owned(), &metadata))
 }

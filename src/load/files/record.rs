@@ -1,14 +1,18 @@
 //! Turning sources into the ledger's records of them, and back.
 
 use std::collections::HashMap;
-use std::path::{self, PathBuf};
+use std::fs::{self, Metadata};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use crate::input::{Head, Origin, Source, Stamp, inode};
 use crate::ledger::{Access, History, Identity, NewBatch, RecordedFile, RecordedPiece, RecordedShape, Stretch};
 use crate::load::context::Context;
 use crate::plan::{Catalog, Cut, Earlier, Reading, Sizes, WiredShape};
-use crate::schema::Column;
+
+/// A file that has been unchanged for this long is taken to be complete.
+const SETTLES_IN: Duration = Duration::from_secs(5 * 60);
 
 pub fn identity<'a>(context: Context<'a>, arguments: &[PathBuf]) -> Identity<'a> {
     let config = &context.settings.config;
@@ -25,10 +29,6 @@ pub fn identity<'a>(context: Context<'a>, arguments: &[PathBuf]) -> Identity<'a>
         arguments,
         endpoints: context.pool.cluster.urls(),
     }
-}
-
-pub fn columns_hash(columns: &[Column]) -> u32 {
-    crc32fast::hash(columns.iter().flat_map(|column| [&column.name, "\0"]).collect::<String>().as_bytes())
 }
 
 /// The catalog's files, which have been surveyed. `known` gives the record of one that has been in a batch before.
@@ -72,6 +72,7 @@ pub fn new_batch(
                 start: reading.start,
                 end: None,
                 head: reading.beginning.map(|(head, _)| (head.bytes, head.hash)),
+                first_record: None,
                 loaded: vec![Stretch(0, reading.start, reading.beginning.map(|(_, crc)| crc))],
                 last_block: None,
                 footer: reading.footer.map(|footer| Stretch(footer.start, footer.end, Some(footer.crc))),
@@ -91,6 +92,34 @@ pub fn head_of(file: &RecordedFile) -> Option<Head> {
 
 pub fn stamp_of(file: &RecordedFile) -> Stamp {
     Stamp { size: file.size, modified_ns: file.modified_ns }
+}
+
+pub fn source_at(path: &Path, name: &str) -> Option<Source<'static>> {
+    let metadata = fs::metadata(path).ok().filter(Metadata::is_file)?;
+    Some(Source::file(name.to_owned(), path.to_owned(), &metadata))
+}
+
+/// Whether something may still be writing it.
+pub fn is_recent(source: &Source<'_>) -> bool {
+    let (Some(path), Some((stamp, _))) = (source.path(), source.stamp()) else { return false };
+    let (now, mut written) = (UNIX_EPOCH.elapsed().unwrap_or_default(), Duration::from_nanos(stamp.modified_ns));
+    // A time in the future was copied from elsewhere, or comes from a file server whose clock is ahead.
+    if written > now {
+        written = last_change(path).unwrap_or(written);
+    }
+    now.saturating_sub(written) < SETTLES_IN
+}
+
+/// By the file system's own clock, which no program can set.
+#[cfg(unix)]
+fn last_change(path: &Path) -> Option<Duration> {
+    let seconds = std::os::unix::fs::MetadataExt::ctime(&path.metadata().ok()?);
+    Some(Duration::from_secs(seconds.try_into().ok()?))
+}
+
+#[cfg(not(unix))]
+fn last_change(_: &Path) -> Option<Duration> {
+    None
 }
 
 /// The file as it was when it was last seen.

@@ -1,13 +1,17 @@
 //! Bringing a ledger's files up to date with the disk, or refusing to go on with them.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::time::Duration;
 
 use super::judge::Judge;
+use super::names::is_named_after;
+use super::newcomers::Newcomer;
 use super::recognise::{Recognised, recognise};
 use super::record::{is_covered, stamp_of};
-use crate::input::{Decoding, Interrupt, Source};
-use crate::ledger::{History, Ledger, Moment, RangeState, RecordedFile, RecordedPiece};
+use crate::input::{Interrupt, Source};
+use crate::ledger::{History, Known, Ledger, Moment, RangeState, RecordedFile, RecordedPiece, SeenFile};
+use crate::load::settings::Settings;
 use crate::plan::Span;
 use crate::problem::{Cause, Problem, printable};
 use crate::warnings::warn;
@@ -18,11 +22,9 @@ const ARRIVES_WITHIN: Duration = Duration::from_secs(10 * 60);
 /// What the sources hold beyond the ledger's batches.
 #[derive(Default)]
 pub struct Refreshed {
-    pub new: Vec<Source<'static>>,
+    pub new: Vec<Newcomer>,
     /// Known files that may hold more records.
     pub longer: Vec<RecordedFile>,
-    /// New files that may be a known one in the middle of its rotation.
-    pub copies: Vec<Source<'static>>,
 }
 
 pub fn cannot_continue(what: impl std::fmt::Display) -> Problem {
@@ -39,13 +41,31 @@ pub fn is_just(found: &[Source<'_>], history: &History) -> bool {
     found.len() == recorded.len() && found.iter().all(|source| is_recorded(source) == Some(true))
 }
 
+/// For a feed that has no ledger yet, and so knows only which files are `waiting`.
+pub fn first_look(
+    waiting: &[SeenFile],
+    found: Vec<Source<'static>>,
+    settings: &Settings,
+    interrupt: &Interrupt,
+) -> Result<Refreshed, Problem> {
+    let mut history = History::default();
+    history.waiting = waiting.to_vec();
+    let Recognised { new, .. } = recognise(&judge_of(&history, settings, interrupt), &found)?;
+    refuse_excluded(&new, &[], settings).map(|()| Refreshed { new, longer: Vec::new() })
+}
+
+fn judge_of<'a>(history: &'a History, settings: &Settings, interrupt: &'a Interrupt) -> Judge<'a> {
+    let (decoding, has_filename_column) = (settings.decoding, settings.stated.filename_column.is_some());
+    Judge { history, pieces: HashMap::new(), decoding, interrupt, is_feed: true, has_filename_column }
+}
+
 /// A load needs the files of its open batch as they were. A feed takes what it can, and leaves the
 /// rest to its next batch.
 pub fn refresh(
     ledger: &Ledger,
     found: Vec<Source<'static>>,
     is_feed: bool,
-    decoding: Decoding,
+    settings: &Settings,
     interrupt: &Interrupt,
 ) -> Result<Refreshed, Problem> {
     let history = ledger.history();
@@ -54,8 +74,8 @@ pub fn refresh(
     let is_refused = |number: u64| history.ranges[&number].standing == RangeState::NotCommitted { may_arrive: false };
     let pieces =
         by_file(history.pieces_by_source(|number| history.is_fixed(number) && !(is_feed && is_refused(number))));
-    let judge = Judge { history: &history, pieces, decoding, interrupt, is_feed };
-    let Recognised { mut changed, missing, unlisted, new, copies } = recognise(&judge, &found)?;
+    let judge = Judge { pieces, is_feed, ..judge_of(&history, settings, interrupt) };
+    let Recognised { mut changed, missing, unlisted, new } = recognise(&judge, &found)?;
 
     let mut unfinished = by_file(history.pieces_by_source(|number| history.is_complete(number)));
     unfinished.retain(|id, pieces| !is_covered(&history.files[id], pieces));
@@ -71,6 +91,7 @@ pub fn refresh(
             None if !is_feed && is_unfinished => {
                 return Err(has_changed(file, if file.path.as_path().exists() { "changed" } else { "gone" }));
             }
+            None if !judge.has_records(file) && new.iter().any(|new| is_made_from(&new.source, file)) => {}
             None if is_unfinished || file.end.is_some() => {
                 warn!("{} has gone before all of it was loaded", printable(&file.name));
             }
@@ -97,8 +118,13 @@ pub fn refresh(
     {
         return Err(has_changed(file, "changed"));
     }
+    // Once the files are updated, nothing else leads to what was found outside the sources.
+    let mut waiting = history.waiting.clone();
+    let outside = new.iter().filter(|file| file.is_outside).filter_map(|file| SeenFile::of(&file.source, true));
+    waiting.extend(outside.filter(|file| !history.waiting.iter().any(|known| known.path == file.path)));
     drop(history);
 
+    ledger.update_waiting(waiting)?;
     given_up.into_iter().try_for_each(|(number, span)| ledger.give_up(number, span))?;
     // A finished load needs no writable ledger to say that it is finished.
     ledger
@@ -107,7 +133,34 @@ pub fn refresh(
     let is_longer = |file: &&RecordedFile| {
         file.end.is_some() && file.gone_since.is_none() && (file.is_outside || !unlisted.contains(&file.id))
     };
-    Ok(Refreshed { new, longer: ledger.history().files.values().filter(is_longer).cloned().collect(), copies })
+    let longer: Vec<RecordedFile> = ledger.history().files.values().filter(is_longer).cloned().collect();
+    refuse_excluded(&new, &longer, settings).map(|()| Refreshed { new, longer })
+}
+
+fn is_made_from(source: &Source<'_>, file: &RecordedFile) -> bool {
+    source.path().is_some_and(|path| is_named_after(path, file.path.as_path()))
+}
+
+/// Records that rotation took to an excluded name may be neither loaded nor lost.
+fn refuse_excluded(new: &[Newcomer], longer: &[RecordedFile], settings: &Settings) -> Result<(), Problem> {
+    let new = new.iter().filter(|file| file.is_outside && file.source.size() != Some(0)).map(|file| &file.source.name);
+    let mut outside = new.chain(longer.iter().filter(|file| file.is_outside).map(|file| &file.name));
+    let is_excluded = |name: &&String| Path::new(name).ancestors().take(2).any(|path| settings.search.excludes(path));
+    outside.find(is_excluded).map_or(Ok(()), |name| {
+        Err(Cause::Ledger.says(format!(
+            "{}: it was rotated out of the sources with records that are not loaded, and --exclude names it; \
+             drop that --exclude to load them, or move the file away to do without them",
+            printable(name)
+        )))
+    })
+}
+
+/// Of a range that is not complete: whether a request with its records may yet commit.
+pub fn may_arrive(known: &Known) -> bool {
+    match known.standing {
+        RangeState::NotCommitted { may_arrive } => may_arrive && !known.at.is_older_than(ARRIVES_WITHIN),
+        _ => true,
+    }
 }
 
 /// The ranges of a feed that did not commit, and whose records may no longer be as they were cut.
@@ -121,9 +174,7 @@ fn unsendable(history: &History, changed: &HashSet<u64>, gone: &HashSet<u64>) ->
         let Some(id) = ids.into_iter().find(|id| if is_refused { changed } else { gone }.contains(id)) else {
             continue;
         };
-        let is_over =
-            matches!(known.standing, RangeState::NotCommitted { .. }) && known.at.is_older_than(ARRIVES_WITHIN);
-        if !is_refused && !is_over {
+        if may_arrive(known) {
             return Err(Cause::Ledger.says(format!(
                 "{} has gone while a request with its records may still reach the server; \
                  put it back, or run this again in ten minutes",
@@ -143,6 +194,9 @@ fn rewritten(file: &RecordedFile, now: &Source<'_>) -> Problem {
     };
     now.problem(
         Cause::Ledger,
-        format!("{what}; to load all that it holds now as a new file, rename it, or move it away for one run"),
+        format!(
+            "{what}; if it was rotated, add the rotated file to the sources. \
+             To load all that it holds now as a new file, rename it, or move it away for one run"
+        ),
     )
 }

@@ -47,6 +47,7 @@ pub fn play(seed: u64, story: &mut Vec<String>) -> usize {
             true => (0..dice.within(0..5)).for_each(|_| writer.lock().unwrap().step()),
             false => writer.lock().unwrap().finish(|_| true),
         }
+        let is_half_written = writer.lock().unwrap().is_half_written();
         let owed = writer.lock().unwrap().whole_rows.clone();
         story.append(&mut writer.lock().unwrap().story);
         let steps = if is_written { dice.pick(&[0, 0, 1, 3]) } else { 0 };
@@ -71,11 +72,17 @@ pub fn play(seed: u64, story: &mut Vec<String>) -> usize {
         match finished.code {
             Some(0) if steps == 0 => {
                 let lost: Vec<_> = owed.iter().filter(|row| !committed.contains(*row)).collect();
-                assert!(lost.is_empty(), "exit 0, but these rows are not in: {lost:?}");
+                // Where order matters, whole rows wait behind a file that is half written.
+                let is_queued =
+                    is_half_written && (scenario.table != Table::Duplicate || scenario.route == Route::Backend);
+                assert!(
+                    lost.is_empty() || (is_queued && finished.stderr.contains("held back until in/")),
+                    "exit 0, but these rows are not in: {lost:?}"
+                );
                 if !is_written {
                     return run;
                 }
-                if dice.one_in(2) {
+                if lost.is_empty() && dice.one_in(2) {
                     writer.lock().unwrap().remove_closed_files();
                 }
                 // With nothing open, the feed needs no label that it has used.

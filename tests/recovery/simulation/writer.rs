@@ -22,6 +22,8 @@ pub struct Writer {
     unfinished: Vec<(String, Vec<u8>, Vec<String>)>,
     /// Those that will not change again.
     closed: Vec<String>,
+    /// Those that were loaded and removed, with their bytes.
+    removed: Vec<(String, Vec<u8>)>,
     pub whole_rows: Vec<String>,
     /// Every row of the log, in order, whole or not.
     pub logged_rows: Vec<String>,
@@ -33,7 +35,7 @@ impl Writer {
     pub fn new(scenario: Arc<Scenario>, dice: Dice, directory: PathBuf) -> Writer {
         fs::create_dir(&directory).unwrap();
         let clock = SystemTime::now() - Duration::from_secs(1);
-        let (unfinished, closed, whole_rows, logged_rows, begun_rows, story) = Default::default();
+        let (unfinished, closed, removed, whole_rows, logged_rows, begun_rows, story) = Default::default();
         Writer {
             scenario,
             dice,
@@ -42,6 +44,7 @@ impl Writer {
             serial: 0,
             unfinished,
             closed,
+            removed,
             whole_rows,
             logged_rows,
             begun_rows,
@@ -50,11 +53,12 @@ impl Writer {
     }
 
     pub fn step(&mut self) {
-        match self.dice.within(0..12) {
+        match self.dice.within(0..13) {
             0..5 => self.log(),
             5..7 => self.rotate(),
             7..9 => self.drop_file(),
             9 => self.rename_one(),
+            10 => self.deliver_again(),
             _ => self.finish(|_| true),
         }
     }
@@ -110,7 +114,8 @@ impl Writer {
     fn rotate(&mut self) {
         self.finish(|name| name == LOG);
         let log = self.directory.join(LOG);
-        let Some(bytes) = fs::read(&log).ok().filter(|bytes| !bytes.is_empty()) else { return };
+        let Some(bytes) = fs::read(&log).ok() else { return };
+        self.serial += 1;
         let mut name = format!("{LOG}.{}", self.serial);
         match self.dice.within(0..3) {
             0 => fs::rename(&log, self.directory.join(&name)).unwrap(),
@@ -138,6 +143,16 @@ impl Writer {
         }
     }
 
+    fn deliver_again(&mut self) {
+        let Some((name, bytes)) = self.removed.pop() else { return };
+        let name = if self.dice.one_in(2) { name } else { format!("again-{name}") };
+        self.begin(name, bytes, &[]);
+    }
+
+    pub fn is_half_written(&self) -> bool {
+        !self.unfinished.is_empty()
+    }
+
     fn rename_one(&mut self) {
         let Some(name) = self.closed.pop() else { return };
         fs::rename(self.directory.join(&name), self.directory.join(format!("old-{name}"))).unwrap();
@@ -147,7 +162,11 @@ impl Writer {
 
     /// Only once the feed has said that they are in.
     pub fn remove_closed_files(&mut self) {
-        self.closed.drain(..).for_each(|name| fs::remove_file(self.directory.join(name)).unwrap());
+        for name in self.closed.drain(..) {
+            let path = self.directory.join(&name);
+            self.removed.extend(fs::read(&path).ok().filter(|bytes| !bytes.is_empty()).map(|bytes| (name, bytes)));
+            fs::remove_file(path).unwrap();
+        }
         self.story.push("the finished files are removed".to_owned());
     }
 }
