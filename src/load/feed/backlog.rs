@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
+use std::path::Path;
 
 use super::held_back::{HeldBack, Hold};
 use super::survey::Survey;
 use crate::input::{Head, Source};
 use crate::ledger::{NewBatch, RecordedFile, SeenFile};
 use crate::load::batch::Run;
-use crate::load::files::{self, Newcomer, Refreshed, name_of, rotated_from};
+use crate::load::files::{self, Newcomer, Refreshed, is_named_after, name_of, rotated_from};
 use crate::plan::Catalog;
 use crate::problem::Problem;
 
@@ -25,6 +26,10 @@ struct Pending {
 }
 
 impl Pending {
+    fn path(&self) -> &Path {
+        self.source.path().expect("a feed has only files")
+    }
+
     fn is_due(&self) -> bool {
         self.hold.is_none() && self.source.size() != Some(0)
     }
@@ -68,13 +73,8 @@ impl Backlog {
         held_back: &mut HeldBack,
         run: &Run<'_>,
     ) -> Backlog {
-        let queued = waiting.iter().enumerate().filter(|(_, file)| file.queued_ns.is_some());
-        let queued: HashMap<&OsStr, usize> = queued.map(|(at, file)| (file.path.as_path().as_os_str(), at)).collect();
         let pending = |source: Source<'static>, known, is_outside, hold| {
-            let (stamp, inode) = source.stamp().expect("a feed has only files");
-            let seen = source.path().and_then(|path| queued.get(path.as_os_str())).map(|&at| &waiting[at]);
-            let queued_ns = seen.filter(|seen| seen.inode == inode).and_then(|seen| seen.queued_ns);
-            let arrived_ns = queued_ns.unwrap_or(stamp.modified_ns);
+            let arrived_ns = source.stamp().map_or(0, |(stamp, _)| stamp.modified_ns);
             Pending { source, known, is_outside, arrived_ns, hold, first_record: None, is_in_batch: false }
         };
         let new = new.into_iter().map(|Newcomer { mut source, is_outside, doubt }| {
@@ -85,7 +85,9 @@ impl Backlog {
             let (source, is_outside) = (files::source_of(&file, true), file.is_outside);
             pending(source, Some(file), is_outside, None)
         });
-        let mut files = in_order_of_arrival(new.chain(longer).collect());
+        let mut files: Vec<Pending> = new.chain(longer).collect();
+        keep_places_in_queue(&mut files, waiting);
+        sort_by_arrival(&mut files);
 
         let (mut before, mut blocker) = (std::mem::take(held_back), Blocker::default());
         for file in &mut files {
@@ -178,25 +180,46 @@ impl Backlog {
     }
 }
 
-/// By time, but that a log's rotated files come before it, since copying and compressing give them later times.
-fn in_order_of_arrival(mut files: Vec<Pending>) -> Vec<Pending> {
-    fn name(file: &Pending) -> String {
-        file.source.path().map(name_of).unwrap_or_default().into_owned()
+/// A file that was held back behind another keeps the time that it had then, unless it has been rotated since.
+fn keep_places_in_queue(files: &mut [Pending], waiting: &[SeenFile]) {
+    let queued = waiting.iter().enumerate().filter(|(_, file)| file.queued_ns.is_some());
+    let queued: HashMap<&OsStr, usize> = queued.map(|(at, file)| (file.path.as_path().as_os_str(), at)).collect();
+    for place in 0..files.len() {
+        let Some(&at) = queued.get(files[place].path().as_os_str()) else { continue };
+        let (seen, source) = (&waiting[at], &files[place].source);
+        let is_rotation = |other: &Pending| is_named_after(other.path(), seen.path.as_path());
+        let has_only_grown = || {
+            source.stamp().is_some_and(|(stamp, inode)| inode == seen.inode && stamp.size >= seen.size)
+                && !files.iter().filter(|other| other.arrived_ns >= seen.modified_ns).any(is_rotation)
+        };
+        if let Some(queued_ns) = seen.queued_ns.filter(|_| seen.is(source) || has_only_grown()) {
+            files[place].arrived_ns = queued_ns;
+        }
+    }
+}
+
+/// Copying and compressing give a rotated file a later time, yet it came before the later files of its log.
+fn sort_by_arrival(files: &mut [Pending]) {
+    // Within a log: the rotated files that were begun, as they were begun; the other rotated ones; the log itself.
+    const ROTATED: u64 = u64::MAX - 1;
+    const LIVE: u64 = u64::MAX;
+    let place_in_log = |file: &Pending| match rotated_from(&name_of(file.path())) {
+        Some(log) => (log, file.known.as_ref().map_or(ROTATED, |known| known.id)),
+        None => (name_of(file.path()).into_owned(), LIVE),
+    };
+    // Both sorts have one type of key, which keeps the binary small.
+    files.sort_by_cached_key(|file| (place_in_log(file), file.arrived_ns, String::new()));
+    let mut next = (String::new(), LIVE, 0);
+    for file in files.iter_mut().rev().filter(|file| file.source.size() != Some(0)) {
+        let ((log, rank), (next_log, next_rank, next_ns)) = (place_in_log(file), next);
+        let is_too_late = file.arrived_ns > next_ns || (file.arrived_ns == next_ns && rank != next_rank);
+        if log == next_log && rank != LIVE && is_too_late {
+            file.arrived_ns = next_ns.saturating_sub(1);
+        }
+        next = (log, rank, file.arrived_ns);
     }
     // Within one tick of the clock, a known file was written before a new one.
-    files.sort_by_cached_key(|file| (file.arrived_ns, file.known.is_none(), file.source.name.clone()));
-
-    // The files of one log trade places among themselves. Those that were begun go first, as they were begun.
-    let mut by_log: Vec<(String, u64, usize)> = Vec::new();
-    for (place, file) in files.iter().enumerate() {
-        let rank = file.known.as_ref().map_or(u64::MAX - 1, |known| known.id);
-        by_log.push(rotated_from(&name(file)).map_or((name(file), u64::MAX, place), |log| (log, rank, place)));
-    }
-    let mut slots: Vec<_> = by_log.iter().map(|(log, _, place)| (log.clone(), 0, *place)).collect();
-    by_log.sort_unstable();
-    slots.sort_unstable();
-    let mut order = vec![0; files.len()];
-    slots.iter().zip(&by_log).for_each(|((.., slot), (.., place))| order[*slot] = *place);
-    let mut files: Vec<Option<Pending>> = files.into_iter().map(Some).collect();
-    order.into_iter().filter_map(|place| files[place].take()).collect()
+    files.sort_by_cached_key(|file| {
+        ((String::new(), file.arrived_ns), u64::from(file.known.is_none()), file.source.name.clone())
+    });
 }

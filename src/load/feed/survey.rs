@@ -99,10 +99,11 @@ impl Survey<'_, '_> {
         }
         let from = known.map_or(reading.start, RecordedFile::loaded_end);
         let end = unfinished::whole_records_end(&mut contents, from, from == reading.start, shape);
-        reading.end = end.map_err(|error| source.unreadable(&error))?;
+        let end = end.map_err(|error| source.unreadable(&error))?;
+        reading.end = end.map(|(end, _)| end);
         let has_holes = known.is_some_and(|file| file.loaded.len() > 1);
         // A JSON array may lack only its bracket, and then no record is kept waiting.
-        let hold = reading.end.map(|end| if contents.reaches_beyond(end) { Hold::LastLine } else { Hold::CutOff });
+        let hold = end.map(|(_, is_begun)| if is_begun { Hold::LastLine } else { Hold::CutOff });
         Ok(Stock { has_records: reading.end != Some(from) || has_holes, hold, ..whole })
     }
 

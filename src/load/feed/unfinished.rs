@@ -36,13 +36,13 @@ pub fn shows_its_end(shape: &Shape) -> bool {
     matches!(&shape.syntax, Syntax::Whole(whole) if MAGICS.iter().any(|(format, ..)| *format == whole.format))
 }
 
-/// Where the whole records after `from` end. `None` if nothing unfinished follows them.
+/// Where the whole records after `from` end, and whether another is begun. `None` if nothing unfinished follows them.
 pub fn whole_records_end(
     contents: &mut Contents<'_>,
     mut from: u64,
     mut at_start: bool,
     shape: &Shape,
-) -> io::Result<Option<u64>> {
+) -> io::Result<Option<(u64, bool)>> {
     let mut rest = Vec::new();
     loop {
         // Doubling keeps a very long record from being scanned over and over.
@@ -58,7 +58,7 @@ pub fn whole_records_end(
                 Syntax::Json(Json { layout: Layout::Documents, .. }) => rest.trim_ascii().is_empty(),
                 _ => rest.is_empty() || (rest.trim_ascii().is_empty() && rest.ends_with(shape.delimiter())),
             };
-            return Ok((!is_whole).then_some(from));
+            return Ok((!is_whole).then_some((from, !rest.trim_ascii().is_empty())));
         }
         if rest.len() > RECORD_BYTES_MAX {
             // The load says what is wrong with it.
@@ -91,6 +91,7 @@ pub fn last_line(contents: &mut Contents<'_>, file: &RecordedFile, shape: &Shape
     Ok(match bytes.windows(delimiter.len()).position(|window| window == delimiter) {
         Some(length) if matches!(bytes[..length], [] | [b'\r']) => LastLine::WasWhole,
         Some(length) => LastLine::WentOn(bytes[..length + delimiter.len()].to_vec()),
+        None if bytes.is_empty() => LastLine::WasWhole,
         None if has_ended => LastLine::GoesOn,
         None => LastLine::WentOn(bytes),
     })
