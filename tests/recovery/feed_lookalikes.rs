@@ -163,3 +163,27 @@ fn a_copy_stays_one_when_its_original_is_rotated_or_removed() {
         assert_eq!(scene.rows(), ["1,a", "2,b", "3,c"]);
     }
 }
+
+#[test]
+fn a_name_can_be_used_again_beside_its_archive_outside_the_sources() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    scene.write("drop/a.csv", THREE);
+    feeds(&scene, "drop/*.csv", 3);
+    scene.write("drop/a.csv.gz", gzip(THREE));
+    scene.write("drop/a.csv", "id,v\n4,d\n");
+    feeds(&scene, "drop/*.csv", 1);
+}
+
+#[test]
+fn a_log_that_begins_as_its_removed_ancestors_did_is_neither_held_back_nor_skipped() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let log = scene.path("logs/app.log");
+    fs::create_dir(scene.path("logs")).unwrap();
+    for content in ["0,up\n1,a\n2,b\n", "0,up\n", "0,up\n3,c\n", "0,up\n4,d\n"] {
+        append(&log, content);
+        let _ = fs::remove_file(scene.path("logs/app.log.1"));
+        feeds(&scene, "logs", content.lines().count());
+        rename(&scene, "logs/app.log", "logs/app.log.1");
+        feeds(&scene, "logs", 0);
+    }
+}

@@ -61,12 +61,11 @@ impl HeldBack {
     /// A followed file is often caught in the middle of a line, so there the warning waits for a round.
     pub fn add(&mut self, source: &Source<'_>, hold: Hold, run: &Run<'_>) {
         let (Some(path), Some((stamp, _))) = (source.path(), source.stamp()) else { return };
-        let is_known = self.0.get(path).is_some_and(|(was, _, is_told)| *was == stamp && *is_told);
-        let is_due = !run.context.settings.config.follow;
-        if is_due && !is_known {
+        let is_told = !run.context.settings.config.follow;
+        if is_told {
             hold.warn(source);
         }
-        self.0.insert(path.to_owned(), (stamp, hold, is_due || is_known));
+        self.0.insert(path.to_owned(), (stamp, hold, is_told));
     }
 
     /// Moves the source here from `before` if it is as it was, and `lasts` says that its hold does.

@@ -3,7 +3,7 @@
 use std::path::{Path, is_separator};
 
 use super::judge::{Judge, Kinship};
-use super::names::{is_named_after, name_of, stem_of};
+use super::names::{is_named_after, name_of, rotated_from, stem_of};
 use super::record::stamp_of;
 use crate::input::Source;
 use crate::ledger::RecordedFile;
@@ -33,6 +33,11 @@ pub fn kinship(judge: &Judge<'_>, file: &RecordedFile, old_name: OldName, source
     let from_name = judge.history.shapes[file.shape].columns_from_name();
     let from_folders = from_name > usize::from(judge.has_filename_column);
     if old_name == OldName::Itself || (from_folders && !valued_folders(&source.name).eq(valued_folders(&file.name))) {
+        return Kinship::None;
+    }
+    // A log may well begin as it did before an earlier rotation.
+    let is_later_log = rotated_from(&name_of(old_path)).is_some_and(|log| log == name_of(path));
+    if is_later_log && !(has_inode && file.gone_since.is_none() && old_name == OldName::Nothing) {
         return Kinship::None;
     }
     let is_rotated = is_named_after(path, old_path) || old_name == OldName::Successor;

@@ -28,8 +28,15 @@ pub enum Doubt {
     StartOf(String),
 }
 
-/// The file at a path, and whether records were loaded from it.
-pub type FileAt<'a> = &'a dyn Fn(&Path) -> Option<(&'a Source<'static>, bool)>;
+/// A file that is there now.
+pub struct Present<'a> {
+    pub source: &'a Source<'static>,
+    /// Whether any were loaded from it.
+    pub has_records: bool,
+    pub is_outside: bool,
+}
+
+pub type FileAt<'a> = &'a dyn Fn(&Path) -> Option<Present<'a>>;
 
 pub struct Sorter<'a> {
     judge: &'a Judge<'a>,
@@ -57,17 +64,19 @@ impl<'a> Sorter<'a> {
     /// Fails where waiting would not tell.
     pub fn doubt(&self, source: &Source<'static>, was_copy: bool) -> Result<Option<Doubt>, Problem> {
         let Some(path) = source.path().filter(|_| source.size() != Some(0)) else { return Ok(None) };
-        if let Some(twin) = self.twin_of(path) {
-            let is_being_made = (is_recent(source) || is_recent(twin))
-                && (self.is_opaque(source)? || self.is_opaque(twin)? || self.is_copy(source, twin, true)?);
-            let (plain, compressed) = if twin.name.len() < source.name.len() { (twin, source) } else { (source, twin) };
-            return match is_being_made {
-                true => Ok(Some(Doubt::CopyOf(twin.name.clone()))),
-                false => Err(twin_problem(plain, compressed)),
-            };
+        if let Some(Present { source: twin, is_outside, .. }) = self.twin_of(path) {
+            let may_wait = is_outside || is_recent(source) || is_recent(twin);
+            if may_wait && (self.is_opaque(source)? || self.is_opaque(twin)? || self.is_copy(source, twin, true)?) {
+                return Ok(Some(Doubt::CopyOf(twin.name.clone())));
+            }
+            if !is_outside {
+                let (plain, compressed) =
+                    if twin.name.len() < source.name.len() { (twin, source) } else { (source, twin) };
+                return Err(twin_problem(plain, compressed));
+            }
         }
         for name in originals_of(&name_of(path)) {
-            if let Some((original, has_records)) = (self.file_at)(&path.with_file_name(name))
+            if let Some(Present { source: original, has_records, .. }) = (self.file_at)(&path.with_file_name(name))
                 && self.is_copy(source, original, has_records)?
             {
                 return Ok(Some(Doubt::CopyOf(original.name.clone())));
@@ -88,15 +97,13 @@ impl<'a> Sorter<'a> {
     }
 
     /// The same name with another compression or none, if that file is the one to load.
-    fn twin_of(&self, path: &Path) -> Option<&'a Source<'static>> {
+    fn twin_of(&self, path: &Path) -> Option<Present<'a>> {
         let name = name_of(path);
         let plain = path.with_file_name(without_codec_ending(&name));
         let with =
             |ending: &&str| PathBuf::from([plain.as_os_str(), ending.as_ref()].into_iter().collect::<OsString>());
         let mut twins = [""].iter().chain(&COMPRESSED_ENDINGS).map(with).filter(|twin| twin != path);
-        twins
-            .find_map(|twin| (self.file_at)(&twin).filter(|&(_, has_records)| has_records || *twin < *path))
-            .map(|(twin, _)| twin)
+        twins.find_map(|twin| (self.file_at)(&twin).filter(|other| other.has_records || *twin < *path))
     }
 
     fn is_opaque(&self, source: &Source<'static>) -> Result<bool, Problem> {

@@ -12,7 +12,7 @@ use super::judge::{Judge, Kinship, Sought};
 use super::kinship::{OldName, kinship};
 use super::names::is_backup;
 use super::neighbours::{is_rotation_of, neighbours};
-use super::newcomers::{Doubt, Newcomer, Sorter};
+use super::newcomers::{Doubt, Newcomer, Present, Sorter};
 use super::record::{head_of, source_at, source_of, stamp_of};
 use crate::input::Source;
 use crate::ledger::{RecordedFile, SeenFile};
@@ -240,9 +240,13 @@ impl<'a> Recogniser<'a> {
             .extend(others.iter().enumerate().filter_map(|(at, source)| Some((source.path()?.as_os_str(), at))));
         let file_at = |path: &Path| match self.place_of(path) {
             Some(at) => {
-                Some((&self.sources[at], self.owners[at].is_some_and(|id| judge.has_records(&history.files[&id]))))
+                let has_records = self.owners[at].is_some_and(|id| judge.has_records(&history.files[&id]));
+                Some(Present { source: &self.sources[at], has_records, is_outside: false })
             }
-            None => other_places.get(path.as_os_str()).map(|&at| (&others[at], at < there.len())),
+            None => {
+                let at = *other_places.get(path.as_os_str())?;
+                Some(Present { source: &others[at], has_records: at < there.len(), is_outside: true })
+            }
         };
         let (sorter, mut new) = (Sorter::new(judge, &file_at, &gone), Vec::new());
 
