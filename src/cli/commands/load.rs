@@ -85,7 +85,7 @@ fn how_to_finish(arguments: &Arguments, resume: &str, cause: Cause) -> String {
     }
     if is_feed(arguments) {
         let or = if arguments.config.rejects.is_some() { String::new() } else { format!(", or add {SET_ASIDE}") };
-        return format!("\nTo go on, do as it says above or remove that file, and run this{or}{secrets}:\n  {resume}");
+        return format!("\nTo go on, mend that record or remove its file and run this{or}{secrets}:\n  {resume}");
     }
     let unloaded = arguments.typed.with("unloaded", &arguments.operands);
     // The name must be new: `> rest` would empty the input if that is the `rest` of an earlier load.
