@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::format::{Json, Layout, RECORD_BYTES_MAX, Shape, Syntax};
-use crate::input::{Decoding, Interrupt, Source, Stream};
+use crate::input::{Decoding, Interrupt, Source};
 use crate::ledger::{Ledger, RecordedFile, RecordedPiece, Stretch};
 use crate::load::files::Contents;
 use crate::problem::{Cause, Problem, excerpt, printable};
@@ -12,17 +12,12 @@ const STEP_BYTES: u64 = 1 << 20;
 /// How these formats begin, and how far from its end a whole file repeats that.
 const MAGICS: [(&str, &[u8], u64); 2] = [("parquet", b"PAR1", 4), ("orc", b"ORC", 4)];
 
-pub fn is_compressed(source: &Source<'static>, decoding: Decoding, interrupt: &Interrupt) -> Result<bool, Problem> {
-    Ok(Stream::new(source.open(interrupt)?, decoding).is_ok_and(|stream| stream.codec.is_some()))
-}
-
 /// Whether a compressed or binary file lacks its end. A compressed one has to be decoded to tell.
 pub fn is_cut_off(source: &Source<'static>, decoding: Decoding, interrupt: &Interrupt) -> Result<bool, Problem> {
     let Some(mut contents) = Contents::open(source, decoding, interrupt)? else { return Ok(true) };
     let mut end = Vec::new();
     if contents.is_decoded() {
-        let is_cut_off =
-            is_compressed(source, decoding, interrupt)? && contents.append_to(&mut end, u64::MAX, 0).is_err();
+        let is_cut_off = contents.is_compressed && contents.append_to(&mut end, u64::MAX, 0).is_err();
         return if interrupt() { Err(Problem::cancelled()) } else { Ok(is_cut_off) };
     }
     // Text can begin with these letters too.
@@ -41,13 +36,13 @@ pub fn shows_its_end(shape: &Shape) -> bool {
     matches!(&shape.syntax, Syntax::Whole(whole) if MAGICS.iter().any(|(format, ..)| *format == whole.format))
 }
 
-/// Where the whole records after `from` end. `None` if nothing unfinished follows them.
+/// Where the whole records after `from` end, and whether another is begun. `None` if nothing unfinished follows them.
 pub fn whole_records_end(
     contents: &mut Contents<'_>,
     mut from: u64,
     mut at_start: bool,
     shape: &Shape,
-) -> io::Result<Option<u64>> {
+) -> io::Result<Option<(u64, bool)>> {
     let mut rest = Vec::new();
     loop {
         // Doubling keeps a very long record from being scanned over and over.
@@ -63,7 +58,7 @@ pub fn whole_records_end(
                 Syntax::Json(Json { layout: Layout::Documents, .. }) => rest.trim_ascii().is_empty(),
                 _ => rest.is_empty() || (rest.trim_ascii().is_empty() && rest.ends_with(shape.delimiter())),
             };
-            return Ok((!is_whole).then_some(from));
+            return Ok((!is_whole).then_some((from, !rest.trim_ascii().is_empty())));
         }
         if rest.len() > RECORD_BYTES_MAX {
             // The load says what is wrong with it.
@@ -96,6 +91,7 @@ pub fn last_line(contents: &mut Contents<'_>, file: &RecordedFile, shape: &Shape
     Ok(match bytes.windows(delimiter.len()).position(|window| window == delimiter) {
         Some(length) if matches!(bytes[..length], [] | [b'\r']) => LastLine::WasWhole,
         Some(length) => LastLine::WentOn(bytes[..length + delimiter.len()].to_vec()),
+        None if bytes.is_empty() => LastLine::WasWhole,
         None if has_ended => LastLine::GoesOn,
         None => LastLine::WentOn(bytes),
     })
