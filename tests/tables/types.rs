@@ -138,6 +138,11 @@ fn what_has_two_readings_stays_text_and_the_flag_is_named() {
     for (content, last, flag) in [
         ("id;v\n1;12.000\n", "1,12.000", "--decimal"),
         ("id;v\n1;1,234\n", "1,1,234", "--decimal"),
+        ("p;v\n2,50;1.250\n3,10;2.125\n", "3.1000,2.125", "--decimal"),
+        ("p;v\n2,5;192.168.100.200\n", "2.5000,192.168.100.200", "--decimal"),
+        ("id,v\n1,\"1,2\"\n2,\"1,20\"\n", "2,1,20", "--decimal"),
+        ("id,v\n1,\"101,102,103\"\n2,\"104,105\"\n", "2,104,105", "--decimal"),
+        ("p,v\n2.5,\"104,105\"\n", "2.5000,104,105", "--decimal"),
         ("id;v\n1;01/02/2026\n", "1,01/02/2026", "--date-format"),
         (&late_proof, "2,31/12/2026", "--date-format"),
         ("id;v\n1;5\n2;NA\n", "2,NA", "--null NA"),

@@ -17,37 +17,44 @@ const TEXT: ColumnType = ColumnType::Text { bytes_max: None, is_padded: false };
 /// What the input as a whole says about `1.234` and `1,234`.
 #[derive(Clone, Copy, Debug)]
 pub struct FileMarks {
-    pub stated: Option<DecimalMark>,
+    stated: Option<DecimalMark>,
     /// Such files often write twelve thousand as `12.000`.
-    pub has_semicolons: bool,
-    pub shows_point: bool,
-    pub shows_comma: bool,
+    has_semicolons: bool,
+    /// In such files `"1,2"` is as likely a list.
+    has_commas: bool,
+    shows_point: bool,
+    shows_comma: bool,
 }
 
 impl FileMarks {
+    /// `separators` are those of one byte between the input's fields.
     pub fn new<'a>(
         profiles: impl Iterator<Item = &'a Profile> + Clone,
         stated: Option<DecimalMark>,
-        has_semicolons: bool,
+        separators: &[u8],
     ) -> FileMarks {
         let numbers = profiles.filter(|profile| profile.kind == Kind::Number).map(|profile| &profile.numbers);
         FileMarks {
             stated,
-            has_semicolons,
-            shows_point: numbers.clone().any(|own| own.rules_out_comma && !own.rules_out_point),
-            // `1.234.567` alone may be a version or an address.
+            has_semicolons: separators.contains(&b';'),
+            has_commas: separators.contains(&b','),
+            shows_point: numbers.clone().any(|own| own.rules_out_comma && !own.rules_out_point && own.has_point),
             shows_comma: numbers.clone().any(|own| own.rules_out_point && !own.rules_out_comma && own.has_comma),
         }
     }
 
-    /// `None` if the numbers have two readings, or none.
+    /// `None` if the numbers have two readings, or none. A mark groups thousands only in a column that also has
+    /// the other, since `192.168.100.200` and `101,102` need not be numbers at all.
     fn has_decimal_comma(self, numbers: &Numbers) -> Option<bool> {
-        let has_comma = match self.stated {
-            Some(stated) => stated == DecimalMark::Comma,
-            None if numbers.rules_out_comma || !(numbers.has_point || numbers.has_comma) => false,
-            None if self.shows_comma && (numbers.rules_out_point || !self.shows_point) => true,
-            None if self.shows_point || !(numbers.has_comma || self.has_semicolons) => false,
-            None => return None,
+        let only_comma_is_shown = self.shows_comma && !self.shows_point;
+        let has_comma = match (self.stated, numbers.has_point, numbers.has_comma) {
+            (Some(stated), ..) => stated == DecimalMark::Comma,
+            (None, false, false) => false,
+            (None, true, true) if numbers.rules_out_point || numbers.rules_out_comma => numbers.rules_out_point,
+            (None, true, false) if numbers.rules_out_comma || self.shows_point => false,
+            (None, true, false) if !self.shows_comma && !self.has_semicolons => false,
+            (None, false, true) if !self.has_commas && (numbers.rules_out_point || only_comma_is_shown) => true,
+            (None, ..) => return None,
         };
         Some(has_comma).filter(|&has| !if has { numbers.rules_out_comma } else { numbers.rules_out_point })
     }

@@ -58,8 +58,7 @@ pub fn find(scan: Scan<'_>, sorted: &Sorted<'_>, looks_closely: bool) -> Result<
         return Err(Cause::Data.says("the input has no record to infer a table from"));
     }
 
-    let marks =
-        FileMarks::new(profiles.fields.iter().map(|(_, profile)| profile), stated.decimal, sorted.has_semicolons);
+    let marks = FileMarks::new(profiles.fields.iter().map(|(_, profile)| profile), stated.decimal, &sorted.separators);
     let changes = names.changes();
     let mut found = Found {
         fields: Vec::new(),

@@ -23,7 +23,8 @@ pub struct Sorted<'a> {
     pub headers: Vec<Vec<String>>,
     /// The number of fields of the first text whose fields go by position.
     pub unnamed_width: Option<usize>,
-    pub has_semicolons: bool,
+    /// The different separators of one byte.
+    pub separators: Vec<u8>,
 }
 
 pub fn sort<'a>(scan: Scan<'_>, sources: &[Source<'a>]) -> Result<Sorted<'a>, Problem> {
@@ -41,7 +42,11 @@ pub fn sort<'a>(scan: Scan<'_>, sources: &[Source<'a>]) -> Result<Sorted<'a>, Pr
         match (&shape.syntax, first_row) {
             (Syntax::Text(_), None) => {}
             (Syntax::Text(text), Some(first_row)) => {
-                sorted.has_semicolons |= text.separator == b";";
+                if let [separator] = text.separator[..]
+                    && !sorted.separators.contains(&separator)
+                {
+                    sorted.separators.push(separator);
+                }
                 sorted.text.push(source.clone());
                 match first_row {
                     FirstRow::Header(names) => sorted.add_header(names),
