@@ -1,7 +1,7 @@
 //! Reading a range through without sending it, to count its records and find the bad ones.
 
 use super::blocks::{BadRecord, Blocks, OnBad, ReadError};
-use crate::format::Checks;
+use crate::format::{Checks, Wire};
 use crate::load::stop::Stop;
 use crate::plan::{Catalog, Range};
 use crate::problem::Problem;
@@ -42,11 +42,30 @@ pub struct Precheck<'a> {
     pub checks: Checks<'a>,
 }
 
+impl Blocks<'_> {
+    /// Has `read` walk through a range, and again from the start on a higher wire after each collision.
+    pub fn read_through<T>(
+        range: &Range,
+        catalog: &Catalog<'_>,
+        checks: Checks<'_>,
+        mut read: impl FnMut(&mut Blocks<'_>, &Wire) -> Result<T, ReadError>,
+    ) -> Result<T, Problem> {
+        loop {
+            let wire = range.wired.wire();
+            match read(&mut Blocks::new(range, catalog, &wire, checks), &wire) {
+                Ok(result) => return Ok(result),
+                Err(ReadError::Problem(problem)) => return Err(problem),
+                Err(ReadError::Collision) => {}
+            }
+        }
+    }
+}
+
 impl Precheck<'_> {
     /// `report` hears of each bad record once.
     pub fn read(&self, range: &Range, report: &mut dyn FnMut(&BadRecord<'_>)) -> RecordCounts {
         let mut counted = RecordCounts::default();
-        loop {
+        let ended = Blocks::read_through(range, self.catalog, self.checks, |blocks, wire| {
             let mut found = 0;
             let mut note = |bad: BadRecord<'_>| {
                 found += 1;
@@ -56,24 +75,21 @@ impl Precheck<'_> {
                     report(&bad);
                 }
             };
-            let wire = range.wired.wire();
-            let mut blocks = Blocks::new(range, self.catalog, &wire, self.checks);
-            let error = loop {
+            let ended = loop {
                 match blocks.advance(&mut OnBad::Report(&mut note)) {
-                    Ok(true) if self.stop.is_cancelled() => break Some(ReadError::Problem(Problem::cancelled())),
+                    Ok(true) if self.stop.is_cancelled() => break Err(ReadError::Problem(Problem::cancelled())),
                     Ok(true) => {}
-                    ended => break ended.err(),
+                    ended => break ended,
                 }
             };
             (counted.good, counted.rounded) = (blocks.records, blocks.rounded());
             counted.verbatim_at = blocks.is_all_verbatim.then_some(wire.level);
-            counted.problem = match error {
-                Some(ReadError::Collision) => continue,
-                Some(ReadError::Problem(problem)) => Some(problem),
-                None if counted.bad > 0 => range.check_unchanged(self.catalog).err(),
-                None => None,
-            };
-            return counted;
-        }
+            ended
+        });
+        counted.problem = match ended {
+            Ok(_) if counted.bad > 0 => range.check_unchanged(self.catalog).err(),
+            ended => ended.err(),
+        };
+        counted
     }
 }

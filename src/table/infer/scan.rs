@@ -44,21 +44,17 @@ impl Scan<'_> {
         looks_closely: bool,
     ) -> Result<Profiles, Problem> {
         let inspector = self.inspector(table, stated, self.settings.sets_aside())?;
-        let read = |catalog: &Catalog<'_>, range: &Range| loop {
-            let wire = range.wired.wire();
-            let mut profiler = Profiler::new(&range.wired.shape, &wire, &self.settings.stated, looks_closely);
-            let mut blocks = Blocks::new(range, catalog, &wire, inspector.checks(Depth::Records));
-            let mut on_bad = if self.settings.sets_aside() { OnBad::Skip } else { OnBad::Stop };
-            loop {
-                let before = blocks.records;
-                match blocks.advance(&mut on_bad) {
-                    _ if (self.interrupt)() => return Err(Problem::cancelled()),
-                    Ok(true) => profiler.add(blocks.current(), blocks.records - before),
-                    Ok(false) => return Ok(profiler.finish()),
-                    Err(ReadError::Collision) => break,
-                    Err(ReadError::Problem(problem)) => return Err(problem),
+        let read = |catalog: &Catalog<'_>, range: &Range| {
+            Blocks::read_through(range, catalog, inspector.checks(Depth::Records), |blocks, wire| {
+                let mut profiler = Profiler::new(&range.wired.shape, wire, &self.settings.stated, looks_closely);
+                let mut on_bad = if self.settings.sets_aside() { OnBad::Skip } else { OnBad::Stop };
+                let mut before = 0;
+                while self.advance(blocks, &mut on_bad)? {
+                    profiler.add(blocks.current(), blocks.records - before);
+                    before = blocks.records;
                 }
-            }
+                Ok(profiler.finish())
+            })
         };
         let mut all = Profiles::default();
         for profiles in self.side_by_side(&inspector, sources, true, read)? {
@@ -82,33 +78,34 @@ impl Scan<'_> {
             self.settings.sets_values_aside()
                 && matches!(value.error, ValueError::TooLong { bytes } if bytes > text_bytes_max)
         };
-        let read = |catalog: &Catalog<'_>, range: &Range| loop {
-            let wire = range.wired.wire();
-            let mut blocks = Blocks::new(range, catalog, &wire, inspector.checks(Depth::Records));
-            loop {
-                let mut found = None;
-                let mut note = |bad: BadRecord<'_>| match bad.kind {
-                    FormatErrorKind::BadValue(value) if found.is_none() && !is_set_aside(value) => {
-                        let message = catalog.describe_flaw(bad.source, bad.line, bad.kind);
-                        found = Some(Box::new(Misfit { value: BadValue::clone(value), message }));
+        let read = |catalog: &Catalog<'_>, range: &Range| {
+            let misfit = Blocks::read_through(range, catalog, inspector.checks(Depth::Records), |blocks, _| {
+                loop {
+                    let mut found = None;
+                    let mut note = |bad: BadRecord<'_>| match bad.kind {
+                        FormatErrorKind::BadValue(value) if found.is_none() && !is_set_aside(value) => {
+                            let message = catalog.describe_flaw(bad.source, bad.line, bad.kind);
+                            found = Some(Box::new(Misfit { value: BadValue::clone(value), message }));
+                        }
+                        _ => {}
+                    };
+                    let has_more = self.advance(blocks, &mut OnBad::Report(&mut note));
+                    if found.is_some() || !has_more? {
+                        return Ok(found);
                     }
-                    _ => {}
-                };
-                match (blocks.advance(&mut OnBad::Report(&mut note)), found) {
-                    _ if (self.interrupt)() => return Err(Halt::Problem(Problem::cancelled())),
-                    (_, Some(misfit)) => return Err(Halt::Misfit(misfit)),
-                    (Ok(true), _) => {}
-                    (Ok(false), _) => return Ok(()),
-                    (Err(ReadError::Collision), _) => break,
-                    (Err(ReadError::Problem(problem)), _) => return Err(Halt::Problem(problem)),
                 }
-            }
+            });
+            misfit.map_err(Halt::Problem)?.map_or(Ok(()), |misfit| Err(Halt::Misfit(misfit)))
         };
         match self.side_by_side(&inspector, sources, reads_all, read)?.into_iter().find_map(Result::err) {
             Some(Halt::Misfit(misfit)) => Ok(Some(*misfit)),
             Some(Halt::Problem(problem)) => Err(problem),
             None => Ok(None),
         }
+    }
+
+    fn advance(self, blocks: &mut Blocks<'_>, on_bad: &mut OnBad<'_>) -> Result<bool, ReadError> {
+        if (self.interrupt)() { Err(ReadError::Problem(Problem::cancelled())) } else { blocks.advance(on_bad) }
     }
 
     fn inspector(self, table: Table, stated: Stated, tolerates_bad_records: bool) -> Result<Inspector, Problem> {
