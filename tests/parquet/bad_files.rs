@@ -152,7 +152,12 @@ fn a_panic_of_the_decoder_is_an_error_with_a_result() {
     // The first value takes up the whole page, so the length of the second is read beyond it.
     let first = content.windows(7).position(|window| window == b"\x03\0\0\0abc").unwrap();
     content[first] = 10;
-    file("a.parquet", content).stops(&["a.parquet row 1", "column v is damaged"]);
+    file("a.parquet", &content).stops(&["a.parquet row 1", "column v is damaged"]);
+
+    let scene = Scene::new(Flavour::Doris, PAIRS);
+    scene.write("a.parquet", content);
+    let finished = scene.load(&["a.parquet"]).exits(1);
+    assert!(!finished.stderr.contains("panicked"), "{finished}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Why a Parquet file cannot be read.
 
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 use std::{fmt, io};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,9 +36,26 @@ pub fn unsupported(what: impl Into<String>) -> ParquetError {
     ParquetErrorKind::Unsupported(what.into()).into()
 }
 
+thread_local! {
+    static IS_DECODING: Cell<bool> = const { Cell::new(false) };
+}
+
 /// The decoder panics on some damaged input. Whatever `decode` was changing must not be used after an error.
 pub fn catching_panics<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|payload| {
+    // Only the process's hook can keep such a panic from being printed. Every other goes on to the hook that was there.
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                earlier(panic);
+            }
+        }));
+    });
+    let was_decoding = IS_DECODING.replace(true);
+    let decoded = panic::catch_unwind(AssertUnwindSafe(decode));
+    IS_DECODING.set(was_decoding);
+    decoded.unwrap_or_else(|payload| {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Err(damaged(message.unwrap_or("the decoder gave up")))
     })
