@@ -66,6 +66,9 @@ fn rule_for(column: &Column, field: &str, readings: &Readings, columns: &Columns
         marks: decimal
             .map_or(readings.marks, |mark| if mark == DecimalMark::Comma { Marks::Comma } else { Marks::Point }),
         dates: DateReading {
+            are_formats_shared: own_formats.is_none()
+                && !date_formats.is_empty()
+                && columns.visible().filter(|column| column.kind.is_date()).nth(1).is_some(),
             formats: own_formats.unwrap_or_else(|| formats_for(None)),
             order: readings.day_orders.get(field).copied(),
         },
@@ -75,6 +78,7 @@ fn rule_for(column: &Column, field: &str, readings: &Readings, columns: &Columns
             _ => BinarySource::Unstated,
         },
         zone: columns.zone.clone(),
+        is_unique_key: column.is_key && columns.table.last_row_wins == Some(true),
         may_round: *round,
         facts,
     };

@@ -11,7 +11,7 @@ use crate::schema::BinaryForm;
 /// How a file spells binary values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BinarySource {
-    /// Hex after `\x` or `0x`, or else the server's own form if nothing else fits.
+    /// Only hex after `\x` or `0x`. Other text may be hex, base64 or the bytes themselves.
     #[default]
     Unstated,
     /// Hex after `\x`, or else the server's own form.
@@ -28,15 +28,22 @@ fn from_hex(hex: &[u8]) -> Option<Vec<u8>> {
 
 pub fn decode(text: &[u8], source: BinarySource, form: Option<BinaryForm>) -> Result<Cow<'_, [u8]>, ValueError> {
     let marked = |prefix: &[u8]| text.strip_prefix(prefix).and_then(from_hex);
+    let base64 = || BASE64_STANDARD.decode(text).ok();
+    // PostgreSQL writes hex in lower case. DuckDB writes `\xAA` for one byte, and a printable byte as itself.
+    let may_be_escaped =
+        || text.len() > br"\xAA".len() && (text[2..].contains(&b'\\') || text.iter().any(u8::is_ascii_uppercase));
     let decoded = match (source, form) {
         (BinarySource::Raw, _) => return Ok(Cow::Borrowed(text)),
+        (BinarySource::Unstated, _) if text.starts_with(br"\x") && may_be_escaped() => {
+            return Err(ValueError::UnclearBinary);
+        }
         _ if text.starts_with(br"\x") => marked(br"\x"),
-        (_, Some(BinaryForm::Hex)) => marked(b"0x").or_else(|| from_hex(text)),
-        (BinarySource::ServerForm, _) => BASE64_STANDARD.decode(text).ok(),
-        (BinarySource::Unstated, _) => match (marked(b"0x").or_else(|| from_hex(text)), BASE64_STANDARD.decode(text)) {
-            (Some(_), Ok(_)) => return Err(ValueError::UnclearBinary),
-            (hex, base64) => hex.or(base64.ok()),
-        },
+        (BinarySource::ServerForm, Some(BinaryForm::Hex)) => marked(b"0x").or_else(|| from_hex(text)),
+        (BinarySource::ServerForm, _) => base64(),
+        (BinarySource::Unstated, _) => {
+            let hex = marked(b"0x").filter(|_| form == Some(BinaryForm::Hex) || base64().is_none());
+            return hex.map(Cow::Owned).ok_or(ValueError::UnclearBinary);
+        }
     };
     decoded.map(Cow::Owned).ok_or(ValueError::Malformed("hex or base64"))
 }

@@ -279,6 +279,7 @@ impl Written {
         &self,
         scale: Option<u32>,
         zone: Option<&TimeZone>,
+        is_unique_key: bool,
         may_round: bool,
         output: &mut Vec<u8>,
     ) -> Result<bool, ValueError> {
@@ -305,6 +306,12 @@ impl Written {
         }
         if !shift.is_zero() {
             clock = clock.checked_add(shift).map_err(|_| ValueError::OutOfRange)?;
+        }
+        if is_unique_key
+            && self.zone.is_some()
+            && zone.is_some_and(|zone| zone.to_ambiguous_timestamp(clock).is_ambiguous())
+        {
+            return Err(ValueError::RepeatedHour);
         }
         write_date(clock.date(), output)?;
         let Some(joint) = self.joint else { return Ok(is_rounded) };

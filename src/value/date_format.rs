@@ -24,6 +24,8 @@ pub enum DateFormat {
 pub struct DateReading {
     /// The first that fits counts.
     pub formats: Vec<DateFormat>,
+    /// They were stated for several columns at once, of which some may need none.
+    pub are_formats_shared: bool,
     pub order: Option<DayOrder>,
 }
 
@@ -82,7 +84,7 @@ impl DateFormat {
 /// A time may follow a pattern that has only a date.
 fn read_by_pattern(pattern: &str, text: &[u8]) -> Option<Written> {
     let (parts, length) = BrokenDownTime::parse_prefix(pattern, text).ok()?;
-    let rest = &text[length..];
+    let rest = Some(&text[length..]).filter(|_| has_full_widths(pattern, &text[..length]))?;
     if let Some(instant) = parts.timestamp() {
         return rest.is_empty().then(|| Written::at_instant(instant));
     }
@@ -105,6 +107,36 @@ fn read_by_pattern(pattern: &str, text: &[u8]) -> Option<Written> {
     Some(Written { zone, ..Written::at(parts.to_datetime().ok()?) }).filter(|_| rest.is_empty())
 }
 
+/// `jiff` lets any number be short, and would read `10124` by `%d%m%y` as 10, 12 and 4. But only a day, month or
+/// part of a time that stands by itself can do without its leading zero.
+fn has_full_widths(pattern: &str, text: &[u8]) -> bool {
+    // The pattern with a `#` for each digit that has to be there, and a `?` for one that may be left out.
+    let (mut digits, mut rest) = (Vec::with_capacity(2 * pattern.len()), pattern.bytes());
+    while let Some(byte) = rest.next() {
+        let letter = (byte == b'%').then(|| rest.find(|&byte| byte.is_ascii_alphabetic() || byte == b'%')).flatten();
+        digits.extend_from_slice(match letter {
+            None if byte.is_ascii_digit() => b"#",
+            None | Some(b'%' | b'a' | b'A' | b'b' | b'B' | b'h' | b'p' | b'P' | b'n' | b't') => b" ",
+            Some(b'd' | b'e' | b'm' | b'H' | b'I' | b'k' | b'l' | b'M' | b'S' | b'U' | b'V' | b'W') => b"?#",
+            Some(b'j') => b"??#",
+            Some(b'y' | b'g' | b'C') => b"##",
+            Some(b'Y' | b'G') => b"####",
+            Some(b'u' | b'w') => b"#",
+            Some(b'F') => b"#### ?# ?#",
+            Some(b'D') => b"?# ?# ##",
+            Some(b'T') => b"?# ?# ?#",
+            Some(b'R') => b"?# ?#",
+            // A fraction or a zone has any number of digits, so what follows it cannot be lined up.
+            Some(_) => break,
+        });
+    }
+    let mut found = text.split(|byte| !byte.is_ascii_digit()).filter(|run| !run.is_empty());
+    digits
+        .split(|&byte| byte == b' ')
+        .filter(|run| !run.is_empty())
+        .all(|wanted| found.next().is_some_and(|run| run.len() >= wanted.len() || matches!(wanted, b"?#" | b"??#")))
+}
+
 impl DateReading {
     /// Whether a date that starts with its year still means what it does everywhere.
     pub fn keeps_year_first(&self) -> bool {
@@ -116,8 +148,15 @@ impl DateReading {
         if self.formats.is_empty() {
             return Written::parse(text, self.order);
         }
-        let stated = self.formats.iter().find_map(|format| format.read(text, marks));
+        let stated = self.formats.iter().find_map(|format| Some((format, format.read(text, marks)?)));
         let unstated = || Written::parse(text, None).ok().filter(|_| self.keeps_year_first() && !is_dotted(text));
-        stated.or_else(unstated).ok_or(ValueError::NotInDateFormat)
+        let may_be_date = || self.are_formats_shared && matches!(text.len(), 8 | 14) && unstated().is_some();
+        match stated {
+            Some((DateFormat::UnixSeconds | DateFormat::UnixMillis, _)) if may_be_date() => {
+                Err(ValueError::DateOrCount)
+            }
+            Some((_, written)) => Ok(written),
+            None => unstated().ok_or(ValueError::NotInDateFormat),
+        }
     }
 }

@@ -19,13 +19,19 @@ pub fn check(text: &[u8], may_round: bool) -> Result<bool, ValueError> {
                 error = Some(ValueError::OutOfRange);
             }
             let is_whole = scalar.iter().all(|byte| matches!(byte, b'-' | b'0'..=b'9'));
-            let is_inexact = if is_whole { format!("{double:.0}") != written } else { count > DOUBLE_DIGITS };
-            is_rounded |= written.parse::<i64>().is_err() && written.parse::<u64>().is_err() && is_inexact;
+            is_rounded |= match is_whole {
+                true => {
+                    written.parse::<i64>().is_err()
+                        && written.parse::<u64>().is_err()
+                        && format!("{double:.0}") != written
+                }
+                false => count > DOUBLE_DIGITS && !json::prints_as(double, scalar),
+            };
         }
         _ => {}
     });
     match (rest, error) {
-        (Some([]), None) if is_rounded && !may_round => Err(ValueError::Unsendable("a JSON number of over 17 digits")),
+        (Some([]), None) if is_rounded && !may_round => Err(ValueError::LongNumber),
         (Some([]), None) => Ok(is_rounded),
         (Some([]), Some(error)) => Err(error),
         _ => Err(ValueError::Malformed("JSON")),

@@ -62,13 +62,24 @@ pub fn skip_value_noting<'a>(text: &'a [u8], flags: &mut Flags) -> Option<&'a [u
     }
 }
 
-/// It takes this many digits to tell any two 64-bit floats apart.
-pub const DOUBLE_DIGITS: usize = 17;
+/// Every decimal number of this many digits comes back from a 64-bit float as it went in.
+pub const DOUBLE_DIGITS: usize = 15;
 
+/// One with more digits is longer by its point too, or else a whole number that 64 bits hold.
 #[inline(always)]
 pub fn is_odd_number(scalar: &[u8]) -> bool {
     matches!(scalar[0], b'-' | b'0'..=b'9')
-        && (scalar.len() > DOUBLE_DIGITS || scalar.iter().any(|byte| byte | 0x20 == b'e'))
+        && (scalar.len() > DOUBLE_DIGITS + 1 || scalar.iter().any(|byte| byte | 0x20 == b'e'))
+}
+
+/// Whether `double` prints with the digits of `number`, whatever marks stand among them.
+pub fn prints_as(double: f64, number: &[u8]) -> bool {
+    let digits_of = |text: &[u8]| {
+        let mantissa = text.iter().take_while(|&byte| byte | 0x20 != b'e');
+        mantissa.filter(|byte| byte.is_ascii_digit()).map(|&byte| char::from(byte)).collect::<String>()
+    };
+    double.is_finite()
+        && digits_of(format!("{double:e}").as_bytes()).trim_matches('0') == digits_of(number).trim_matches('0')
 }
 
 /// Like `skip_value`, and shows `visit` each key and scalar, and whether it has an escape.

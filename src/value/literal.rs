@@ -70,6 +70,7 @@ impl<'a> Item<'a> {
             [b'"', inner @ .., b'"'] => (b'"', inner),
             [b'\'', inner @ .., b'\''] if !self.is_postgres => (b'\'', inner),
             b"null" | b"NULL" => return Ok(None),
+            word if self.is_postgres && word.eq_ignore_ascii_case(b"null") => return Ok(None),
             // Python's NULL, or a word.
             b"None" | b"nan" if !self.is_postgres => return Err(MALFORMED),
             [] | [b'"', ..] => return Err(MALFORMED),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::net::Ipv6Addr;
 
 use super::error::ValueError;
 use super::literal::{self, Item, MALFORMED};
@@ -57,6 +58,31 @@ fn members(text: &[u8]) -> Result<Vec<(Option<Part<'_>>, Part<'_>)>, ValueError>
     literal::split(text, false)?.into_iter().map(member).collect()
 }
 
+/// The same bytes for all the safe spellings of one value, such as `1.5` and `01.50`, or `true` and `1`.
+fn key_identity(kind: &ColumnType, spelled: Vec<u8>) -> Vec<u8> {
+    let text = str::from_utf8(&spelled).unwrap_or_default();
+    let identity = match kind {
+        ColumnType::Boolean => Some(text.starts_with(['1', 't', 'T']).to_string()),
+        ColumnType::Float => text.parse::<f32>().ok().map(|number| format!("{:e}", number + 0.0)),
+        ColumnType::Double => text.parse::<f64>().ok().map(|number| format!("{:e}", number + 0.0)),
+        ColumnType::Integer { .. } | ColumnType::Decimal { .. } => {
+            let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+            let digits = format!("{}.{}", whole.trim_start_matches(['-', '0']), fraction.trim_end_matches('0'));
+            Some(if text.starts_with('-') && digits != "." { format!("-{digits}") } else { digits })
+        }
+        // The parts have fixed widths, so only their digits count, and no zeros at the end.
+        ColumnType::DateTime { .. } => Some(
+            text.matches(|character: char| character.is_ascii_digit())
+                .collect::<String>()
+                .trim_end_matches('0')
+                .to_owned(),
+        ),
+        ColumnType::Ipv6 => text.parse::<Ipv6Addr>().ok().map(|address| address.to_string()),
+        _ => None,
+    };
+    identity.map_or(spelled, String::into_bytes)
+}
+
 impl Writer<'_> {
     fn whole(&mut self, kind: &ColumnType, text: &[u8]) -> Result<(), ValueError> {
         let [opening, closing] = if matches!(kind, ColumnType::Array(_)) { *b"[]" } else { *b"{}" };
@@ -98,10 +124,7 @@ impl Writer<'_> {
                 true => append(self.output, &spelled),
                 false => self.quoted(&spelled)?,
             }
-            // `1` and `01.0` are one key.
-            let number =
-                str::from_utf8(&spelled).ok().and_then(|key| key.parse::<i128>().ok()).filter(|_| key_kind.is_number());
-            if !seen.insert(number.map_or(spelled, |number| number.to_string().into_bytes())) {
+            if !seen.insert(key_identity(key_kind, spelled)) {
                 return Err(ValueError::RepeatedKey);
             }
             self.output.push(b':');

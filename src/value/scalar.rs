@@ -22,6 +22,8 @@ pub struct Reading {
     pub binary: BinarySource,
     /// What a value with a zone of its own is converted to.
     pub zone: Option<TimeZone>,
+    /// Rows are merged by this column, so two values must not become one.
+    pub is_unique_key: bool,
     pub may_round: bool,
     pub facts: ValueFacts,
 }
@@ -84,7 +86,13 @@ fn spell_trimmed(
         },
         ColumnType::Date => return reading.dates.read(text, marks)?.write_date(may_round, output),
         ColumnType::DateTime { scale } => {
-            return reading.dates.read(text, marks)?.write_time(scale, reading.zone.as_ref(), may_round, output);
+            return reading.dates.read(text, marks)?.write_time(
+                scale,
+                reading.zone.as_ref(),
+                reading.is_unique_key,
+                may_round,
+                output,
+            );
         }
         ColumnType::Boolean if is_one_of(text, &["true", "false"]) => text,
         ColumnType::Boolean => truth(text).ok_or(ValueError::Malformed("truth value"))?,

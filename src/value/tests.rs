@@ -115,7 +115,7 @@ fn dates_with_one_meaning_are_read_and_zones_converted() {
 #[test]
 fn stated_formats_are_followed() {
     let with = |name: &str| Reading {
-        dates: DateReading { formats: vec![DateFormat::named(name).unwrap()], order: None },
+        dates: DateReading { formats: vec![DateFormat::named(name).unwrap()], ..DateReading::default() },
         zone: load_zone("+08:00"),
         ..Reading::default()
     };
@@ -181,7 +181,7 @@ fn binary_values_reach_the_servers_form() {
     assert_reads(
         "VARBINARY(3)",
         &reading,
-        &[r"\x4142 => QUI=", "QUI= => QUI=", "41 => QQ==", "4142", r"\x41424344", "?"],
+        &[r"\x4142 => QUI=", "QUI=", "41", "0x41 => QQ==", r"\xAABB", r"\xAA => qg==", "4142", r"\x41424344", "?"],
     );
 }
 

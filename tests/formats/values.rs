@@ -132,8 +132,7 @@ fn types_of_one_server_are_exact_there_or_refused() {
         scene.write("a.csv", values);
         (scene.load(&["a.csv"]).code, stored(&scene).join(" "))
     };
-    assert_eq!(load(Flavour::StarRocks, "VARBINARY", "1,\\x4142ff\n2,QUI=\n"), (Some(0), "1¦4142ff 2¦4142".into()));
-    assert_eq!(load(Flavour::StarRocks, "VARBINARY", "1,4142\n"), (Some(1), "".into()));
+    assert_eq!(load(Flavour::StarRocks, "VARBINARY", "1,\\x4142ff\n2,0x4142\n"), (Some(0), "1¦4142ff 2¦4142".into()));
     assert_eq!(load(Flavour::Doris, "IPV4", "1, 10.0.0.1\n2,\n"), (Some(0), "1¦10.0.0.1 2¦∅".into()));
     assert_eq!(load(Flavour::Doris, "IPV4", "1,10.0.0.256\n"), (Some(1), "".into()));
     for (flavour, stores) in [(Flavour::Doris, true), (Flavour::Doris2023, false), (Flavour::StarRocks, true)] {
@@ -253,4 +252,63 @@ fn a_dry_run_ends_with_a_line_for_each_column_at_fault() {
             .says("column day: 2 bad values")
             .says("column id: 1 bad value, such as '4.5'");
     }
+}
+
+#[test]
+fn binary_text_that_may_be_the_bytes_themselves_stops() {
+    let scene = Scene::new(Flavour::StarRocks, &one("VARBINARY"));
+    for value in [r"\xAABB", r"\x00\x01", "cafe12", "test", "QUI="] {
+        scene.write("a.csv", format!("1,{value}\n"));
+        scene.load(&["a.csv"]).exits(1).says("--dialect plain");
+        scene.load(&["--dialect=postgres-csv", "a.csv"]).exits(1).says("line 1");
+    }
+    scene.write("a.csv", "1,\\xAABB\n2,QUI=\n");
+    scene.load(&["--dialect=plain", "a.csv"]).exits(0);
+    assert_eq!(stored(&scene), ["1¦aabb", "2¦4142"]);
+}
+
+#[test]
+fn a_number_within_json_has_to_come_back_from_a_float() {
+    let case = |number: &str| file("a.json", format!(r#"{{"id":1,"v":[{number}]}}"#)).table("id INT, v JSON");
+    for number in ["99999999999999.99", "9007199254740993.0", "-9.007199254740993e15", "0.10000000000000001"] {
+        case(number).stops(&["line 1", "--round"]);
+    }
+    for number in ["0.30000000000000004", "99999999999999.98", "9007199254740993"] {
+        case(number).loads(&[format!("1¦[{number}]")]);
+    }
+}
+
+#[test]
+fn two_spellings_of_one_key_in_a_map_are_a_repeated_key() {
+    for (kind, keys) in [
+        ("DECIMAL(5,2)", ["1.5", "01.50"]),
+        ("DECIMAL(5,2)", ["0", "-0.0"]),
+        ("BOOLEAN", ["true", "1"]),
+        ("DOUBLE", ["100", "1e2"]),
+        ("DATETIME", ["2024-01-10", "2024-01-10T00:00:00"]),
+    ] {
+        let content = format!(r#"{{"id":1,"v":{{"{}":1,"{}":2}}}}"#, keys[0], keys[1]);
+        file("a.json", content).table(&one(&format!("MAP<{kind},INT>"))).stops(&["a key is repeated"]);
+    }
+    for scene in scenes(&one("MAP<DECIMAL(5,2),INT>")) {
+        scene.write("a.json", r#"{"id":1,"v":{"1":1,"10":2,"0.1":3,"-1":4}}"#);
+        assert_eq!(scene.load(&["a.json"]).exits(0).result()["LoadedRows"], 1);
+    }
+}
+
+#[test]
+fn postgres_spells_null_in_an_array_in_any_case() {
+    csv("1,\"{a,Null,\"\"Null\"\"}\"\n").table(&one("ARRAY<STRING>")).loads(&[r#"1¦["a",null,"Null"]"#]);
+}
+
+#[test]
+fn times_in_a_repeated_hour_do_not_become_one_key() {
+    const KEYED: &str = "(t DATETIME NOT NULL, v INT) PRIMARY KEY(t) DISTRIBUTED BY HASH(t)";
+    const NEW_YORK: &[&str] = &["--timezone=America/New_York"];
+    let case = || csv("2024-11-03T05:30:00Z,1\n2024-11-03T06:30:00Z,2\n");
+
+    case().table(KEYED).with(NEW_YORK).stops(&["line 1", "--timezone UTC"]);
+    case().table(KEYED).with(&["--timezone=UTC"]).loads(&["2024-11-03 05:30:00¦1", "2024-11-03 06:30:00¦2"]);
+    case().table("t DATETIME, v INT").with(NEW_YORK).loads(&["2024-11-03 01:30:00¦1", "2024-11-03 01:30:00¦2"]);
+    csv("2024-11-03 01:30:00,1\n").table(KEYED).with(NEW_YORK).loads(&["2024-11-03 01:30:00¦1"]);
 }

@@ -220,3 +220,15 @@ fn null_stops_at_a_column_that_refuses_it() {
         file("a.parquet", content).table("id INT, v INT NOT NULL").stops(&["a.parquet row 2", "NOT NULL"]);
     }
 }
+
+#[test]
+fn instants_in_a_repeated_hour_do_not_become_one_key() {
+    const KEYED: &str = "(t DATETIME NOT NULL, id INT) PRIMARY KEY(t) DISTRIBUTED BY HASH(t)";
+    let case = |seconds: [i64; 2]| {
+        let times = Parquet::new("required int64 t (TIMESTAMP(MILLIS,true)); required int32 id;");
+        let content = times.column(seconds.map(|second| Int(1000 * second))).ids([1, 2]).write();
+        file("a.parquet", content).table(KEYED).with(&["--timezone=America/New_York"])
+    };
+    case([1_730_611_800, 1_730_615_400]).stops(&["row 1", "--timezone UTC"]);
+    case([1_730_608_200, 1_730_619_000]).loads(&["2024-11-03 00:30:00¦1", "2024-11-03 02:30:00¦2"]);
+}

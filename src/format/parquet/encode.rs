@@ -72,6 +72,8 @@ impl<'a> ParquetEncoder<'a> {
             widens_floats: holds(|kind| matches!(kind, ColumnType::Double | ColumnType::Integer { .. })),
             has_exact_whole_floats: scalar.is_some() && holds(|kind| matches!(kind, ColumnType::Integer { .. })),
             zone: columns.zone.clone().filter(|_| matches!(kind, None | Some(ColumnType::DateTime { .. }))),
+            avoids_repeated_hours: destination.rule.as_ref().is_some_and(|rule| rule.reading.is_unique_key)
+                && columns.zone.as_ref().is_some_and(|zone| zone.to_fixed_offset().is_err()),
         };
         let null_words: Vec<Vec<u8>> = match scalar {
             None | Some(Scalar::Boolean) => Vec::new(),

@@ -58,6 +58,8 @@ pub struct Style {
     pub has_exact_whole_floats: bool,
     /// Instants are written as the clocks there show them, rather than in UTC with a `Z`.
     pub zone: Option<TimeZone>,
+    /// Except in an hour that occurs twice there, which is left for the column's rule to judge.
+    pub avoids_repeated_hours: bool,
 }
 
 impl Scalar {
@@ -273,7 +275,12 @@ impl Style {
     }
 
     fn write_instant(&self, seconds: i64, nanos: u32, output: &mut Vec<u8>) {
-        let offset = self.zone.as_ref().and_then(|zone| Some(zone.to_offset(Timestamp::from_second(seconds).ok()?)));
+        let offset = self.zone.as_ref().and_then(|zone| {
+            let instant = Timestamp::from_second(seconds).ok()?;
+            let offset = zone.to_offset(instant);
+            let is_repeated = || zone.to_ambiguous_timestamp(offset.to_datetime(instant)).is_ambiguous();
+            (!self.avoids_repeated_hours || !is_repeated()).then_some(offset)
+        });
         digits::write_timestamp(seconds + offset.map_or(0, |offset| i64::from(offset.seconds())), nanos, output);
         output.extend(offset.is_none().then_some(b'Z'));
     }

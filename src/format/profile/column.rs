@@ -92,8 +92,11 @@ impl Observer {
         let is_own = |column: &String| legal_name(column).eq_ignore_ascii_case(&legal_name(name));
         let prefers_dates = stated.date_formats.iter().any(|(column, _)| column.as_ref().is_some_and(is_own));
         let meant = stated.date_formats.iter().filter(|(column, _)| column.as_ref().map_or(!prefers_dates, is_own));
-        let dates =
-            DateReading { formats: meant.map(|(_, format)| format.clone()).collect(), order: Some(DayOrder::DayFirst) };
+        let dates = DateReading {
+            formats: meant.map(|(_, format)| format.clone()).collect(),
+            order: Some(DayOrder::DayFirst),
+            ..DateReading::default()
+        };
         let marks = if stated.decimal == Some(DecimalMark::Comma) { Marks::Comma } else { Marks::Plain };
         Observer {
             profile: Profile::default(),

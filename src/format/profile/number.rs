@@ -1,10 +1,9 @@
 //! How many digits a column's numbers need, under each meaning of their points and commas.
 
 use crate::bits;
+use crate::value::json::{DOUBLE_DIGITS, prints_as};
 use crate::value::{Quick, Shown, marks_shown_by};
 
-/// Every decimal number of this many digits comes back from a 64-bit float as it went in.
-const DOUBLE_DIGITS: usize = 15;
 /// Every integer of this many digits fits 64 bits, and some with one more do.
 const BIGINT_DIGITS: usize = 18;
 
@@ -64,15 +63,8 @@ impl Digits {
 
 /// Whether the nearest double prints as the digits of `mantissa`, times ten to the power of `exponent`.
 fn survives_double(mantissa: &[u8], exponent: isize) -> bool {
-    let digits_of = |text: &[u8]| {
-        text.iter().filter(|byte| byte.is_ascii_digit()).map(|&byte| char::from(byte)).collect::<String>()
-    };
-    let digits = digits_of(mantissa);
-    let Some(double) = format!("{digits}e{exponent}").parse::<f64>().ok().filter(|double| double.is_finite()) else {
-        return false;
-    };
-    let printed = format!("{double:e}");
-    digits_of(printed.split('e').next().unwrap_or_default().as_bytes()).trim_matches('0') == digits.trim_matches('0')
+    let digits: String = mantissa.iter().filter(|byte| byte.is_ascii_digit()).map(|&byte| char::from(byte)).collect();
+    format!("{digits}e{exponent}").parse().is_ok_and(|double| prints_as(double, mantissa))
 }
 
 #[derive(Clone, Debug, Default)]
