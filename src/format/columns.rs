@@ -30,7 +30,7 @@ pub struct Columns {
     pub zone: Option<TimeZone>,
     pub signs: Signs,
     /// A column that is not stored, for the field that marks a delete.
-    delete_mark: Column,
+    pub delete_mark: Column,
     by_lowercase: HashMap<String, usize>,
     /// `None` where two columns differ only in punctuation.
     by_key: HashMap<String, Option<usize>>,
@@ -164,6 +164,22 @@ impl Columns {
             && !self.delete_mark.name.is_empty()
             && !self.stated.has_delete_condition
             && !self.expressions.iter().any(is_used)
+    }
+
+    /// The mark of a delete, if a request that names only `fields` would write a deleted row instead.
+    /// From a table that keeps every row, a user who picks the fields may leave it out.
+    pub fn unsent_delete_mark<'f>(&self, mut fields: impl Iterator<Item = &'f String>) -> Option<&String> {
+        let mark = &self.delete_mark.name;
+        let is_lost = self.marks_deletes(mark)
+            && !self.is_computed(mark)
+            && self.table.last_row_wins != Some(false)
+            && !fields.any(|field| self.marks_deletes(field));
+        is_lost.then_some(mark)
+    }
+
+    /// In JSON whose columns are not named, StarRocks finds its own mark unasked, and Doris if `hidden_columns` names it.
+    pub fn server_finds_delete_mark(&self) -> bool {
+        self.stated.hidden_columns || (self.delete_mark.name == DELETE_MARKS[0] && self.stated.jsonpaths.is_none())
     }
 
     /// The column of this name, ignoring case and padding.

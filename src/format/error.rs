@@ -41,6 +41,10 @@ pub enum FormatErrorKind {
     /// `json_root` selects nothing in it.
     NoRoot,
     BadValue(Box<BadValue>),
+    /// The input marks a delete, but the request does not name the mark: the user's list lacks it, or the first records.
+    UnsentDelete {
+        is_late: bool,
+    },
     UnclosedQuote,
     /// Text after a quote that opened on an earlier line: more likely, that one never closed.
     RunawayQuote,
@@ -138,6 +142,8 @@ impl FormatErrorKind {
             NoMatchingKey => "name the keys with --column COLUMN=KEY, or their parent with -H json_root:",
             BadValue(bad) if bad.type_name == DELETE_MARK_TYPE => "mend the record",
             BadValue(bad) => return bad.error.remedy(),
+            UnsentDelete { is_late: true } => r#"give the first record "__op":0, or name __op in -H columns:"#,
+            UnsentDelete { is_late: false } => "name __op in -H columns:, and in -H jsonpaths: if you state that",
             NoRoot => "mend the record, or check -H json_root:",
             BlankLine => "pass --empty-rows load if it is a record, or --empty-rows skip if it is none",
             HeaderLookalike => "pass --header-row to pass over it, or --skip-lines 1 to load it",
@@ -146,7 +152,7 @@ impl FormatErrorKind {
             }
             TooLong => "look for an unclosed quote there, or state the line end with -H line_delimiter:",
             ReorderedHeader => {
-                "load the files that were joined here one by one, so that each is mapped by its own header"
+                "load the files that were joined here one by one, so that each is mapped by its own header row"
             }
             NullLookalike => "name the fields with -H columns:, or give a frontend in --url",
             EmptyRows => "pass --empty-rows skip if a spreadsheet left them, or --empty-rows load if they are records",
@@ -177,13 +183,19 @@ impl fmt::Display for FormatErrorKind {
             NotAnObject => f.write_str("the JSON record is not an object"),
             NoMatchingKey => f.write_str("no key of the JSON object names a column"),
             TooDeep => write!(f, "JSON nested deeper than {DEPTH_MAX} levels"),
-            BadValue(bad) if bad.type_name == DELETE_MARK_TYPE => {
+            UnsentDelete { is_late: true } => {
+                f.write_str("this record marks a delete, but the first records lack that key")
+            }
+            UnsentDelete { is_late: false } => {
+                f.write_str("the mark of a delete would be left out, and its row written")
+            }
+            BadValue(bad) if bad.type_name == DELETE_MARK_TYPE && bad.error != ValueError::RepeatedKey => {
                 write!(f, "the mark of a delete is {}, but must be 1 (delete the row) or 0 (write it)", bad.value)
             }
             BadValue(bad) => {
                 write!(f, "{} does not fit column {} ({}): {}", bad.value, bad.column, bad.type_name, bad.error)
             }
-            NoRoot => f.write_str("json_root selects nothing in the record"),
+            NoRoot => f.write_str("json_root selects nothing in the record, or a key that is repeated"),
             BlankLine => f.write_str("a blank line, in a file of one column, may be an empty value"),
             HeaderLookalike => f.write_str("this line equals the header row, and may be a repeat of it or a record"),
             MixedEmpties => f.write_str("columns of text hold both bare and quoted empty fields"),

@@ -128,3 +128,13 @@ fn the_text_that_looks_like_null_sends_its_request_again_as_json() {
         assert_eq!((rows.len(), rows[0].as_str()), (40_001, "0¦\\N"));
     }
 }
+
+#[test]
+fn a_return_that_ends_every_line_of_a_mysql_export_may_be_data() {
+    let case = |flags| file("a.txt", "1\ta\r\n2\tb\r\n").with(flags);
+
+    case(&["--dialect=mysql"]).stops(&["line 1", "line_delimiter"]);
+    case(&["--dialect=mysql", "-H", r"line_delimiter:\r\n"]).loads(&["1¦a", "2¦b"]);
+    case(&["--dialect=mysql", "-H", r"line_delimiter:\n"]).loads(&["1¦a\r", "2¦b\r"]);
+    file("a.txt", "a\t1\r\n").table("v STRING, id INT").with(&["--dialect=mysql"]).loads(&["a¦1"]);
+}

@@ -15,6 +15,15 @@ pub fn scenes(table: &str) -> impl Iterator<Item = Scene> {
     Flavour::ALL.into_iter().map(move |flavour| Scene::new(flavour, table))
 }
 
+pub const KEYED: &str = "(id INT NOT NULL, a STRING, b STRING) PRIMARY KEY(id) DISTRIBUTED BY HASH(id)";
+
+/// Tables in which the last row wins, holding the ids 1 and 2.
+pub fn keyed_scenes() -> impl Iterator<Item = Scene> {
+    scenes(KEYED).inspect(|scene| {
+        drop(scene.server.sql(&format!("INSERT INTO {TABLE} VALUES (1, 'a1', 'b1'), (2, 'a2', 'b2')")))
+    })
+}
+
 /// The table's rows, sorted, with `¦` between values and `∅` for NULL, so that no value can pass for two.
 pub fn stored(scene: &Scene) -> Vec<String> {
     let show = |row: &Vec<Option<String>>| {

@@ -4,6 +4,7 @@
 mod support;
 
 mod compression;
+mod deletes;
 mod dialects;
 mod dry_run;
 mod exports;

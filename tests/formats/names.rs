@@ -2,16 +2,8 @@
 
 use standin::{Fault, Flavour};
 
-use crate::kit::{PAIRS, csv, file, pairs, scenes, stored};
-use crate::support::{Scene, TABLE};
-
-const KEYED: &str = "(id INT NOT NULL, a STRING, b STRING) PRIMARY KEY(id) DISTRIBUTED BY HASH(id)";
-
-fn keyed_scenes() -> impl Iterator<Item = Scene> {
-    scenes(KEYED).inspect(|scene| {
-        drop(scene.server.sql(&format!("INSERT INTO {TABLE} VALUES (1, 'a1', 'b1'), (2, 'a2', 'b2')")))
-    })
-}
+use crate::kit::{KEYED, PAIRS, csv, file, keyed_scenes, pairs, scenes, stored};
+use crate::support::Scene;
 
 #[test]
 fn names_match_whatever_their_case_and_inner_punctuation() {
@@ -128,23 +120,6 @@ fn folders_and_the_files_name_feed_columns_within_one_request() {
 }
 
 #[test]
-fn either_mark_deletes_on_either_server() {
-    let files = [
-        ("a.csv", "id,a,b,__op\n1,,,1\n3,a3,b3,0\n"),
-        ("a.csv", "__DORIS_DELETE_SIGN__,id,a,b\ndelete,1,,\nupsert,3,a3,b3\n"),
-        ("a.json", "{\"id\":1,\"__op\":1}\n{\"id\":3,\"a\":\"a3\",\"b\":\"b3\"}\n"),
-    ];
-    for (name, content) in files {
-        for scene in keyed_scenes() {
-            scene.write(name, content);
-            scene.load(&[name]).exits(0);
-            assert_eq!(stored(&scene), ["2¦a2¦b2", "3¦a3¦b3"], "{content}");
-        }
-    }
-    csv("id,v,__op\n1,a,1\n").stops(&["marks deletes"]);
-}
-
-#[test]
 fn no_stored_value_is_wiped_by_accident() {
     for (name, content) in
         [("a.json", "{\"id\":1,\"a\":\"new\"}\n{\"id\":3,\"a\":\"a3\"}\n"), ("a.csv", "id,a\n1,new\n3,a3\n")]
@@ -175,5 +150,31 @@ fn a_passing_error_on_the_schema_call_does_not_change_the_reading() {
         scene.load(&["a.tsv"]).exits(0);
 
         assert_eq!(stored(&scene), pairs([1]));
+    }
+}
+
+#[test]
+fn a_trailing_separator_does_not_take_the_place_of_a_folder() {
+    const LAST: &str = "id INT, v STRING, dt DATE";
+    let case = |content, table| file("dt=2026-01-01/a.tbl", content).table(table);
+
+    case("1|x|\n2|y|\n", LAST).loads(&["1¦x¦2026-01-01", "2¦y¦2026-01-01"]);
+    case("1|x|\n2|y|2020-02-02\n", LAST).loads(&["1¦x¦∅", "2¦y¦2020-02-02"]);
+    case("1|x|\n", "id INT, dt DATE, v STRING").loads(&["1¦2026-01-01¦x"]);
+    case("1|2026-01-01|\n", "id INT, dt DATE, v STRING").loads(&["1¦2026-01-01¦"]);
+    case("1|x|\n", "id INT, dt STRING, v STRING").stops(&["line 1", "-H columns:"]);
+}
+
+#[test]
+fn a_key_that_is_repeated_along_a_path_is_bad() {
+    for repeated in [r#""u":{"c":"a","c":"b"}"#, r#""u":{"c":"a"},"u":{}"#, r#""u":{},"u":{"c":"a"}"#] {
+        for flags in [&["--column", "v=u.c"], &["-H", r#"jsonpaths:["$.id","$.u.c"]"#]] {
+            file("a.json", format!(r#"{{"id":1,{repeated}}}"#)).with(flags).stops(&["a key is repeated"]);
+        }
+    }
+    file("a.json", r#"{"id":1,"u":{"x":1,"c":"a","x":2}}"#).with(&["--column=v=u.c"]).loads(&["1¦a"]);
+    for count in [1, 2] {
+        let content = "{\"data\":[{\"id\":1}],\"data\":[{\"id\":2}]}\n".repeat(count);
+        file("a.json", content).with(&["-H", "json_root:$.data"]).stops(&["line 1", "repeat"]);
     }
 }

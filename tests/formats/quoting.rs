@@ -100,3 +100,9 @@ fn null_is_backslash_n_and_whatever_the_user_names() {
 fn text_that_unescapes_to_the_null_marker_stays_text() {
     csv("1,a\n2,\\\\N\n").with(&["-H", "escape:\\"]).loads(&["1¦a", "2¦\\N"]);
 }
+
+#[test]
+fn returns_within_the_first_quotes_are_no_line_ends() {
+    csv("1,\"a\rb\rc\"\n2,d\n").loads(&["1¦a\rb\rc", "2¦d"]);
+    csv("1,\"a\nb\"\r2,d\r3,e\r").loads(&["1¦a\nb", "2¦d", "3¦e"]);
+}

@@ -51,3 +51,32 @@ fn a_stated_format_applies_to_one_column_or_all() {
         .loads(&["2022-11-02¦2023-11-14 22:13:20¦2024-12-31"]);
     case(&["--date-format=d=unix"]).stops(&["'d'", "no such column"]);
 }
+
+#[test]
+fn a_stated_format_takes_no_number_that_is_cut_short() {
+    for (format, short, whole) in [
+        ("%d%m%y", "10124", "010224"),
+        ("%Y%m%d", "2024111", "20240201"),
+        ("%d/%m/%y", "01/02/4", "1/2/24"),
+        ("%D", "02/01/4", "2/1/24"),
+        ("%d %b %y %H%M", "1 Feb 24 000", "1 Feb 24 0000"),
+    ] {
+        csv(format!("1,{short}\n")).table(DAYS).with(&["--date-format", format]).stops(&["line 1", short]);
+        csv(format!("1,{whole}\n")).table(DAYS).with(&["--date-format", format]).loads(&["1¦2024-02-01"]);
+    }
+}
+
+#[test]
+fn unix_time_for_all_columns_does_not_swallow_a_date_of_eight_digits() {
+    let case = |flags| csv("1700000000,20240102\n").table("a DATETIME, b DATETIME").with(flags);
+
+    case(&["--date-format=unix"]).stops(&["column b", "COLUMN=unix"]);
+    case(&["--date-format=a=unix"]).loads(&["2023-11-14 22:13:20¦2024-01-02 00:00:00"]);
+    csv("1,20240102\n").table(DAYS).with(&["--date-format=unix", "--round"]).loads(&["1¦1970-08-23"]);
+}
+
+#[test]
+fn the_columns_types_tell_a_separator_from_a_decimal_comma() {
+    csv("1;12,50\n").table(PRICES).loads(&["1¦12.500"]);
+    csv("1;12,50\n").table("a STRING, b STRING").stops(&["--separator"]);
+}

@@ -2,7 +2,7 @@
 
 use parquet::basic::Compression;
 
-use crate::kit::{PAIRS, counts, file, pairs, scenes, stored};
+use crate::kit::{PAIRS, counts, file, keyed_scenes, pairs, scenes, stored};
 use crate::write::Cell::Int;
 use crate::write::{Parquet, bytes, with_claims, with_ruined_leaf};
 
@@ -101,5 +101,18 @@ fn empty_parts_are_passed_over() {
         scene.write("a.parquet", Parquet::pairs([]).write());
         assert_eq!(counts(&scene.load(&["a.parquet"]).exits(0)), [0; 4]);
         assert!(scene.server.uploads().is_empty());
+    }
+}
+
+#[test]
+fn stated_columns_cannot_leave_out_the_mark_of_a_delete() {
+    let fields = "required int32 id; required binary a (STRING); required int32 __op;";
+    for scene in keyed_scenes() {
+        scene.write("a.parquet", Parquet::new(fields).ids([1]).column([bytes("gone")]).column([Int(1)]).write());
+
+        scene.load(&["-H", "columns:id,a", "a.parquet"]).exits(1).says("name __op in -H columns:");
+        scene.load(&["-H", "columns:id,a,__op", "a.parquet"]).exits(0);
+
+        assert_eq!(stored(&scene), ["2¦a2¦b2"]);
     }
 }

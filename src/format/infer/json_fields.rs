@@ -5,7 +5,7 @@ use super::names::{check_coverage, shape_of};
 use super::rows::listed;
 use crate::bits;
 use crate::format::columns::{Columns, DISCARDED};
-use crate::format::json::{Json, JsonPath, Layout, Records, rows_at};
+use crate::format::json::{Json, JsonPath, Layout, Records, may_delete, rows_at};
 use crate::format::readings::Readings;
 use crate::format::shape::{Shape, Syntax};
 use crate::format::stated::{Stated, Update};
@@ -89,7 +89,8 @@ pub fn shape_of_json(
     };
     let mut is_seen = vec![false; candidates.len()];
     let surveyed = if stated.update == Update::Partial { &objects[..objects.len().min(1)] } else { objects };
-    values_in(surveyed, &candidates, columns).into_iter().for_each(|(field, _)| is_seen[field] = true);
+    let values = values_in(surveyed, &candidates, columns);
+    values.iter().for_each(|&(field, _)| is_seen[field] = true);
 
     let (mut fields, mut withheld, mut fed, mut unfed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (name, &is_seen) in candidates.iter().zip(&is_seen) {
@@ -119,7 +120,12 @@ pub fn shape_of_json(
             () => unfed.push(name),
         }
     }
-    check_coverage(columns, &fed, !objects.is_empty())?;
+    // A delete wipes nothing. Any later record is checked by itself, where the columns' defaults are known.
+    let mark = candidates.iter().position(|name| columns.marks_deletes(name));
+    let deletes = values.iter().filter(|&&(field, value)| Some(field) == mark && may_delete(columns, value)).count();
+    let only_deletes =
+        deletes == objects.len() && columns.needed().all(|column| column.default != ColumnDefault::Unknown);
+    check_coverage(columns, &fed, !objects.is_empty() && !only_deletes)?;
     let mut shape = shape_of(Syntax::Json(syntax), fields, clues)?;
     shape.readings.withheld = withheld;
 
@@ -161,10 +167,8 @@ fn by_key(first_keys: &[String], clues: &Clues<'_>) -> Result<Vec<String>, Strin
     if stated.update == Update::Partial {
         return Ok(first_keys.iter().map(|key| columns.find(key).map_or(key, |column| &column.name).clone()).collect());
     }
-    // StarRocks finds its own mark in a record unasked, and Doris if `hidden_columns` names it.
-    let is_lost = |key: &&String| {
-        columns.marks_deletes(key) && !stated.hidden_columns && (*key != "__op" || mark != Some("__op"))
-    };
+    let is_found = |key: &str| columns.server_finds_delete_mark() && (stated.hidden_columns || mark == Some(key));
+    let is_lost = |key: &&String| columns.marks_deletes(key) && !is_found(key);
     match first_keys.iter().find(is_lost).or(stated.column_map.first().map(|(_, from)| from)) {
         Some(key) => Err(format!(
             "the key '{key}' needs the table's columns; give a frontend in --url, or name them with -H columns:"

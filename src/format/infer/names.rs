@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::clues::Clues;
 use super::rows::listed;
 use crate::format::columns::{Columns, DISCARDED};
+use crate::format::error::FormatErrorKind;
 use crate::format::readings::Readings;
 use crate::format::shape::{Shape, Syntax};
 use crate::format::stated::Update;
@@ -46,7 +47,10 @@ pub fn map_by_name(names: &[String], clues: &Clues<'_>) -> Result<Mapping, Strin
     let fields: Vec<String> = names.iter().enumerate().map(field).collect();
     let mut fed = HashSet::new();
     if let Some((twice, _)) = names.iter().zip(&fields).find(|(_, field)| !fed.insert(field.to_lowercase())) {
-        return Err(format!("the header row names {} twice; rename one, or state the header columns", listed([twice])));
+        return Err(format!(
+            "the header row names {} twice; rename one, or name the fields with -H columns:",
+            listed([twice])
+        ));
     }
     let is_absent =
         |(_, from): &&(String, String)| !names.iter().any(|name| name.trim().eq_ignore_ascii_case(from.trim()));
@@ -70,7 +74,7 @@ pub fn map_by_name(names: &[String], clues: &Clues<'_>) -> Result<Mapping, Strin
         Some(list) if clues.header_row() == Some(true) => Ok(Mapping::new(names, list.clone())),
         _ => Err(format!(
             "the table has no column for {}, and no field feeds {}; pair them with --column COLUMN=FIELD, \
-             or say what each field is in the header columns",
+             or say what each field is with -H columns:",
             listed(unknown),
             listed(unfed)
         )),
@@ -105,6 +109,15 @@ pub fn check_coverage(columns: &Columns, fed: &[&String], has_rows: bool) -> Res
     }
 }
 
+/// Stops if a source's own `names` have the mark of a delete, and the `fields` that the user has stated do not.
+pub fn check_deletes_are_sent(columns: &Columns, names: &[String], fields: &[String]) -> Result<(), FormatErrorKind> {
+    let has_mark = names.iter().any(|name| columns.marks_deletes(name));
+    match has_mark && columns.are_stated() && columns.unsent_delete_mark(fields.iter()).is_some() {
+        true => Err(FormatErrorKind::UnsentDelete { is_late: false }),
+        false => Ok(()),
+    }
+}
+
 /// The shape of a source whose fields are known: what its name adds, and how the server is told.
 pub fn shape_of(syntax: Syntax, fields: Vec<String>, clues: &Clues<'_>) -> Result<Shape, String> {
     let columns = clues.columns;
@@ -112,7 +125,7 @@ pub fn shape_of(syntax: Syntax, fields: Vec<String>, clues: &Clues<'_>) -> Resul
     let from_name: Vec<String> = clues.from_name.iter().filter(|column| !is_fed(column)).cloned().collect();
     if let Some(column) = from_name.first().filter(|_| fields.is_empty()) {
         return Err(format!(
-            "{column} cannot be fed from the path while the other fields are unknown; name them in the header columns"
+            "{column} cannot be fed from the path while the other fields are unknown; name them with -H columns:"
         ));
     }
     let sent = [&fields[..], &from_name].concat();

@@ -3,7 +3,7 @@
 use super::caution::about_left_out;
 use super::clues::Clues;
 use super::inspection::Inspection;
-use super::names::{check_coverage, check_required, map_by_name, shape_of};
+use super::names::{check_coverage, check_deletes_are_sent, check_required, map_by_name, shape_of};
 use super::rows::listed;
 use crate::format::columns::DISCARDED;
 use crate::format::parquet::{Footer, Parquet};
@@ -21,6 +21,8 @@ pub fn inspect_parquet(footer: &Footer, clues: &Clues<'_>) -> Result<Inspection,
     let (columns, names) = (clues.columns, footer.names().map(str::to_owned).collect::<Vec<_>>());
     let (mut how, mut cautions) = (String::new(), Vec::new());
     let fed: Vec<(usize, String)> = if columns.are_stated() {
+        check_deletes_are_sent(columns, &names, &columns.positional)
+            .map_err(|kind| format!("{kind}; {}", kind.remedy()))?;
         pick_stated(&names, clues)?
     } else {
         // Without its lists of fields, nothing is loaded by position.
@@ -53,7 +55,7 @@ pub fn inspect_parquet(footer: &Footer, clues: &Clues<'_>) -> Result<Inspection,
     Ok(Inspection { shape, start: 0, wire_level: 0, how, cautions })
 }
 
-/// The file's column for each field of the header `columns`, but for those that its path gives.
+/// The file's column for each field of `-H columns:`, but for those that its path gives.
 fn pick_stated(names: &[String], clues: &Clues<'_>) -> Result<Vec<(usize, String)>, String> {
     let (columns, mut fed) = (clues.columns, Vec::new());
     for field in &columns.positional {

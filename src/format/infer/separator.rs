@@ -1,11 +1,13 @@
 //! Working out what separates the fields and the records of delimited text.
 
 use super::clues::Clues;
-use super::rows::{Fit, Row, fit, read_rows};
+use super::rows::{Fit, Row, fit, is_number_or_date, read_rows};
 use crate::bits;
 use crate::format::error::{FormatError, FormatErrorKind};
+use crate::format::sample::BYTE_ORDER_MARK;
 use crate::format::stated::{Dialect, Stated};
 use crate::format::text::{Text, show};
+use crate::schema::ColumnType;
 
 /// Tab is the servers' default, and comes first.
 const CANDIDATES: [u8; 5] = [b'\t', b',', b';', b'|', 0x01];
@@ -54,7 +56,7 @@ fn infer_delimiter(stated: &Stated, bytes: &[u8]) -> &'static [u8] {
             bytes.windows(2).filter(|pair| pair[1] == b'\n' && pair[0] != b'\\').map(|pair| pair[0] == b'\r');
         return if has_returns.reduce(|all, has| all && has) == Some(true) { b"\r\n" } else { b"\n" };
     }
-    let first_return = bits::find_any(bytes, [b'\r', b'\n']).filter(|&at| bytes[at] == b'\r' && stated.infer);
+    let first_return = first_line_end(stated, bytes).filter(|&at| bytes[at] == b'\r' && stated.infer);
     let ends_in_returns = first_return.is_some_and(|at| {
         let rest = bytes[at..].trim_ascii_end();
         // An LF may still stand inside a quoted value, but not before a second record has ended.
@@ -62,6 +64,51 @@ fn infer_delimiter(stated: &Stated, bytes: &[u8]) -> &'static [u8] {
         !rest.is_empty() && (before_feed.len() == rest.len() || bits::count_byte(before_feed.trim_ascii(), b'\r') > 0)
     });
     if ends_in_returns { b"\r" } else { b"\n" }
+}
+
+/// The first CR or LF that no quoted field holds.
+fn first_line_end(stated: &Stated, bytes: &[u8]) -> Option<usize> {
+    let quote = stated.enclose.as_ref().map_or(Some(b'"'), |stated| stated.first().copied()).unwrap_or(b'\n');
+    let ends_field =
+        |byte: &u8| CANDIDATES.iter().chain(stated.column_separator.iter().flatten()).any(|mark| mark == byte);
+    let (text, mut at) = (Text { escape: stated.escape.filter(|&escape| escape != quote), ..Text::default() }, 0);
+    loop {
+        at += bits::find_any(&bytes[at..], [b'\r', b'\n', quote])?;
+        if matches!(bytes[at], b'\r' | b'\n') {
+            return Some(at);
+        }
+        let opens = bytes[..at].last().is_none_or(ends_field) || bytes[..at] == *BYTE_ORDER_MARK;
+        let closes =
+            |closing: &usize| bytes.get(closing + 1).is_none_or(|next| ends_field(next) || b"\r\n".contains(next));
+        let closing = opens.then(|| text.closing_quote(bytes, at)).flatten().map(|(closing, _)| closing);
+        at = closing.filter(closes).unwrap_or(at) + 1;
+    }
+}
+
+/// MySQL writes a value's CR as it is, so one before every LF may end the line or the last value.
+pub fn check_returns_end_lines(
+    text: &Text,
+    rows: &[Row],
+    fields: &[String],
+    clues: &Clues<'_>,
+) -> Result<(), FormatError> {
+    let Clues { stated, columns, .. } = *clues;
+    if text.delimiter != b"\r\n" || stated.line_delimiter.is_some() || clues.header_row() == Some(true) {
+        return Ok(());
+    }
+    let follows_no_text =
+        |row: &Row| row.quoted.last() == Some(&true) || row.values.last().is_some_and(|last| last == r"\N");
+    let is_typed = match fields.last().and_then(|field| columns.stores(field)).filter(|_| !stated.trusts_server_casts) {
+        Some(column) => !column.kind.is_text() && !matches!(column.kind, ColumnType::Binary { .. }),
+        None => rows.iter().filter_map(|row| row.values.last()).all(|last| is_number_or_date(last)),
+    };
+    match rows.first().filter(|_| !is_typed && !rows.iter().any(follows_no_text)) {
+        Some(first) => Err(first.unclear(
+            r"the CR that ends every line may be part of the last value; pass -H 'line_delimiter:\r\n' to drop it, or -H 'line_delimiter:\n' to load it"
+                .to_owned(),
+        )),
+        None => Ok(()),
+    }
 }
 
 pub fn infer_marks(clues: &Clues<'_>, declared: Option<u8>, start: usize) -> Result<Text, FormatError> {
@@ -116,12 +163,13 @@ fn choose(candidates: &[Candidate], clues: &Clues<'_>) -> Result<u8, FormatError
     }
     let winners: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.fit == best).collect();
     let quoted: Vec<_> = winners.iter().filter(|winner| winner.rows.iter().any(Row::has_quotes)).collect();
+    let suits_columns =
+        |winner: &Candidate| winner.rows.iter().all(|row| clues.can_hold(&row.values) || clues.can_hold(row.names()));
+    let suitable: Vec<_> = winners.iter().filter(|winner| best >= Fit::Width && suits_columns(winner)).collect();
     // A file that the servers read by themselves stays so, unless the other reading suits the table as well.
     let is_tabs = |tabs: &Candidate, others: &[&Candidate]| {
         tabs.separator == b'\t'
-            && (best < Fit::Width
-                || clues.stated.prefers_plain
-                || others.iter().all(|other| !other.rows.iter().all(|row| clues.can_hold(&row.values))))
+            && (best < Fit::Width || clues.stated.prefers_plain || !others.iter().any(|other| suits_columns(other)))
     };
     // With no table to say how many fields there are, a header row shows that the commas below it are decimal marks.
     let is_regular = |winner: &&&Candidate| {
@@ -132,6 +180,7 @@ fn choose(candidates: &[Candidate], clues: &Clues<'_>) -> Result<u8, FormatError
         ([only], _) => Ok(only.separator),
         (_, [proved]) if best >= Fit::Width => Ok(proved.separator),
         ([tabs, others @ ..], _) if is_tabs(tabs, others) => Ok(b'\t'),
+        _ if suitable.len() == 1 => Ok(suitable[0].separator),
         _ if clues.field_lists.is_empty() && regular.len() == 1 => Ok(regular[0].separator),
         // None of them gives the table's width, which the check of the records will report.
         ([first, ..], _) if !clues.field_lists.is_empty() && best < Fit::Width => Ok(first.separator),

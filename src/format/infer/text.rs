@@ -4,10 +4,10 @@ use super::caution::about_text;
 use super::clues::{Clues, cannot_hold};
 use super::header::{HeaderRow, find_header};
 use super::inspection::Inspection;
-use super::names::{check_coverage, check_required, shape_of};
+use super::names::{check_coverage, check_deletes_are_sent, check_required, shape_of};
 use super::quotes::{check_spaces_are_data, is_all_quoted, settle_quotes};
 use super::rows::{Row, read_all_rows, read_rows};
-use super::separator::{infer_marks, separator_line};
+use super::separator::{check_returns_end_lines, infer_marks, separator_line};
 use crate::format::error::{FormatError, FormatErrorKind};
 use crate::format::shape::Syntax;
 use crate::format::stated::Dialect;
@@ -22,7 +22,14 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
     let Some(header) = find_header(clues, &text, start)? else { return Ok(None) };
     check_spaces_are_data(&text, clues, start)?;
     let rows = read_rows(&text, sample, header.end);
-    let fields = header.mapping.as_ref().map_or_else(|| by_position(&rows, clues), |mapping| mapping.fields.clone());
+    let fields = match &header.mapping {
+        Some(mapping) => mapping.fields.clone(),
+        None => by_position(&rows, clues)?,
+    };
+    check_deletes_are_sent(columns, &header.names, &fields).map_err(|kind| kind.at(start))?;
+    if header.names.is_empty() {
+        check_returns_end_lines(&text, &rows, &fields, clues)?;
+    }
     text.quotes_all = text.dialect.is_none()
         && !text.nulls.is_empty()
         && is_all_quoted(&rows)
@@ -50,7 +57,7 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
             format!(", header row mapped by name ({})", mapping.renamed.join(", "))
         }
         Some(_) => ", header row mapped by name".to_owned(),
-        None if header.end > start => ", header skipped".to_owned(),
+        None if header.end > start => ", header row skipped".to_owned(),
         None => ", no header row".to_owned(),
     };
     if header.title_rows > 0 {
@@ -60,14 +67,42 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
 }
 
 /// The list of fields that most rows are as wide as.
-fn by_position(rows: &[Row], clues: &Clues<'_>) -> Vec<String> {
+fn by_position(rows: &[Row], clues: &Clues<'_>) -> Result<Vec<String>, FormatError> {
     let matches = |fields: &&Vec<String>| {
         let count = |test: &dyn Fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count();
         let exact = count(&|row| row.values.len() == fields.len());
         (exact + count(&|row| row.is_padded(fields.len())), exact)
     };
     // Of equals `max_by_key` takes the last, which is to be the fullest.
-    clues.field_lists.iter().rev().max_by_key(matches).cloned().unwrap_or_default()
+    let Some(fields) = clues.field_lists.iter().rev().max_by_key(matches) else { return Ok(Vec::new()) };
+    Ok(without_folder_column(fields, rows, clues)?.unwrap_or(fields).clone())
+}
+
+/// Rows that all end in the separator have room for a column that a folder feeds, without holding it.
+/// Gives the list that lacks that column, if this is such a file.
+fn without_folder_column<'c>(
+    fields: &[String],
+    rows: &[Row],
+    clues: &'c Clues<'_>,
+) -> Result<Option<&'c Vec<String>>, FormatError> {
+    let is_padded = |shorter: &&Vec<String>| rows.iter().all(|row| row.is_padded(shorter.len()));
+    let shorter = clues.fields_of_width(fields.len().saturating_sub(1)).filter(is_padded);
+    let Some(shorter) = shorter.filter(|_| clues.stated.infer && !rows.is_empty()) else { return Ok(None) };
+    for (column, value) in clues.columns.fed_by_path(clues.sample.name) {
+        let place = fields.iter().position(|field| *field == column).filter(|_| !shorter.contains(&column));
+        let Some(place) = place else { continue };
+        let is_held = |row: &Row| row.values[place].as_bytes() == value.as_deref().unwrap_or_default();
+        if place == shorter.len() || !rows.iter().all(|row| clues.can_hold(&row.values)) {
+            return Ok(Some(shorter));
+        }
+        if !rows.iter().all(is_held) {
+            return Err(rows[0].unclear(format!(
+                "the rows end in a separator, so they may hold {column} or leave it to the folder; \
+                 name their fields with -H columns:"
+            )));
+        }
+    }
+    Ok(None)
 }
 
 fn watch_for_header(text: &mut Text, header: &HeaderRow, fields: &[String], clues: &Clues<'_>) {

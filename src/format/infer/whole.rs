@@ -53,7 +53,7 @@ pub fn inspect_whole(format: &str, clues: &Clues<'_>) -> Result<Inspection, Form
     if let Some(column) = clues.from_name.first().filter(|_| stated.columns.is_none() && !stated.trusts_server_casts) {
         return Err(unclear(format!(
             "this file goes to the server whole, so its folder cannot feed {column}; \
-                 name its fields in the header columns, and set {column} there if it lacks that one"
+                 name its fields with -H columns:, and set {column} there if it lacks that one"
         )));
     }
     let whole = Whole {

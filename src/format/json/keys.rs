@@ -39,6 +39,8 @@ pub struct Keys<'a> {
     pub whole: Vec<usize>,
     /// Only `jsonpaths` feeds fields.
     is_by_list: bool,
+    /// The field that hears of a delete which the request could not carry.
+    withheld_mark: Option<usize>,
     /// The key last seen at each place in an object, as written. Records mostly repeat them.
     remembered: Vec<(Vec<u8>, Route)>,
     looked_up: HashMap<Vec<u8>, Route>,
@@ -47,7 +49,11 @@ pub struct Keys<'a> {
 }
 
 impl<'a> Keys<'a> {
-    pub fn new(fields: impl Iterator<Item = &'a String> + Clone, columns: &'a Columns) -> Keys<'a> {
+    pub fn new(
+        fields: impl Iterator<Item = &'a String> + Clone,
+        withheld_mark: Option<usize>,
+        columns: &'a Columns,
+    ) -> Keys<'a> {
         let listed = columns.stated.jsonpaths.as_deref().and_then(JsonPath::parse_list);
         let mut keys = Keys {
             columns,
@@ -57,6 +63,7 @@ impl<'a> Keys<'a> {
             path_starts: HashMap::new(),
             whole: Vec::new(),
             is_by_list: listed.is_some(),
+            withheld_mark,
             remembered: Vec::new(),
             looked_up: HashMap::new(),
             left_out: Vec::new(),
@@ -140,7 +147,10 @@ impl<'a> Keys<'a> {
             |name: &str| self.columns.stated.column_map.iter().any(|(column, _)| column.eq_ignore_ascii_case(name));
         let alike = || self.lowercase.get(&self.columns.fed_by(key)?.name.to_lowercase());
         match (self.exact.get(key), alike().or_else(|| self.lowercase.get(&key.to_lowercase()))) {
-            _ if self.is_by_list => Route::Unpicked,
+            _ if self.is_by_list => {
+                let is_mark = self.columns.marks_deletes(key) && !self.path_starts.contains_key(key);
+                self.withheld_mark.filter(|_| is_mark).map_or(Route::Unpicked, Route::Alike)
+            }
             _ if is_mapped(key) => Route::LeftOut,
             (Some(&field), _) if written.len() == key.len() + 2 => Route::Exact(field),
             (Some(&field), _) => Route::Escaped(field),

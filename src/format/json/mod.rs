@@ -8,5 +8,5 @@ mod syntax;
 
 pub use encode::{JsonEncoder, rows_at};
 pub use path::JsonPath;
-pub use record::Records;
+pub use record::{Records, may_delete};
 pub use syntax::{Json, Layout, bracketed_length};

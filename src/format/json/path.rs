@@ -57,7 +57,7 @@ impl JsonPath {
                 loop {
                     let after_key = skip_string(member)?;
                     let value = after(b':', after_key)?;
-                    if json::unescape(before(member, after_key)).is_some_and(|key| *key == *wanted.as_bytes()) {
+                    if is_key(before(member, after_key), wanted) {
                         return Some(value);
                     }
                     member = after(b',', skip_value(value)?)?;
@@ -66,12 +66,16 @@ impl JsonPath {
         })
     }
 
-    /// What follows the document, given what follows the value at this path.
+    /// What follows the document, given what follows the value at this path. `None` if it is broken, or has
+    /// a key of the path again.
     pub fn leave<'d>(&self, after_value: &'d [u8]) -> Option<&'d [u8]> {
         self.0.iter().rev().try_fold(after_value, |mut rest, step| {
             let is_object = matches!(step, Step::Key(_));
             while let Some(item) = after(b',', rest) {
-                rest = skip_value(if is_object { after(b':', skip_string(item)?)? } else { item })?;
+                rest = skip_value(match step {
+                    Step::Key(own) => after(b':', skip_string(item).filter(|rest| !is_key(before(item, rest), own))?)?,
+                    Step::Index(_) => item,
+                })?;
             }
             skip_blanks(rest).strip_prefix(if is_object { b"}" } else { b"]" })
         })
@@ -86,6 +90,11 @@ impl JsonPath {
         Some(before(onwards, skip_value(onwards)?))
     }
 
+    /// Whether a key of the path occurs again in `document`, after the value that was `selected` from it.
+    pub fn is_repeated_after(&self, selected: &[u8], document: &[u8]) -> bool {
+        self.leave(&document[selected.as_ptr().addr() - document.as_ptr().addr() + selected.len()..]).is_none()
+    }
+
     /// The texts that stand before and after a value to put it at this path.
     pub fn frame(&self) -> (String, String) {
         let opening = |step: &Step| match step {
@@ -95,6 +104,10 @@ impl JsonPath {
         let closing = |step: &Step| if matches!(step, Step::Key(_)) { '}' } else { ']' };
         (self.0.iter().map(opening).collect(), self.0.iter().rev().map(closing).collect())
     }
+}
+
+fn is_key(written: &[u8], wanted: &str) -> bool {
+    json::unescape(written).is_some_and(|key| *key == *wanted.as_bytes())
 }
 
 /// As `parse` reads it back.

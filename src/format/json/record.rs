@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::keys::{Keys, Route};
+use crate::format::columns::Columns;
 use crate::format::error::FormatErrorKind;
 use crate::format::readings::Readings;
 use crate::format::stated::Update;
 use crate::format::writer::{Destination, RecordWriter, append_on_one_line, bad_value};
 use crate::schema::{Column, ColumnDefault};
 use crate::value::json::{self, Flags, after};
-use crate::value::{Input, ValueError};
+use crate::value::{Carrier, Input, Reading, Rule, ValueError};
 
 /// What a record without a field's key means.
 #[derive(Clone, PartialEq, Eq)]
@@ -37,12 +38,18 @@ pub struct Records<'a> {
     pub keys: Keys<'a>,
     /// The fields, the columns from the source's name, and then the withheld ones.
     names: Vec<&'a String>,
+    /// Otherwise the server matches the keys by itself.
+    knows_fields: bool,
+    /// The place in `names` of the mark of a delete, if that is withheld.
+    withheld_mark: Option<usize>,
     slots: Vec<Slot>,
     /// One for each of the writer's destinations.
     missing: Vec<Missing>,
     /// How many of them need something done.
     required: usize,
     record: u64,
+    /// For each entry of `Keys::paths`, the last record that had its key.
+    paths_followed: Vec<u64>,
     /// The field for which a key was last passed over, since another is spelled exactly like it.
     pub shadowed: Option<&'a String>,
 }
@@ -60,12 +67,19 @@ pub struct Found {
 impl<'a> Records<'a> {
     pub fn new(fields: &'a [String], readings: &'a Readings, writer: RecordWriter<'a>) -> Records<'a> {
         let columns = writer.columns;
-        let names: Vec<&String> = fields.iter().chain(&readings.from_name).chain(&readings.withheld).collect();
+        let mut names: Vec<&String> = fields.iter().chain(&readings.from_name).chain(&readings.withheld).collect();
+        let knows_fields = !names.is_empty();
+        if knows_fields {
+            names.extend(columns.unsent_delete_mark(names.iter().copied()));
+        } else if !columns.server_finds_delete_mark() {
+            names.extend(columns.unsent_delete_mark(columns.positional.iter()));
+        }
+        let withheld_mark = (fields.len()..names.len()).find(|&field| columns.marks_deletes(names[field]));
         let fills = columns.table.facts.fills_missing_keys;
         let missing_of = |(field, destination): (usize, &Destination)| {
             let column = names.get(field).and_then(|name| columns.stores(name));
             match (columns.stated.update, column.map_or(&ColumnDefault::Unknown, |column| &column.default)) {
-                _ if names.is_empty() => Missing::Leave,
+                _ if !knows_fields => Missing::Leave,
                 _ if field >= fields.len() => Missing::FromName(field - fields.len()),
                 (Update::Flexible, _) => Missing::Leave,
                 (_, ColumnDefault::Value(default)) if columns.marks_deletes(names[field]) => {
@@ -84,12 +98,16 @@ impl<'a> Records<'a> {
             }
         };
         let missing: Vec<Missing> = writer.destinations.iter().enumerate().map(missing_of).collect();
+        let keys = Keys::new(names.iter().copied(), withheld_mark, columns);
         Records {
-            keys: Keys::new(names.iter().copied(), columns),
+            paths_followed: vec![0; keys.paths.len()],
+            keys,
             slots: vec![Slot::default(); names.len()],
             required: missing.iter().filter(|missing| **missing != Missing::Leave).count(),
             writer,
             names,
+            knows_fields,
+            withheld_mark,
             missing,
             record: 0,
             shadowed: None,
@@ -129,11 +147,22 @@ impl<'a> Records<'a> {
     }
 
     fn follow_paths(&mut self, entry: usize, text: &[u8], value: Range<usize>, found: &mut Found) {
+        let is_repeated = std::mem::replace(&mut self.paths_followed[entry], self.record) == self.record;
         for index in 0..self.keys.paths[entry].len() {
             let (field, path) = &self.keys.paths[entry][index];
-            if let Some(selected) = path.select(&text[value.clone()]) {
-                let start = selected.as_ptr().addr() - text.as_ptr().addr();
-                self.fill(*field, text, start..start + selected.len(), Flags::ALL, false, found);
+            let (field, within) = (*field, &text[value.clone()]);
+            let selected = path.select(within);
+            if is_repeated || selected.is_some_and(|selected| path.is_repeated_after(selected, within)) {
+                found.repeated = Some(field);
+            }
+            match selected {
+                Some(selected) => {
+                    let start = selected.as_ptr().addr() - text.as_ptr().addr();
+                    self.fill(field, text, start..start + selected.len(), Flags::ALL, false, found);
+                }
+                // A message about the field has to show something from this record.
+                None if self.slots[field].record != self.record => self.slots[field].value = value.clone(),
+                None => {}
             }
         }
     }
@@ -149,9 +178,7 @@ impl<'a> Records<'a> {
         found: &mut Found,
     ) {
         let Some(destination) = self.writer.destinations.get(field) else {
-            found.withheld = Some(field);
-            self.slots[field].value = value;
-            return;
+            return self.fill_withheld(field, text, value, found);
         };
         let slot = &mut self.slots[field];
         if slot.record == self.record {
@@ -174,15 +201,25 @@ impl<'a> Records<'a> {
         *slot = Slot { record: self.record, value, is_exact, is_safe };
     }
 
+    fn fill_withheld(&mut self, field: usize, text: &[u8], value: Range<usize>, found: &mut Found) {
+        // A record that says it is no delete loads the same without saying so.
+        if Some(field) == self.withheld_mark && !may_delete(self.writer.columns, &text[value.clone()]) {
+            found.needs_rewriting |= text[value] != *b"0";
+            return;
+        }
+        found.withheld = Some(field);
+        self.slots[field].value = value;
+    }
+
     pub fn knows_fields(&self) -> bool {
-        !self.names.is_empty()
+        self.knows_fields
     }
 
     /// Whether the object that was just read can go as it is.
     #[inline]
     pub fn is_clean(&self, found: Found) -> bool {
         let is_whole = found.fields > 0 && found.required == self.required;
-        !self.knows_fields() || (is_whole && !found.needs_rewriting && found.withheld.is_none())
+        found.withheld.is_none() && (!self.knows_fields || (is_whole && !found.needs_rewriting))
     }
 
     /// The fields that the object just read has a value for, withheld ones apart.
@@ -204,6 +241,10 @@ impl<'a> Records<'a> {
 
     fn write_members(&mut self, object: &[u8], found: Found) -> Result<(), FormatErrorKind> {
         let stated = &self.writer.columns.stated;
+        if found.withheld.is_some() && found.withheld == self.withheld_mark {
+            let is_by_key = self.knows_fields && stated.jsonpaths.is_none() && !self.writer.columns.are_stated();
+            return Err(FormatErrorKind::UnsentDelete { is_late: is_by_key });
+        }
         let late = if stated.update == Update::Partial { ValueError::OtherKeys } else { ValueError::LateKey };
         let repeated =
             found.repeated.filter(|_| !stated.trusts_server_casts).map(|field| (field, ValueError::RepeatedKey));
@@ -234,14 +275,23 @@ impl<'a> Records<'a> {
     }
 
     fn is_delete(&self, object: &[u8]) -> bool {
-        let is_set = |value: &[u8]| !matches!(value, b"0" | b"\"0\"" | b"false" | b"null");
-        self.values(object).any(|(field, value)| self.writer.columns.marks_deletes(self.names[field]) && is_set(value))
+        let columns = self.writer.columns;
+        self.values(object).any(|(field, value)| columns.marks_deletes(self.names[field]) && may_delete(columns, value))
     }
 
     fn bad(&self, field: usize, input: Input<'_>, error: ValueError) -> FormatErrorKind {
         let name = self.names[field];
         bad_value(self.writer.columns.find(name).unwrap_or(&Column::new(name, "of unknown type")), input, error)
     }
+}
+
+/// Whether this value of the mark of a delete says anything but that the row is to be written.
+pub fn may_delete(columns: &Columns, value: &[u8]) -> bool {
+    let spells_no_delete = || {
+        let (rule, mut spelled) = (Rule::new(columns.delete_mark.clone(), false, Reading::default()), Vec::new());
+        rule.spell(Input::Json(value), Carrier::Json, &mut spelled).is_ok() && spelled != b"1"
+    };
+    value == b"1" || (value != b"0" && !spells_no_delete())
 }
 
 /// `--null` applies to a string unless its column is one of text, as it does to a quoted field.
