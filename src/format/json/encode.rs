@@ -120,7 +120,8 @@ impl<'a> JsonEncoder<'a> {
                 (_, b' ' | b'\t' | b'\r' | b'\n') => continue,
                 (Expect::Array, b'[') if is_array => Expect::FirstElement,
                 (Expect::FirstElement | Expect::CommaOrEnd, b']') if is_array => {
-                    let what = "the document does not end after its array, or the next has none at json_root";
+                    let what =
+                        "the document repeats its array or does not end after it, or the next has none at json_root";
                     at = data.len() - self.json.next_array(&data[at..]).ok_or_else(|| broken(what, at - 1))?.len();
                     Expect::Array
                 }
@@ -225,7 +226,8 @@ impl<'a> JsonEncoder<'a> {
 
 /// The elements of the array at `root` in a well-formed record, or else the one value there.
 pub fn rows_at<'d>(root: &JsonPath, record: &'d [u8]) -> Option<Vec<&'d [u8]>> {
-    let (selected, mut rows) = (root.select(record)?, Vec::new());
+    let (selected, mut rows) =
+        (root.select(record).filter(|found| !root.is_repeated_after(found, record))?, Vec::new());
     if json::elements(selected, |row| rows.push(row)).is_none() {
         rows.push(selected);
     }
