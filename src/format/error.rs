@@ -57,6 +57,8 @@ pub enum FormatErrorKind {
     LeftOutKey(String),
     /// A record has a key spelled like this column, and another that differs only in case or punctuation.
     ShadowedKey(String),
+    /// Nor this: the load is set up for the servers' own parsers.
+    BackslashesAsData,
     HeaderLookalike,
     BlankLine,
     MixedEmpties,
@@ -122,10 +124,8 @@ impl FormatErrorKind {
 
     /// Whether the reader only hears of it, and the record loads or is passed over.
     pub fn is_notice(&self) -> bool {
-        matches!(
-            self,
-            FormatErrorKind::RepeatedHeader | FormatErrorKind::LeftOutKey(_) | FormatErrorKind::ShadowedKey(_)
-        )
+        use FormatErrorKind::*;
+        matches!(self, RepeatedHeader | LeftOutKey(_) | ShadowedKey(_) | BackslashesAsData)
     }
 
     pub fn remedy(&self) -> String {
@@ -145,6 +145,7 @@ impl FormatErrorKind {
             UnsentDelete { is_late: true } => r#"give the first record "__op":0, or name __op in -H columns:"#,
             UnsentDelete { is_late: false } => "name __op in -H columns:, and in -H jsonpaths: if you state that",
             NoRoot => "mend the record, or check -H json_root:",
+            BackslashesAsData => "if they are a database's escapes, name it with --dialect",
             BlankLine => "pass --empty-rows load if it is a record, or --empty-rows skip if it is none",
             HeaderLookalike => "pass --header-row to pass over it, or --skip-lines 1 to load it",
             MixedEmpties => {
@@ -196,6 +197,7 @@ impl fmt::Display for FormatErrorKind {
                 write!(f, "{} does not fit column {} ({}): {}", bad.value, bad.column, bad.type_name, bad.error)
             }
             NoRoot => f.write_str("json_root selects nothing in the record, or a key that is repeated"),
+            BackslashesAsData => f.write_str("backslashes are loaded as data"),
             BlankLine => f.write_str("a blank line, in a file of one column, may be an empty value"),
             HeaderLookalike => f.write_str("this line equals the header row, and may be a repeat of it or a record"),
             MixedEmpties => f.write_str("columns of text hold both bare and quoted empty fields"),

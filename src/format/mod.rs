@@ -22,7 +22,7 @@ pub use block::{BLOCK_BYTES, Checks, Depth, Position};
 pub use columns::Columns;
 pub use encoder::Encoder;
 pub use error::{BadValue, FormatError, FormatErrorKind, RECORD_BYTES_MAX};
-pub use infer::{Inspection, Inspector};
+pub use infer::{Inspection, Inspector, Siblings};
 pub use json::{Json, JsonPath, Layout};
 pub use parquet::{FileBytes, Footer, Parquet, ParquetEncoder, ParquetError, RowMap, SharedBytes};
 pub use profile::{

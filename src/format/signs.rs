@@ -1,7 +1,8 @@
-//! Ways of writing NULL that a source shows as it is read, and that have two readings together.
+//! Ways of writing NULL that sources show as they are read, and that have two readings together.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::error::FormatErrorKind;
 use crate::sync::Locked;
@@ -20,37 +21,44 @@ pub enum Sign {
     QuotedWordInText = 128,
 }
 
-/// The signs that each source has shown, whichever thread came upon them.
+/// The signs that have been shown, whichever thread came upon them.
 #[derive(Default)]
-pub struct Signs(Mutex<HashMap<String, u8>>);
+pub struct Signs {
+    by_source: Mutex<HashMap<String, u8>>,
+    /// For the word NULL, which one program may have written into all the sources of a load.
+    of_load: AtomicU8,
+}
 
 impl Signs {
-    /// Adds a sign, and gives all that the source has shown.
-    pub fn note(&self, source: &str, sign: Sign) -> u8 {
-        let mut all = self.0.locked();
-        let shown = all.entry(source.to_owned()).or_default();
-        *shown |= sign as u8;
-        *shown
+    /// Adds a sign, and says what is unclear now.
+    pub fn note(&self, source: &str, sign: Sign) -> Result<(), FormatErrorKind> {
+        let mut all = self.by_source.locked();
+        let own = all.entry(source.to_owned()).or_default();
+        *own |= sign as u8;
+        clash(*own, self.of_load.fetch_or(*own, Relaxed) | *own, sign).map_or(Ok(()), Err)
     }
 }
 
-/// What is unclear once a source has shown these signs, `last` among them.
-pub fn clash(shown: u8, last: Sign) -> Option<FormatErrorKind> {
+/// What is unclear once a source and its load have shown these signs, `last` among them.
+fn clash(own: u8, of_load: u8, last: Sign) -> Option<FormatErrorKind> {
     use Sign::*;
-    let has = |pair: [Sign; 2]| pair.contains(&last) && pair.iter().all(|&sign| shown & sign as u8 != 0);
-    let word = match () {
-        () if has([BareEmpty, QuotedEmpty]) => return Some(FormatErrorKind::MixedEmpties),
-        () if has([BareWord, QuotedWordInText]) => {
-            let what = "the first records quote every field, but the word for NULL stands both with and without quotes; \
-                        pass --dialect plain to load the quoted one as text";
-            return Some(FormatErrorKind::Unclear(what.to_owned()));
+    let has = |shown: u8, pair: [Sign; 2]| pair.contains(&last) && pair.iter().all(|&sign| shown & sign as u8 != 0);
+    let words = [("NULL", [NullInText, NullElsewhere]), ("null", [LowerNullInText, LowerNullElsewhere])];
+    let what = match () {
+        () if has(own, [BareEmpty, QuotedEmpty]) => return Some(FormatErrorKind::MixedEmpties),
+        () if has(own, [BareWord, QuotedWordInText]) => {
+            "the first records quote every field, but the word for NULL stands both with and without quotes; \
+             pass --dialect plain to load the quoted one as text"
+                .to_owned()
         }
-        () if has([NullInText, NullElsewhere]) => "NULL",
-        () if has([LowerNullInText, LowerNullElsewhere]) => "null",
-        () => return None,
+        () => {
+            let (word, pair) = words.into_iter().find(|(_, pair)| has(of_load, *pair))?;
+            let writers = if has(own, pair) { "the file writes" } else { "the files of this load write" };
+            format!(
+                "{writers} {word} in columns of text and in others, so in text it may be a word or no value; \
+                 pass --null {word} if it is no value, or --dialect plain to load the word"
+            )
+        }
     };
-    Some(FormatErrorKind::Unclear(format!(
-        "the file writes {word} in columns of text and in others, so in text it may be a word or no value; \
-         pass --null {word} if it is no value, or --dialect plain to load the word"
-    )))
+    Some(FormatErrorKind::Unclear(what))
 }

@@ -1,5 +1,7 @@
 //! Writing records for the wire a value at a time, each checked against its column. Every format ends here.
 
+use std::cell::Cell;
+
 use super::columns::{Columns, DISCARDED};
 use super::error::{BadValue, FormatErrorKind};
 use super::readings::Readings;
@@ -13,6 +15,9 @@ use crate::value::{BinarySource, Carrier, DateReading, Form, Input, Marks, Quick
 /// NULL in delimited text, to both servers.
 pub const NULL: &[u8] = br"\N";
 
+/// Values up to this long leave a field blank, so that NULLs stay on the fast path and the first real value does not.
+pub const BLANK_BYTES_MAX: usize = NULL.len();
+
 /// Where one field goes.
 pub struct Destination {
     /// `None` if its values are not read against a column.
@@ -21,11 +26,18 @@ pub struct Destination {
     pub is_text: bool,
     /// `"name":` for a JSON record. Empty if the field is left out.
     pub key: Vec<u8>,
+    /// It is text, and no value has yet shown whether the file wraps it in quotes.
+    pub is_blank: Cell<bool>,
 }
 
 impl Destination {
     pub fn quick(&self) -> Quick {
-        self.rule.as_ref().map_or(Quick::ANY_TEXT, |rule| rule.quick)
+        let limit = |bytes_max: usize| if self.is_blank.get() { bytes_max.min(BLANK_BYTES_MAX) } else { bytes_max };
+        match self.rule.as_ref().map_or(Quick::ANY_TEXT, |rule| rule.quick) {
+            Quick::Text { bytes_max } => Quick::Text { bytes_max: limit(bytes_max) },
+            Quick::PaddedText { bytes_max } => Quick::PaddedText { bytes_max: limit(bytes_max) },
+            quick => quick,
+        }
     }
 
     pub fn refuses_null(&self) -> bool {
@@ -62,15 +74,24 @@ fn rule_for(column: &Column, field: &str, readings: &Readings, columns: &Columns
     };
     let own_formats = Some(formats_for(Some(column))).filter(|formats| !formats.is_empty());
     let facts = columns.table.facts;
+    let is_among = |fields: &[String]| fields.iter().any(|other| other == field);
     let reading = Reading {
-        marks: decimal
-            .map_or(readings.marks, |mark| if mark == DecimalMark::Comma { Marks::Comma } else { Marks::Point }),
+        marks: match decimal {
+            Some(DecimalMark::Comma) => Marks::Comma,
+            Some(DecimalMark::Point) => Marks::Point,
+            // What a file shows says nothing about the name of its folder.
+            None if is_among(&readings.from_name) => Marks::Plain,
+            None if is_among(&readings.ungrouped) => Marks::BareComma,
+            None => readings.marks,
+        },
+        takes_clear_groups: columns.stated.infer && !readings.is_draft,
         dates: DateReading {
             are_formats_shared: own_formats.is_none()
                 && !date_formats.is_empty()
                 && columns.visible().filter(|column| column.kind.is_date()).nth(1).is_some(),
             formats: own_formats.unwrap_or_else(|| formats_for(None)),
             order: readings.day_orders.get(field).copied(),
+            order_marks: readings.day_marks.get(field).cloned(),
         },
         binary: match dialect {
             Some(Dialect::Plain) => BinarySource::ServerForm,
@@ -112,7 +133,12 @@ impl<'a> RecordWriter<'a> {
                 key.push(b':');
             }
             let rule = checked.map(|column| rule_for(column, field, readings, columns, has_deletes));
-            Destination { rule, is_text: column.is_none_or(|column| column.kind.is_text()), key }
+            Destination {
+                rule,
+                is_text: column.is_none_or(|column| column.kind.is_text()),
+                key,
+                is_blank: Cell::new(readings.blank.contains(field)),
+            }
         };
         RecordWriter {
             columns,
@@ -125,6 +151,10 @@ impl<'a> RecordWriter<'a> {
             output: Vec::new(),
             rounded: 0,
         }
+    }
+
+    pub fn count_blank_fields(&self) -> usize {
+        self.destinations.iter().filter(|destination| destination.is_blank.get()).count()
     }
 
     /// The records that follow come from the source of this name.

@@ -22,6 +22,12 @@ pub enum DayOrder {
     MonthFirst,
 }
 
+impl DayOrder {
+    pub fn opposite(self) -> DayOrder {
+        if self == DayOrder::DayFirst { DayOrder::MonthFirst } else { DayOrder::DayFirst }
+    }
+}
+
 /// A date and time as it is written.
 #[derive(Clone, Debug)]
 pub struct Written {
@@ -238,6 +244,13 @@ pub fn order_shown_by(text: &[u8]) -> Option<DayOrder> {
         [Part::Short(_), Part::Short(13..), Part::Year(_)] => Some(DayOrder::MonthFirst),
         _ => None,
     }
+}
+
+/// What follows the first number of a date that may start with its day or its month.
+pub fn date_mark(text: &[u8]) -> Option<u8> {
+    let mut reader = Reader(text);
+    reader.run(|byte| !byte.is_ascii_digit());
+    (reader.digits().len() <= 2).then_some(*reader.0.first()?)
 }
 
 /// Whether a date starts like `5.3.2024`.

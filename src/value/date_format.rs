@@ -5,7 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::date::{DayOrder, Written, is_dotted, zone_named};
+use super::date::{DayOrder, Written, date_mark, is_dotted, zone_named};
 use super::error::ValueError;
 use super::number::{Marks, Number};
 
@@ -27,6 +27,8 @@ pub struct DateReading {
     /// They were stated for several columns at once, of which some may need none.
     pub are_formats_shared: bool,
     pub order: Option<DayOrder>,
+    /// The marks of the dates for which `order` is proved. `None` is all.
+    pub order_marks: Option<String>,
 }
 
 impl DateFormat {
@@ -143,10 +145,23 @@ impl DateReading {
         !self.formats.iter().any(DateFormat::swaps_month_and_day)
     }
 
+    /// `12/31/2024` says nothing about `05.01.2026`, which another program may have written.
+    fn read_in_order(&self, text: &[u8]) -> Result<Written, ValueError> {
+        let written = Written::parse(text, self.order)?;
+        let is_unproved = |marks: &String| date_mark(text).is_some_and(|mark| !marks.as_bytes().contains(&mark));
+        let swapped = || Written::parse(text, self.order.map(DayOrder::opposite));
+        match self.order_marks.as_ref().is_some_and(is_unproved)
+            && swapped().is_ok_and(|other| other.clock != written.clock)
+        {
+            true => Err(ValueError::UnclearDayOrder),
+            false => Ok(written),
+        }
+    }
+
     /// One format may be stated for a file in which other columns need none.
     pub(super) fn read(&self, text: &[u8], marks: Marks) -> Result<Written, ValueError> {
         if self.formats.is_empty() {
-            return Written::parse(text, self.order);
+            return self.read_in_order(text);
         }
         let stated = self.formats.iter().find_map(|format| Some((format, format.read(text, marks)?)));
         let unstated = || Written::parse(text, None).ok().filter(|_| self.keeps_year_first() && !is_dotted(text));

@@ -96,7 +96,7 @@ impl fmt::Display for ValueError {
             TimeOfDay => f.write_str("its time of day would be lost"),
             TooLong { bytes } => write!(f, "it takes {bytes} bytes"),
             UnclearMark => f.write_str("its mark may be a decimal mark or a thousands mark"),
-            OtherMarks => f.write_str("its decimal mark is not the one that the file is read with"),
+            OtherMarks => f.write_str("its marks are not those that the file's first records have"),
             UnclearDayOrder => f.write_str("the first records do not show whether the day or the month comes first"),
             TwoDigitYear => f.write_str("without a four-digit year, its order and century are unclear"),
             NumberForDate => f.write_str("a bare number may count seconds or days"),

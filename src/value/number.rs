@@ -22,11 +22,14 @@ pub enum Marks {
     BareComma,
     /// `1.234,5`.
     Comma,
+    /// The file shows nothing, but another of the load has decimal commas. So each number has to show its own marks.
+    Unsettled,
 }
 
 impl Marks {
+    /// Or may have.
     pub fn has_decimal_comma(self) -> bool {
-        matches!(self, Marks::BareComma | Marks::Comma)
+        matches!(self, Marks::BareComma | Marks::Comma | Marks::Unsettled)
     }
 }
 
@@ -102,12 +105,15 @@ impl<'a> Number<'a> {
             Marks::Plain | Marks::Doubtful => Number::plain(text),
             Marks::Point => Number::with_point(text),
             Marks::BareComma | Marks::Comma => Number::with_comma(text),
+            Marks::Unsettled => Number::with_comma(text).or_else(|| Number::with_point(text)),
         };
         let has_two_readings = || marks_shown_by(text) == Shown::Either;
-        let is_good_as_written = || Number::plain(text).is_some_and(|plain| plain.scale() <= i64::from(scale));
+        // Only a column of whole numbers rules out that `1.255` has a fraction.
+        let may_be_as_written = || Number::plain(text).is_some_and(|plain| scale > 0 || plain.scale() <= 0);
         match (read, marks) {
             (Some(_), Marks::Doubtful) if scale < 3 && has_two_readings() => Err(ValueError::UnclearMark),
-            (Some(_), Marks::BareComma) if has_two_readings() && is_good_as_written() => Err(ValueError::UnclearMark),
+            (Some(_), Marks::BareComma) if has_two_readings() && may_be_as_written() => Err(ValueError::UnclearMark),
+            (Some(_), Marks::Unsettled) if has_two_readings() => Err(ValueError::UnclearMark),
             (Some(number), _) => Ok(number),
             (None, _) => Err(match marks_shown_by(text) {
                 Shown::Nothing => ValueError::Malformed("number"),

@@ -18,6 +18,8 @@ pub const PLACEHOLDERS: [&str; 8] = ["NA", "N/A", "n/a", "None", "#N/A", "NaN", 
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
     pub marks: Marks,
+    /// Where a point is read as the decimal mark, `1,234.50` may come unannounced, since it can mean nothing else.
+    pub takes_clear_groups: bool,
     pub dates: DateReading,
     pub binary: BinarySource,
     /// What a value with a zone of its own is converted to.
@@ -74,13 +76,19 @@ fn spell_trimmed(
 ) -> Result<bool, ValueError> {
     let may_round = reading.may_round;
     let address = || str::from_utf8(text).unwrap_or_default();
+    let number = |scale: u32| match Number::read(text, marks, scale) {
+        Err(ValueError::OtherMarks) if reading.takes_clear_groups && !marks.has_decimal_comma() => {
+            Number::read(text, Marks::Point, scale)
+        }
+        read => read,
+    };
     let word: &[u8] = match *kind {
-        ColumnType::Integer { bits } => return Number::read(text, marks, 0)?.write_integer(bits, may_round, output),
+        ColumnType::Integer { bits } => return number(0)?.write_integer(bits, may_round, output),
         ColumnType::Decimal { precision, scale } => {
             let whole_max = precision.saturating_sub(scale);
-            return Number::read(text, marks, scale)?.write_fixed(whole_max, scale, may_round, output);
+            return number(scale)?.write_fixed(whole_max, scale, may_round, output);
         }
-        ColumnType::Float | ColumnType::Double => match Number::read(text, marks, u32::MAX) {
+        ColumnType::Float | ColumnType::Double => match number(u32::MAX) {
             Ok(number) => return number.write_float(*kind == ColumnType::Float, output).map(|()| false),
             Err(error) => non_finite(text, reading).unwrap_or(Err(error))?,
         },

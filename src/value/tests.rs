@@ -181,7 +181,7 @@ fn binary_values_reach_the_servers_form() {
     assert_reads(
         "VARBINARY(3)",
         &reading,
-        &[r"\x4142 => QUI=", "QUI=", "41", "0x41 => QQ==", r"\xAABB", r"\xAA => qg==", "4142", r"\x41424344", "?"],
+        &[r"\x4142 => QUI=", "QUI=", "41", "0x4142 => QUI=", r"\xAABB", r"\xAA => qg==", "4142", r"\x41424344", "?"],
     );
 }
 

@@ -36,6 +36,7 @@ fn quotes_around_a_column_that_starts_empty_are_asked_about() {
 
     csv(empty('|') + "31|\"Bob\"\n32|\"Al\"\n").stops(&["line 31", "double quotes"]);
     csv(empty(',') + "31,'Bob'\n32,'Al'\n").stops(&["line 31", "single quotes"]);
+    csv(",1\n".repeat(30) + "'Bob',2\n").table("v STRING, id INT").stops(&["line 31", "single quotes"]);
 }
 
 #[test]
@@ -119,4 +120,31 @@ fn a_later_json_record_without_a_key_wipes_no_stored_value() {
 #[test]
 fn joined_json_lines_may_each_start_with_a_byte_order_mark() {
     file("a.jsonl", "\u{feff}{\"id\":1}\n\u{feff}{\"id\":2}\n").loads(&["1¦∅", "2¦∅"]);
+}
+
+#[test]
+fn quotes_around_a_column_that_is_blank_beyond_the_first_records_are_asked_about() {
+    for (separator, blank, value) in [('\t', "", "\"a\""), ('|', r"\N", "\"a\""), (',', "", "'a'"), ('\t', "", "\"\"")]
+    {
+        let first = records(50_000, |id| format!("{id}{separator}{blank}\n"));
+        csv(format!("{first}0{separator}{value}\n")).stops(&["line 50001", "--quote"]);
+    }
+    let content = "1,\n".repeat(100_000) + &"2,plain\n".repeat(50_000) + "3,'a'\n";
+    csv(content).loads(&[vec!["1¦"; 100_000], vec!["2¦plain"; 50_000], vec!["3¦'a'"]].concat());
+}
+
+#[test]
+fn a_late_backslash_that_is_taken_as_data_is_warned_of() {
+    let content = "1\tv\n".repeat(80_000) + "2\ta\\nb\n";
+    let rows = [vec!["1¦v"; 80_000], vec!["2¦a\\nb"]].concat();
+    for flags in [&["--separator", r"\t"], &["-H", "columns:id,v"]] {
+        file("a.txt", &content).with(flags).loads_saying(&rows, "line 80001: backslashes are loaded as data");
+    }
+}
+
+#[test]
+fn quotes_in_one_column_are_asked_about_whatever_the_file_is_named() {
+    for value in ["\"\"", "\"a,b\""] {
+        file("a.txt", format!("v\nx\n{value}\ny\n")).table("v STRING").stops(&["line 3", "--quote"]);
+    }
 }

@@ -22,6 +22,7 @@ mod ranges;
 mod readings;
 mod recovery;
 mod rejects;
+mod siblings;
 mod stored_exactly;
 mod streams;
 mod values;

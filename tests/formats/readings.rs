@@ -80,3 +80,40 @@ fn the_columns_types_tell_a_separator_from_a_decimal_comma() {
     csv("1;12,50\n").table(PRICES).loads(&["1¦12.500"]);
     csv("1;12,50\n").table("a STRING, b STRING").stops(&["--separator"]);
 }
+
+#[test]
+fn a_point_groups_thousands_only_where_that_is_proved() {
+    const PLACES: &str = "id INT, lat DOUBLE, p DECIMAL(9,2)";
+
+    csv("id;p\n1;2,5\n2;1.255\n").table("id INT, p DECIMAL(9,2)").stops(&["line 3", "--decimal"]);
+    csv("id;lat;p\n1;48.137;1.234,50\n").table(PLACES).stops(&["column lat", "--decimal"]);
+    csv("id;lat;p\n1;48,137;1.234,50\n").table(PLACES).loads(&["1¦48.137¦1234.50"]);
+    file("lat=1.250/a.csv", "id;p\n1;1.234,50\n").table(PLACES).loads(&["1¦1.25¦1234.50"]);
+}
+
+#[test]
+fn a_later_column_can_show_the_marks_of_an_earlier_one() {
+    csv("id\tq\tp\n1\t1.234\t1.234,50\n").table("id INT, q INT, p DECIMAL(9,2)").loads(&["1¦1234¦1234.50"]);
+}
+
+#[test]
+fn groups_before_a_decimal_point_may_come_late() {
+    let (plain, rows) = ("1,12.50\n".repeat(40_000), vec!["1¦12.500"; 40_000]);
+
+    csv(plain.clone() + "2,\"1,234.50\"\n").table(PRICES).loads(&[&rows[..], &["2¦1234.500"]].concat());
+    csv(plain.clone() + "2,\"1,234\"\n").table(PRICES).stops(&["line 40001", "--decimal"]);
+    let early = csv(format!("2,\"1,234.50\"\n{plain}3,\"1,234\"\n"));
+    early.table(PRICES).loads(&[&rows[..], &["2¦1234.500", "3¦1234.000"]].concat());
+}
+
+#[test]
+fn an_order_holds_only_for_dates_with_the_mark_that_proved_it() {
+    for content in ["1,01/31/2024\n2,05.01.2026\n", "1,25.03.2024\n2,05/01/2026\n", "1,31/01/2024\n2,05-01-2026\n"] {
+        csv(content).table(DAYS).stops(&["line 2", "--date-format"]);
+    }
+    csv("1,31/01/2024\n2,05.01.2026\n3,13-01-2026\n").table(DAYS).loads(&[
+        "1¦2024-01-31",
+        "2¦2026-01-05",
+        "3¦2026-01-13",
+    ]);
+}

@@ -232,3 +232,10 @@ fn instants_in_a_repeated_hour_do_not_become_one_key() {
     case([1_730_611_800, 1_730_615_400]).stops(&["row 1", "--timezone UTC"]);
     case([1_730_608_200, 1_730_619_000]).loads(&["2024-11-03 00:30:00¦1", "2024-11-03 02:30:00¦2"]);
 }
+
+#[test]
+fn strings_show_their_marks_and_their_order_of_days() {
+    let days = [bytes("01/02/2024"), Null, bytes("31/12/2024")];
+    arrives_with(&[], "binary (STRING)", &days, "DATE", &["2024-02-01", "∅", "2024-12-31"]);
+    arrives_with(&[], "binary (STRING)", &[bytes("1,5")], "DOUBLE", &["1.5"]);
+}

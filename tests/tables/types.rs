@@ -162,3 +162,15 @@ fn rounding_and_rejects_are_no_reason_for_a_narrower_type() {
         assert_eq!(scene.rows(), ["1,31/12/2026", "2,12/31/2026"]);
     });
 }
+
+#[test]
+fn what_one_file_shows_bears_on_the_others() {
+    on_each_empty(|scene| {
+        scene.write("a.csv", "id;v\n1;1.234,50\n");
+        create(scene, "b.csv", "key;value\nc;d\n", &["a.csv"]).exits(1).says("b.csv line 1").says("--header-row");
+        assert_no_ddl(scene);
+
+        create(scene, "b.csv", "id;v\n3;1.250\n", &["a.csv"]).exits(0).says("the column v will be text");
+        assert_eq!(scene.sorted_rows(), ["1,1.234,50", "3,1.250"]);
+    });
+}

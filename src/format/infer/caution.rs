@@ -10,7 +10,7 @@ use crate::bits;
 use crate::format::columns::{Columns, DISCARDED};
 use crate::format::sample::BYTE_ORDER_MARK;
 use crate::format::shape::Shape;
-use crate::format::text::{Text, is_json_text};
+use crate::format::text::Text;
 use crate::schema::{Column, ColumnDefault, ColumnType};
 
 pub fn about_left_out(mapping: &Mapping) -> Option<String> {
@@ -34,18 +34,11 @@ pub fn about_text(clues: &Clues<'_>, text: &Text, header: &HeaderRow, fields: &[
             && text.single_bytes().is_some()
             && text.count_empty_rows(&records[text.records_end(records)..]) > 0
     };
-    let has_escapes = || {
-        let mut fields = records.split(|&byte| byte == b'\t' || byte == b'\n');
-        text.has_doubtful_escape(records)
-            && !fields.all(|field| !field.contains(&b'\\') || field == br"\N" || is_json_text(field))
-    };
     let is_unsaid = stated.dialect.is_none();
     let has_quoted_field = |row: &Row| row.values.iter().any(|value| matches!(value.as_bytes(), [b'"', .., b'"']));
     let found = [
         (text.doubts.quotes && rows.iter().any(has_quoted_field))
             .then_some("the double quotes around values are loaded as data; --quote '\"' removes them"),
-        (is_unsaid && !text.doubts.escapes && text.may_have_escapes(records) && has_escapes())
-            .then_some("backslashes are loaded as data; if they are a database's escapes, name it with --dialect"),
         (text.header.is_empty() && bits::find(records, BYTE_ORDER_MARK).is_some())
             .then_some("a byte-order mark inside it is loaded as data; if files were joined, load them one by one"),
         (is_unsaid && !text.may_have_tail && ends_in_empty_row())

@@ -1,5 +1,6 @@
-//! What is known about a source before its format is: its first bytes, its name, and the table.
+//! What is known about a source before its format is: its first bytes, its name, the table, and the other sources.
 
+use super::siblings::Siblings;
 use crate::format::columns::{Columns, DISCARDED};
 use crate::format::sample::Sample;
 use crate::format::stated::{Dialect, Stated};
@@ -10,6 +11,7 @@ pub struct Clues<'a> {
     pub columns: &'a Columns,
     pub stated: &'a Stated,
     pub sample: &'a Sample<'a>,
+    pub siblings: &'a Siblings,
     /// The columns that the source's name could feed.
     pub from_name: Vec<String>,
     /// What fields without names may feed, the fullest list first. No two are equally long. Empty if unknown.
@@ -17,13 +19,13 @@ pub struct Clues<'a> {
 }
 
 impl<'a> Clues<'a> {
-    pub fn new(columns: &'a Columns, sample: &'a Sample<'a>) -> Clues<'a> {
+    pub fn new(columns: &'a Columns, sample: &'a Sample<'a>, siblings: &'a Siblings) -> Clues<'a> {
         let from_name: Vec<String> = columns.fed_by_path(sample.name).into_iter().map(|(column, _)| column).collect();
         let field_lists = match columns.are_stated() {
             true => vec![columns.positional.clone()],
             false => field_lists(columns, &from_name),
         };
-        Clues { columns, stated: &columns.stated, sample, from_name, field_lists }
+        Clues { columns, stated: &columns.stated, sample, siblings, from_name, field_lists }
     }
 
     /// Whether the first row names the columns, as far as the user has said.

@@ -1,9 +1,11 @@
 //! Encoding a source's first records as a load would. That finds most mistakes before anything is sent,
 //! and shows which readings have to be inferred and which wire is needed.
 
+use super::clues::Clues;
 use super::inspection::Inspection;
 use super::json_fields::{first_objects, values_in};
 use super::readings::infer_readings;
+use crate::bits;
 use crate::format::block::{Checks, Position};
 use crate::format::encoder::Encoder;
 use crate::format::error::{FormatError, FormatErrorKind};
@@ -12,16 +14,16 @@ use crate::format::shape::{Shape, Syntax};
 use crate::format::stated::Dialect;
 use crate::format::text::{Text, value_of};
 use crate::format::writer::NULL;
-use crate::value::{ValueError, json};
+use crate::value::json;
 
 /// `tolerates` says whether the load goes on without a record that can be set aside.
 pub fn check_first_records(
     inspection: &mut Inspection,
-    sample: &Sample<'_>,
+    clues: &Clues<'_>,
     checks: Checks<'_>,
     tolerates: bool,
 ) -> Result<(), FormatError> {
-    let Inspection { shape, start, wire_level, .. } = inspection;
+    let (Inspection { shape, start, wire_level, .. }, sample) = (inspection, clues.sample);
     let records = &sample.bytes[*start..];
     let length = if sample.is_complete {
         shape.records_end(records)
@@ -29,42 +31,42 @@ pub fn check_first_records(
         shape.boundary(records, records.len(), true).unwrap_or(0)
     };
     let data = &records[..length];
-    let mut may_infer = checks.columns.stated.infer;
-    loop {
-        let (mut first_error, mut needs_readings) = (None, false);
+    let (mut may_infer, proofs) = (clues.stated.infer, clues.siblings.of(&shape.syntax));
+    let holds_null_mark =
+        |text: &Text| bits::find(data, NULL).is_some() && texts_in(text, data).iter().any(|(_, value)| value == NULL);
+    let mut has_bare_nulls = proofs.has_bare_nulls;
+    shape.readings.is_draft = true;
+    let ended = loop {
+        if let Syntax::Text(text) = &mut shape.syntax
+            && has_bare_nulls
+            && text.doubts.nulls
+            && !holds_null_mark(text)
+        {
+            (text.dialect, text.doubts.nulls) = (Some(Dialect::PostgresCsv), false);
+        }
+        let (mut first_error, mut needs_readings) = (None, proofs.has_decimal_comma || !proofs.day_orders.is_empty());
         let ended = encode(shape, *wire_level, data, sample, checks, &mut |error| {
-            let bad_value = if let FormatErrorKind::BadValue(bad) = &error.kind { Some(&bad.error) } else { None };
-            needs_readings |= matches!(
-                bad_value,
-                Some(ValueError::UnclearMark | ValueError::OtherMarks | ValueError::UnclearDayOrder)
-            );
-            let is_tolerated =
-                error.kind.is_notice() || (tolerates && (bad_value.is_none() || checks.sets_values_aside));
+            // Only the first bad value of a record is heard of, and it may hide one that shows a reading.
+            let is_bad_value = matches!(error.kind, FormatErrorKind::BadValue(_));
+            needs_readings |= is_bad_value;
+            let is_tolerated = error.kind.is_notice() || (tolerates && (!is_bad_value || checks.sets_values_aside));
             if !is_tolerated && first_error.is_none() {
                 first_error = Some(error.clone());
             }
             true
         });
-        match (ended.as_ref().map_err(|error| &error.kind), &mut shape.syntax) {
-            (Err(&FormatErrorKind::Collision { level }), _) => *wire_level = level,
-            (Err(FormatErrorKind::MixedEmpties), Syntax::Text(text))
-                if !texts_in(text, data).iter().any(|(_, value)| value == NULL) =>
-            {
-                (text.dialect, text.doubts.nulls) = (Some(Dialect::PostgresCsv), false);
-            }
+        match ended.as_ref().map_err(|error| &error.kind) {
+            Err(&FormatErrorKind::Collision { level }) => *wire_level = level,
+            Err(FormatErrorKind::MixedEmpties) if !has_bare_nulls => has_bare_nulls = true,
             _ if needs_readings && std::mem::take(&mut may_infer) => {
                 let values = texts_of(shape, data, checks);
-                infer_readings(shape, checks.columns, &values);
+                infer_readings(shape, clues, &values);
             }
-            _ => {
-                return first_error.map_or(ended, Err).map_err(|error| FormatError {
-                    at: *start + error.at,
-                    record: 0..0,
-                    ..error
-                });
-            }
+            _ => break first_error.map_or(ended, Err),
         }
-    }
+    };
+    shape.readings.is_draft = false;
+    ended.map_err(|error| FormatError { at: *start + error.at, record: 0..0, ..error })
 }
 
 /// It goes on past every record that can be set aside, so that all the values have their say.

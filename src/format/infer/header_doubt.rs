@@ -26,6 +26,13 @@ pub fn check_is_data(rows: &[Row], clues: &Clues<'_>, text: &Text) -> Result<(),
         format!("this looks like a header row ({}): it is text where numbers or dates belong", names())
     } else if cannot_be_told(first, clues, text) {
         format!("this may be a header row ({}), and the table's columns are not known here", names())
+    } else if clues.siblings.of_text(text).has_header_row && reads_like_names(first) {
+        // Either flag would hold for the other file too.
+        return Err(first.unclear(format!(
+            "this may be a header row ({}), as another file of the load has one; \
+             load this file apart, with --header-row if it is one, or --header-row=false if it is a record",
+            names()
+        )));
     } else {
         return Ok(());
     };

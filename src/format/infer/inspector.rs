@@ -9,12 +9,13 @@ use super::inspection::Inspection;
 use super::json::{inspect_json, looks_like_json};
 use super::not_text::check_is_text;
 use super::parquet::{inspect_parquet, without_rows};
+use super::siblings::Siblings;
 use super::text::inspect_text;
 use super::whole::inspect_whole;
 use crate::format::block::{Checks, Depth};
 use crate::format::columns::Columns;
 use crate::format::error::{FormatError, unclear};
-use crate::format::parquet::Footer;
+use crate::format::parquet::{Footer, SharedBytes};
 use crate::format::sample::{BYTE_ORDER_MARK, Sample};
 use crate::format::stated::Dialect;
 
@@ -43,14 +44,20 @@ impl Inspector {
     }
 
     /// Without a footer, the file is empty.
-    pub fn inspect_parquet(&self, sample: &Sample<'_>, footer: Option<&Footer>) -> Result<Inspection, FormatError> {
-        let clues = &Clues::new(&self.columns, sample);
+    pub fn inspect_parquet(
+        &self,
+        sample: &Sample<'_>,
+        footer: Option<&Arc<Footer>>,
+        file: &SharedBytes<'_>,
+        siblings: &Siblings,
+    ) -> Result<Inspection, FormatError> {
+        let clues = &Clues::new(&self.columns, sample, siblings);
         let mut inspection = match footer.filter(|footer| footer.rows() > 0) {
             None => return Ok(without_rows()),
             Some(_) if self.server_reads_parquet && clues.stated.trusts_server_casts => {
                 inspect_whole("parquet", clues)?
             }
-            Some(footer) => inspect_parquet(footer, clues).map_err(unclear)?,
+            Some(footer) => inspect_parquet(footer, file, clues).map_err(unclear)?,
         };
         inspection.cautions.extend(about_unchecked(clues.columns, &inspection.shape));
         Ok(inspection)
@@ -58,7 +65,12 @@ impl Inspector {
 
     /// `None` asks for a longer sample.
     pub fn inspect(&self, sample: &Sample<'_>) -> Result<Option<Inspection>, FormatError> {
-        let clues = &Clues::new(&self.columns, sample);
+        self.inspect_among(sample, &Siblings::default())
+    }
+
+    /// The same, for one of several sources.
+    pub fn inspect_among(&self, sample: &Sample<'_>, siblings: &Siblings) -> Result<Option<Inspection>, FormatError> {
+        let clues = &Clues::new(&self.columns, sample, siblings);
         let start = if sample.bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let inspection = match self.format(clues, start)? {
             "csv" if sample.codec.is_none() => inspect_text(clues, start)?,
@@ -67,7 +79,7 @@ impl Inspector {
         };
         let Some(mut inspection) = inspection else { return Ok(None) };
         if !inspection.shape.is_whole() {
-            check_first_records(&mut inspection, sample, self.checks(Depth::Records), self.tolerates_bad_records)?;
+            check_first_records(&mut inspection, clues, self.checks(Depth::Records), self.tolerates_bad_records)?;
         }
         inspection.cautions.extend(about_unchecked(clues.columns, &inspection.shape));
         Ok(Some(inspection))

@@ -16,8 +16,10 @@ mod quotes;
 mod readings;
 mod rows;
 mod separator;
+mod siblings;
 mod text;
 mod whole;
 
 pub use inspection::Inspection;
 pub use inspector::Inspector;
+pub use siblings::Siblings;

@@ -1,12 +1,15 @@
 //! Finding where the columns of a Parquet file go. Unlike the fields of text, they are only ever known by name.
 
+use std::sync::Arc;
+
 use super::caution::about_left_out;
 use super::clues::Clues;
 use super::inspection::Inspection;
 use super::names::{check_coverage, check_deletes_are_sent, check_required, map_by_name, shape_of};
+use super::readings::infer_readings;
 use super::rows::listed;
 use crate::format::columns::DISCARDED;
-use crate::format::parquet::{Footer, Parquet};
+use crate::format::parquet::{Footer, Parquet, SharedBytes, first_strings};
 use crate::format::readings::Readings;
 use crate::format::shape::{Shape, Syntax};
 
@@ -17,7 +20,7 @@ pub fn without_rows() -> Inspection {
     Inspection { shape, start: 0, wire_level: 0, how: String::new(), cautions: Vec::new() }
 }
 
-pub fn inspect_parquet(footer: &Footer, clues: &Clues<'_>) -> Result<Inspection, String> {
+pub fn inspect_parquet(footer: &Arc<Footer>, file: &SharedBytes<'_>, clues: &Clues<'_>) -> Result<Inspection, String> {
     let (columns, names) = (clues.columns, footer.names().map(str::to_owned).collect::<Vec<_>>());
     let (mut how, mut cautions) = (String::new(), Vec::new());
     let fed: Vec<(usize, String)> = if columns.are_stated() {
@@ -48,8 +51,20 @@ pub fn inspect_parquet(footer: &Footer, clues: &Clues<'_>) -> Result<Inspection,
             listed([&names[*column]])
         ));
     }
+    let needs_reading = |field: &String| {
+        clues.stated.infer
+            && !is_unchecked(field)
+            && columns.stores(field).is_some_and(|column| column.kind.is_number() || column.kind.is_date())
+    };
+    let mut strings = Vec::new();
+    for (place, (column, _)) in fed.iter().enumerate().filter(|(_, (_, field))| needs_reading(field)) {
+        strings.extend(first_strings(footer, file, *column).into_iter().map(|string| (place, string)));
+    }
     let (names, fields) = fed.into_iter().map(|(column, field)| (names[column].clone(), field)).unzip();
-    let shape = shape_of(Syntax::Parquet(Parquet { names }), fields, clues)?;
+    let mut shape = shape_of(Syntax::Parquet(Parquet { names }), fields, clues)?;
+    if !strings.is_empty() {
+        infer_readings(&mut shape, clues, &strings);
+    }
     let fed: Vec<&String> = shape.fields.iter().chain(&shape.readings.from_name).collect();
     check_coverage(columns, &fed, true).and_then(|()| check_required(columns, &shape))?;
     Ok(Inspection { shape, start: 0, wire_level: 0, how, cautions })

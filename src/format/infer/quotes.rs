@@ -4,9 +4,12 @@ use super::clues::Clues;
 use super::rows::{Fit, Row, fit, read_all_rows, read_rows};
 use crate::bits;
 use crate::format::error::FormatError;
-use crate::format::stated::Dialect;
+use crate::format::stated::{Dialect, Stated};
 use crate::format::text::{Doubts, Text, doubtful_quotes};
 use crate::schema::Column;
+
+/// Programs write these bare, even in a column that they quote.
+const NO_VALUES: [&str; 5] = ["", r"\N", "NULL", "null", "NA"];
 
 /// The rows that are records, and the column that each field is stored in, as far as that is known.
 fn records_of<'r, 'c>(rows: &'r [Row], clues: &'c Clues<'_>) -> (&'r [Row], Vec<Option<&'c Column>>) {
@@ -27,9 +30,7 @@ fn wrapped_columns<'c>(
 ) -> Vec<Option<&'c Column>> {
     let (records, columns) = records_of(rows, clues);
     let is_wrapped_throughout = |&place: &usize| {
-        let has_value = |row: &&Row| {
-            row.values.get(place).is_some_and(|value| !matches!(value.as_str(), "" | r"\N" | "NULL" | "NA"))
-        };
+        let has_value = |row: &&Row| row.values.get(place).is_some_and(|value| !NO_VALUES.contains(&value.as_str()));
         records.iter().filter(has_value).map(|row| is_wrapped(row, place)).reduce(|all, is| all && is) == Some(true)
     };
     let places = 0..records.last().map_or(0, |row| row.values.len());
@@ -42,16 +43,44 @@ fn is_wrapped_in(quote: u8, row: &Row, place: usize) -> bool {
     !row.quoted[place] && matches!(row.values[place].as_bytes(), [first, .., last] if [*first, *last] == [quote; 2])
 }
 
-/// Adds the quote that the first rows prove, and stops where they leave two readings.
-pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text, FormatError> {
-    let Clues { stated, sample, .. } = *clues;
-    let has_writer = stated.dialect.is_some_and(|dialect| dialect != Dialect::Plain);
-    if !stated.infer
+fn are_quotes_stated(text: &Text, stated: &Stated) -> bool {
+    !stated.infer
         || stated.enclose.is_some()
         || stated.trim_double_quotes.is_some()
-        || has_writer
+        || stated.dialect.is_some_and(|dialect| dialect != Dialect::Plain)
         || text.separator.contains(&b'"')
-    {
+}
+
+/// The fields of text in which only a record beyond the sample can show whether there are quotes.
+pub fn blank_fields(text: &Text, fields: &[String], mut start: usize, clues: &Clues<'_>) -> Vec<String> {
+    let Clues { stated, sample, columns, .. } = *clues;
+    if sample.is_complete || stated.trusts_server_casts || are_quotes_stated(text, stated) {
+        return Vec::new();
+    }
+    let blank_so_far = clues.siblings.of_text(text).blank.as_ref();
+    let may_be_blank = |field: &String| {
+        columns.stores(field).is_some_and(|column| column.kind.is_text())
+            && blank_so_far.is_none_or(|blank| blank.contains(field))
+    };
+    let mut places: Vec<usize> = (0..fields.len()).filter(|&place| may_be_blank(&fields[place])).collect();
+    let is_null = |value: &[u8]| {
+        NO_VALUES.into_iter().chain(text.nulls.iter().map(String::as_str)).any(|word| word.as_bytes() == value)
+    };
+    let mut found = Vec::new();
+    while start < sample.bytes.len() && !places.is_empty() {
+        let record = text.scan(sample.bytes, start, &mut found);
+        start = record.next;
+        if record.terminated {
+            places.retain(|&place| found.get(place).is_none_or(|field| is_null(&sample.bytes[field.span.clone()])));
+        }
+    }
+    places.into_iter().map(|place| fields[place].clone()).collect()
+}
+
+/// Adds the quote that the first rows prove, and stops where they leave two readings.
+pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text, FormatError> {
+    let sample = clues.sample;
+    if are_quotes_stated(&text, clues.stated) {
         return Ok(text);
     }
     let rows = read_rows(&text, sample, start);
@@ -80,7 +109,13 @@ pub fn settle_quotes(text: Text, clues: &Clues<'_>, start: usize) -> Result<Text
     // A column may be empty in the first rows.
     for quote in [b'"', b'\''].into_iter().filter(|&quote| text.quote != Some(quote)) {
         let later = &sample.bytes[start + first_rows.len()..];
-        let Some(at) = bits::find(later, &[&text.separator[..], &[quote]].concat()) else { continue };
+        let after = |mark: &[u8]| bits::find(later, &[mark, &[quote]].concat()).map(|at| at + mark.len());
+        let first = bits::find_any(later, [quote]);
+        let Some(at) =
+            first.and_then(|at| (at == 0).then_some(0).or(after(&text.separator)).or(after(&text.delimiter)))
+        else {
+            continue;
+        };
         let all_rows = read_all_rows(&text, sample, start);
         if !wrapped_columns(&all_rows, clues, |row, place| is_wrapped_in(quote, row, place)).is_empty() {
             return Err(doubtful_quotes(quote).at(start + first_rows.len() + at));

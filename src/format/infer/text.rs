@@ -5,7 +5,7 @@ use super::clues::{Clues, cannot_hold};
 use super::header::{HeaderRow, find_header};
 use super::inspection::Inspection;
 use super::names::{check_coverage, check_deletes_are_sent, check_required, shape_of};
-use super::quotes::{check_spaces_are_data, is_all_quoted, settle_quotes};
+use super::quotes::{blank_fields, check_spaces_are_data, is_all_quoted, settle_quotes};
 use super::rows::{Row, read_all_rows, read_rows};
 use super::separator::{check_returns_end_lines, infer_marks, separator_line};
 use crate::format::error::{FormatError, FormatErrorKind};
@@ -42,13 +42,14 @@ pub fn inspect_text(clues: &Clues<'_>, start: usize) -> Result<Option<Inspection
             && text.dialect.is_none_or(|dialect| dialect == Dialect::Plain)
             && text.could_be_spreadsheet();
         text.doubts.nulls = text.dialect.is_none();
-        text.doubts.escapes = text.may_have_escapes(&sample.bytes[header.end..])
-            && (text.escape.is_some() || !stated.expects_plain_text());
+        text.doubts.escapes = text.may_have_escapes(&sample.bytes[header.end..]);
     }
     let cautions = about_text(clues, &text, &header, &fields, &rows);
     let is_doubtful = stated.infer && text.separator == b";";
     let unclear = |why: String| FormatErrorKind::Unclear(why).at(start);
+    let blank = blank_fields(&text, &fields, header.end, clues);
     let mut shape = shape_of(Syntax::Text(text), fields, clues).map_err(unclear)?;
+    shape.readings.blank = blank;
     shape.readings.marks = if is_doubtful { Marks::Doubtful } else { Marks::Plain };
     let fed: Vec<&String> = shape.fields.iter().chain(&shape.readings.from_name).collect();
     check_coverage(columns, &fed, !rows.is_empty()).and_then(|()| check_required(columns, &shape)).map_err(unclear)?;

@@ -33,4 +33,5 @@ pub use error::ParquetError;
 pub use file::{FileBytes, SharedBytes};
 pub use footer::Footer;
 pub use row_map::RowMap;
+pub use rows::first_strings;
 pub use syntax::Parquet;

@@ -174,6 +174,25 @@ impl<'a> RowReader<'a> {
     }
 }
 
+/// The first values of a column of strings, and none of any other. Damage is left for the load to report.
+pub fn first_strings(footer: &Arc<Footer>, file: &SharedBytes<'_>, column: usize) -> Vec<Vec<u8>> {
+    const ROWS_MAX: u64 = 4096;
+    let mut strings = Vec::new();
+    if footer.node(column).scalar() != Some(Scalar::Text) || footer.check_readable(&[column]).is_err() {
+        return strings;
+    }
+    let wanted = Wanted { column, style: Style::default(), screen: Screen::default() };
+    let mut reader = RowReader::new(footer.clone(), file.clone(), vec![wanted], 0..footer.rows().min(ROWS_MAX));
+    while let Ok(ready @ 1..) = reader.fill() {
+        let Values { text, spans, .. } = reader.values()[0];
+        strings.extend(spans[..ready].iter().filter_map(|span| span.value(text)).map(<[u8]>::to_vec));
+        if reader.advance(ready).is_err() {
+            break;
+        }
+    }
+    strings
+}
+
 fn place(error: ParquetError, footer: &Footer, wanted: &Wanted, row: u64) -> ParquetError {
     ParquetError { row: error.row.or(Some(row)), ..error.in_column(footer.name(wanted.column)) }
 }

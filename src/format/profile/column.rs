@@ -193,7 +193,7 @@ impl Observer {
         let mut spelled = spell(&self.time_rule);
         if spelled == Err(ValueError::NotInDateFormat) {
             let order = &mut self.time_rule.reading.dates.order;
-            *order = Some(if *order == Some(DayOrder::DayFirst) { DayOrder::MonthFirst } else { DayOrder::DayFirst });
+            *order = order.map(DayOrder::opposite);
             spelled = spell(&self.time_rule);
         }
         let profile = &mut self.profile;

@@ -158,7 +158,7 @@ fn doubtful_files_stop_with_the_setting_that_settles_them() {
     let cases = [
         ("id,title\n1,a\n", "--header-row"),
         ("key,title\n1,a\n", "--header-row"),
-        ("1,a;b\n2,c;d\n", "--separator"),
+        ("x,a;b\ny,c;d\n", "--separator"),
         ("1|\"a\"\n2|\"b\"\n", "--quote"),
         ("1\0,\0a\0\n\0", "--encoding utf-16le"),
     ];

@@ -2,7 +2,7 @@
 
 use super::syntax::{Doubts, Text};
 use crate::format::error::FormatErrorKind;
-use crate::format::signs::{Sign, Signs, clash};
+use crate::format::signs::{Sign, Signs};
 use crate::format::writer::{Destination, NULL};
 
 pub struct Nulls<'a> {
@@ -84,10 +84,15 @@ impl<'a> Nulls<'a> {
             b"null" if self.doubts_word && !is_quoted() => {
                 [Sign::LowerNullElsewhere, Sign::LowerNullInText][usize::from(is_text)]
             }
-            _ => return Ok(false),
+            _ => {
+                if let Some(blank) = destination.filter(|destination| destination.is_blank.get()) {
+                    self.text.check_first_value(blank, value, is_quoted)?;
+                }
+                return Ok(false);
+            }
         };
         if self.noted & sign as u8 == 0 && destination.is_some_and(|destination| destination.rule.is_some()) {
-            clash(self.signs.note(&self.source, sign), sign).map_or(Ok(()), Err)?;
+            self.signs.note(&self.source, sign)?;
             self.noted |= sign as u8;
         }
         Ok(is_word)
