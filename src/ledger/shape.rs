@@ -28,6 +28,12 @@ struct RecordedReadings {
     from_name: Vec<String>,
     withheld: Vec<String>,
     needs_json: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ungrouped: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    day_marks: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    blank: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,14 +45,16 @@ enum RecordedMarks {
     Point,
     BareComma,
     Comma,
+    Unsettled,
 }
 
-const MARKS: [(RecordedMarks, Marks); 5] = [
+const MARKS: [(RecordedMarks, Marks); 6] = [
     (RecordedMarks::Plain, Marks::Plain),
     (RecordedMarks::Doubtful, Marks::Doubtful),
     (RecordedMarks::Point, Marks::Point),
     (RecordedMarks::BareComma, Marks::BareComma),
     (RecordedMarks::Comma, Marks::Comma),
+    (RecordedMarks::Unsettled, Marks::Unsettled),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,18 +67,21 @@ enum RecordedDoubt {
 }
 
 impl RecordedReadings {
-    fn of(Readings { marks, day_orders, from_name, withheld, needs_json }: Readings) -> RecordedReadings {
+    fn of(readings: Readings) -> RecordedReadings {
+        let Readings { marks, ungrouped, day_orders, day_marks, blank, from_name, withheld, needs_json, is_draft: _ } =
+            readings;
         let marks = MARKS.iter().find(|(_, known)| *known == marks).expect("all are listed").0;
         let day_first = day_orders.into_iter().map(|(field, order)| (field, order == DayOrder::DayFirst)).collect();
-        RecordedReadings { marks, day_first, from_name, withheld, needs_json }
+        RecordedReadings { marks, day_first, from_name, withheld, needs_json, ungrouped, day_marks, blank }
     }
 
     fn into_readings(self) -> Readings {
-        let RecordedReadings { marks, day_first, from_name, withheld, needs_json } = self;
+        let RecordedReadings { marks, day_first, from_name, withheld, needs_json, ungrouped, day_marks, blank } = self;
         let marks = MARKS.iter().find(|(known, _)| *known == marks).expect("all are listed").1;
         let order =
             |(field, is_day_first)| (field, if is_day_first { DayOrder::DayFirst } else { DayOrder::MonthFirst });
-        Readings { marks, day_orders: day_first.into_iter().map(order).collect(), from_name, withheld, needs_json }
+        let day_orders = day_first.into_iter().map(order).collect();
+        Readings { marks, ungrouped, day_orders, day_marks, blank, from_name, withheld, needs_json, is_draft: false }
     }
 }
 

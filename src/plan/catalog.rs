@@ -46,7 +46,7 @@ impl WiredShape {
                 parquet.names.clear();
             }
             // Each file is encoded by its own readings.
-            (shape.readings.marks, shape.readings.day_orders) = Default::default();
+            shape.readings = shape.readings.for_server();
             shape
         };
         self.shape == other.shape || as_sent(&self.shape) == as_sent(&other.shape)

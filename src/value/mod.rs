@@ -19,7 +19,7 @@ mod scalar;
 mod tests;
 
 pub use binary::BinarySource;
-pub use date::{DayOrder, is_dotted, load_zone, order_shown_by};
+pub use date::{DayOrder, date_mark, load_zone, order_shown_by};
 pub use date_format::{DateFormat, DateReading};
 pub use error::ValueError;
 pub use number::{Marks, Shown, marks_shown_by};
