@@ -24,6 +24,8 @@ pub struct TextEncoder<'a> {
     pub writer: RecordWriter<'a>,
     nulls: Nulls<'a>,
     fast: FastPath<'a>,
+    /// How many fields `fast` takes for blank.
+    blank_fields: usize,
     fields: Vec<Field>,
     unescaped: Vec<u8>,
 }
@@ -32,7 +34,18 @@ impl<'a> TextEncoder<'a> {
     pub fn new(text: &'a Text, width: usize, writer: RecordWriter<'a>, checks: Checks<'a>) -> TextEncoder<'a> {
         let nulls = Nulls::new(text, text.doubts.under(&checks.columns.stated), &checks.columns.signs);
         let fast = FastPath::new(text, width, checks, &writer, &nulls);
-        TextEncoder { text, width, checks, writer, nulls, fast, fields: Vec::new(), unescaped: Vec::new() }
+        let blank_fields = writer.count_blank_fields();
+        TextEncoder {
+            text,
+            width,
+            checks,
+            writer,
+            nulls,
+            fast,
+            blank_fields,
+            fields: Vec::new(),
+            unescaped: Vec::new(),
+        }
     }
 
     pub fn begin_source(&mut self, name: &str) {
@@ -46,6 +59,10 @@ impl<'a> TextEncoder<'a> {
         position: &mut Position,
         reject: &mut Reject<'_>,
     ) -> Result<Block, FormatError> {
+        if self.blank_fields > 0 && self.blank_fields != self.writer.count_blank_fields() {
+            self.blank_fields = self.writer.count_blank_fields();
+            self.fast = FastPath::new(self.text, self.width, self.checks, &self.writer, &self.nulls);
+        }
         let (start, wire) = (position.offset, self.writer.wire);
         // Fields are found fast only between single bytes.
         if self.fast.sifts() && wire.level == 0 && wire.single_bytes().is_none() {
@@ -117,6 +134,7 @@ impl<'a> TextEncoder<'a> {
             if !self.is_record(data, &record, position.ends_source, reject)? {
                 continue;
             }
+            self.text.warn_of_escapes(&mut self.fast.doubts, &self.checks.columns.stated, data, &self.fields, reject);
             let start = self.writer.begin();
             match self.write_record(data, &record, start) {
                 Ok(()) => records += 1,

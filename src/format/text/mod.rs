@@ -14,7 +14,7 @@ mod tail;
 mod transcribe;
 
 pub use census::Marks;
-pub use doubt::{doubtful_quotes, is_json_text};
+pub use doubt::doubtful_quotes;
 pub use encode::TextEncoder;
 pub use field::value_of;
 pub use repeated_header::watched_names;
