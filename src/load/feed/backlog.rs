@@ -95,6 +95,13 @@ impl Backlog {
         let (sources, mut known): (Vec<_>, Vec<_>) = self.0.into_iter().unzip();
         let mut catalog = Catalog::new(sources);
         let mut survey = Survey { run, table, surveyor: run.surveyor(table, &catalog), ledger };
+        if let Some(ledger) = ledger {
+            ledger.history().shapes.iter().for_each(|shape| survey.surveyor.siblings.add(&shape.to_shape()));
+        }
+        let new = (0..known.len()).filter(|&place| known[place].is_none());
+        let new: Vec<_> = new.map(|place| (place, is_recent(&catalog.sources[place]))).collect();
+        // A file that fails may only be cut off. Taking stock tells that, or fails on it again.
+        let _ = survey.surveyor.survey_together(&catalog, &new);
         let mut chosen = Vec::new();
         for (place, known) in known.iter().enumerate() {
             let (has_records, why_held) = survey.take_stock(&mut catalog, place, known.as_ref())?;
