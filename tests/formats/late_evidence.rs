@@ -2,7 +2,7 @@
 
 use standin::Flavour;
 
-use crate::kit::{WORDS, csv, file, records, stored};
+use crate::kit::{WORDS, csv, file, gzip, records, stored};
 use crate::support::Scene;
 
 #[test]
@@ -146,5 +146,19 @@ fn a_late_backslash_that_is_taken_as_data_is_warned_of() {
 fn quotes_in_one_column_are_asked_about_whatever_the_file_is_named() {
     for value in ["\"\"", "\"a,b\""] {
         file("a.txt", format!("v\nx\n{value}\ny\n")).table("v STRING").stops(&["line 3", "--quote"]);
+    }
+}
+
+#[test]
+fn a_resume_stops_at_the_same_late_value() {
+    for (first, last, flag) in
+        [("1\t\t\t\n", "2\t\"a\"\t\t\n", "--quote"), ("1\tv\t12/31/2024\t\n", "2\tv\t05.01.2026\t\n", "--date-format")]
+    {
+        let scene = Scene::new(Flavour::Doris, "id INT, v STRING, day DATE, n INT");
+        scene.write("a.gz", gzip(first.repeat(80_000) + last));
+        let flags = ["--max_byte_per_task=64K", "--workers=1", "a.gz"];
+
+        scene.load(&flags).exits(3).says("line 80001").says(flag);
+        scene.load(&[&["--resume"], &flags[..]].concat()).exits(3).says("line 80001").says(flag);
     }
 }
