@@ -34,7 +34,7 @@ fn record(
 pub fn admit(job: &Job<'_>, range: &Range) -> Result<RecordCounts, Problem> {
     let mut counted = count(job, range, &mut |_| {})?;
     counted.problem.take().map_or(Ok(()), Err)?;
-    ratio::admit(job.settings, job.catalog, range, &counted, job.filtered_max(counted.records()))?;
+    ratio::admit(job.settings, job.catalog, range, &counted, job.filtered_max(range.number, &counted))?;
     tell_of(&counted);
     Ok(counted)
 }
@@ -74,7 +74,7 @@ impl<'a> SetAside<'a> {
     pub fn admit(self, good: u64) -> Result<Option<RecordCounts>, Problem> {
         let SetAside { job, range, counted, batch } = self;
         let counted = RecordCounts { good, ..counted };
-        if ratio::admit(job.settings, job.catalog, range, &counted, job.filtered_max(counted.records())).is_err() {
+        if ratio::admit(job.settings, job.catalog, range, &counted, job.filtered_max(range.number, &counted)).is_err() {
             return Ok(None);
         }
         range.check_unchanged(job.catalog)?;

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 
 use super::check::precheck::Precheck;
 use super::check::rejects::{Kept, Rejects};
@@ -22,7 +22,7 @@ use super::meter::Meter;
 use super::options::{first_change, options_of};
 use super::settings::Commit;
 use super::stop::Stop;
-use super::target::{Target, needs_zone};
+use super::target::{Target, check_columns, needs_zone};
 use super::workers::work_through;
 use crate::input::{self, Interrupt, Source};
 use crate::ledger::{History, Ledger, LedgerHeader, Located, Moment, NewBatch, Store, Terms, VERSION};
@@ -298,6 +298,14 @@ impl<'a> Run<'a> {
     pub fn finish_batch(&self, table: &Target, state: &mut RunState<'_>) -> Result<(), Problem> {
         self.open_catalog(state);
         let (Some(catalog), Some(ledger)) = (&state.catalog, &state.ledger) else { unreachable!("a batch has both") };
+        // A feed has left what no longer fits to its next batch.
+        for (source, reading) in
+            catalog.sources.iter().zip(&catalog.readings).filter(|_| !self.is_feed(&ledger.history()))
+        {
+            let Some(reading) = reading.get() else { continue };
+            let remedy = "write out the rest with `streamloader unloaded`, and load that";
+            check_columns(&table.inspector.columns, &reading.wired.shape, source, remedy)?;
+        }
         log::info!("resuming {}; ranges already in: {}", ledger.header.id, ledger.history().complete().count());
         let is_kept = |range: u64| {
             let history = ledger.history();
@@ -342,6 +350,7 @@ impl<'a> Run<'a> {
             meter: Meter::new(on_progress.cloned(), catalog.total_bytes(), config.rate_max),
             rejects: rejects.transpose()?,
             compresses: AtomicBool::new(config.compress),
+            admitted: Mutex::default(),
             findings: &state.findings,
         };
         // The ranges that follow a failure are only read, for their totals and rejects.

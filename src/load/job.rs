@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use super::check::precheck::Precheck;
+use super::check::precheck::{Precheck, RecordCounts};
 use super::check::ratio::{filtered_max, is_judged_so_far};
 use super::check::rejects::Rejects;
 use super::commit::order::CommitOrder;
@@ -31,7 +31,15 @@ pub struct Job<'a> {
     pub rejects: Option<Rejects>,
     /// Cleared if the server turns out unable to decompress.
     pub compresses: AtomicBool,
+    pub admitted: Mutex<Vec<Admitted>>,
     pub findings: &'a Mutex<Findings>,
+}
+
+/// A range that has been judged by the filter ratio, and may not have committed yet.
+pub struct Admitted {
+    range: u64,
+    records: u64,
+    bad: u64,
 }
 
 impl Job<'_> {
@@ -40,12 +48,20 @@ impl Job<'_> {
         self.stop.halt();
     }
 
-    /// How many of a range's records may be bad.
-    pub fn filtered_max(&self, records: u64) -> u64 {
-        let is_judged_whole = is_judged_so_far(self.settings, self.catalog);
-        let before = if is_judged_whole { self.ledger.history().totals().tally.counts } else { Default::default() };
-        let selected = before.total.saturating_sub(before.unselected).saturating_add(records);
-        filtered_max(self.settings.max_filter_ratio, selected).saturating_sub(before.filtered)
+    /// How many of a range's records may be bad. Under one ratio for all, ranges in flight share what is left of it.
+    pub fn filtered_max(&self, range: u64, counted: &RecordCounts) -> u64 {
+        if !is_judged_so_far(self.settings, self.catalog) {
+            return filtered_max(self.settings.max_filter_ratio, counted.records());
+        }
+        let (mut admitted, history) = (self.admitted.locked(), self.ledger.history());
+        admitted.retain(|other| other.range != range && !history.is_complete(other.range));
+        let before = history.totals().tally.counts;
+        let (mut selected, mut filtered) = (before.total.saturating_sub(before.unselected), before.filtered);
+        for other in admitted.iter() {
+            (selected, filtered) = (selected + other.records, filtered + other.bad);
+        }
+        admitted.push(Admitted { range, records: counted.records(), bad: counted.bad });
+        filtered_max(self.settings.max_filter_ratio, selected + counted.records()).saturating_sub(filtered)
     }
 
     pub fn precheck(&self) -> Precheck<'_> {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::settings::{Commit, Settings};
 use crate::format::{Columns, Inspector, Shape, Syntax, Update, Whole, Wire};
-use crate::problem::Problem;
+use crate::input::Source;
+use crate::problem::{Cause, Problem, printable};
 use crate::schema::{ColumnType, Table};
 use crate::server::{BodyFormat, LoadRequest, Options, Server};
 use crate::value::load_zone;
@@ -21,6 +22,17 @@ pub struct Target {
 pub fn needs_zone(settings: &Settings, table: &Table) -> bool {
     let has_times = table.columns.iter().any(|column| column.kind.holds(&ColumnType::is_date));
     has_times && settings.options.get("timezone").is_none() && !settings.stated.trusts_server_casts
+}
+
+/// For a shape that an earlier run recorded. A server takes the name of a column that it lacks for a variable,
+/// and drops the values without a word.
+pub fn check_columns(columns: &Columns, shape: &Shape, source: &Source<'_>, remedy: &str) -> Result<(), Problem> {
+    let is_gone = |name: &&String| !columns.table.columns.is_empty() && !name.starts_with("__") && !columns.knows(name);
+    shape.fields.iter().chain(&shape.readings.from_name).find(is_gone).map_or(Ok(()), |name| {
+        let name = printable(name);
+        let what = format!("it has fed the column '{name}', which the table no longer has; put that back, or {remedy}");
+        Err(source.problem(Cause::Data, what))
+    })
 }
 
 impl Target {

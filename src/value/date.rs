@@ -22,6 +22,12 @@ pub enum DayOrder {
     MonthFirst,
 }
 
+impl DayOrder {
+    pub fn opposite(self) -> DayOrder {
+        if self == DayOrder::DayFirst { DayOrder::MonthFirst } else { DayOrder::DayFirst }
+    }
+}
+
 /// A date and time as it is written.
 #[derive(Clone, Debug)]
 pub struct Written {
@@ -240,6 +246,13 @@ pub fn order_shown_by(text: &[u8]) -> Option<DayOrder> {
     }
 }
 
+/// What follows the first number of a date that may start with its day or its month.
+pub fn date_mark(text: &[u8]) -> Option<u8> {
+    let mut reader = Reader(text);
+    reader.run(|byte| !byte.is_ascii_digit());
+    (reader.digits().len() <= 2).then_some(*reader.0.first()?)
+}
+
 /// Whether a date starts like `5.3.2024`.
 pub fn is_dotted(text: &[u8]) -> bool {
     matches!(text, [_, b'.', ..] | [_, _, b'.', ..])
@@ -279,6 +292,7 @@ impl Written {
         &self,
         scale: Option<u32>,
         zone: Option<&TimeZone>,
+        is_unique_key: bool,
         may_round: bool,
         output: &mut Vec<u8>,
     ) -> Result<bool, ValueError> {
@@ -305,6 +319,12 @@ impl Written {
         }
         if !shift.is_zero() {
             clock = clock.checked_add(shift).map_err(|_| ValueError::OutOfRange)?;
+        }
+        if is_unique_key
+            && self.zone.is_some()
+            && zone.is_some_and(|zone| zone.to_ambiguous_timestamp(clock).is_ambiguous())
+        {
+            return Err(ValueError::RepeatedHour);
         }
         write_date(clock.date(), output)?;
         let Some(joint) = self.joint else { return Ok(is_rounded) };

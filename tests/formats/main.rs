@@ -4,6 +4,7 @@
 mod support;
 
 mod compression;
+mod deletes;
 mod dialects;
 mod dry_run;
 mod exports;
@@ -21,6 +22,7 @@ mod ranges;
 mod readings;
 mod recovery;
 mod rejects;
+mod siblings;
 mod stored_exactly;
 mod streams;
 mod values;

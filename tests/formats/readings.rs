@@ -51,3 +51,69 @@ fn a_stated_format_applies_to_one_column_or_all() {
         .loads(&["2022-11-02¦2023-11-14 22:13:20¦2024-12-31"]);
     case(&["--date-format=d=unix"]).stops(&["'d'", "no such column"]);
 }
+
+#[test]
+fn a_stated_format_takes_no_number_that_is_cut_short() {
+    for (format, short, whole) in [
+        ("%d%m%y", "10124", "010224"),
+        ("%Y%m%d", "2024111", "20240201"),
+        ("%d/%m/%y", "01/02/4", "1/2/24"),
+        ("%D", "02/01/4", "2/1/24"),
+        ("%d %b %y %H%M", "1 Feb 24 000", "1 Feb 24 0000"),
+    ] {
+        csv(format!("1,{short}\n")).table(DAYS).with(&["--date-format", format]).stops(&["line 1", short]);
+        csv(format!("1,{whole}\n")).table(DAYS).with(&["--date-format", format]).loads(&["1¦2024-02-01"]);
+    }
+}
+
+#[test]
+fn unix_time_for_all_columns_does_not_swallow_a_date_of_eight_digits() {
+    let case = |flags| csv("1700000000,20240102\n").table("a DATETIME, b DATETIME").with(flags);
+
+    case(&["--date-format=unix"]).stops(&["column b", "COLUMN=unix"]);
+    case(&["--date-format=a=unix"]).loads(&["2023-11-14 22:13:20¦2024-01-02 00:00:00"]);
+    csv("1,20240102\n").table(DAYS).with(&["--date-format=unix", "--round"]).loads(&["1¦1970-08-23"]);
+}
+
+#[test]
+fn the_columns_types_tell_a_separator_from_a_decimal_comma() {
+    csv("1;12,50\n").table(PRICES).loads(&["1¦12.500"]);
+    csv("1;12,50\n").table("a STRING, b STRING").stops(&["--separator"]);
+}
+
+#[test]
+fn a_point_groups_thousands_only_where_that_is_proved() {
+    const PLACES: &str = "id INT, lat DOUBLE, p DECIMAL(9,2)";
+
+    csv("id;p\n1;2,5\n2;1.255\n").table("id INT, p DECIMAL(9,2)").stops(&["line 3", "--decimal"]);
+    csv("id;lat;p\n1;48.137;1.234,50\n").table(PLACES).stops(&["column lat", "--decimal"]);
+    csv("id;lat;p\n1;48,137;1.234,50\n").table(PLACES).loads(&["1¦48.137¦1234.50"]);
+    file("lat=1.250/a.csv", "id;p\n1;1.234,50\n").table(PLACES).loads(&["1¦1.25¦1234.50"]);
+}
+
+#[test]
+fn a_later_column_can_show_the_marks_of_an_earlier_one() {
+    csv("id\tq\tp\n1\t1.234\t1.234,50\n").table("id INT, q INT, p DECIMAL(9,2)").loads(&["1¦1234¦1234.50"]);
+}
+
+#[test]
+fn groups_before_a_decimal_point_may_come_late() {
+    let (plain, rows) = ("1,12.50\n".repeat(40_000), vec!["1¦12.500"; 40_000]);
+
+    csv(plain.clone() + "2,\"1,234.50\"\n").table(PRICES).loads(&[&rows[..], &["2¦1234.500"]].concat());
+    csv(plain.clone() + "2,\"1,234\"\n").table(PRICES).stops(&["line 40001", "--decimal"]);
+    let early = csv(format!("2,\"1,234.50\"\n{plain}3,\"1,234\"\n"));
+    early.table(PRICES).loads(&[&rows[..], &["2¦1234.500", "3¦1234.000"]].concat());
+}
+
+#[test]
+fn an_order_holds_only_for_dates_with_the_mark_that_proved_it() {
+    for content in ["1,01/31/2024\n2,05.01.2026\n", "1,25.03.2024\n2,05/01/2026\n", "1,31/01/2024\n2,05-01-2026\n"] {
+        csv(content).table(DAYS).stops(&["line 2", "--date-format"]);
+    }
+    csv("1,31/01/2024\n2,05.01.2026\n3,13-01-2026\n").table(DAYS).loads(&[
+        "1¦2024-01-31",
+        "2¦2026-01-05",
+        "3¦2026-01-13",
+    ]);
+}

@@ -114,3 +114,18 @@ fn a_range_that_was_refused_is_not_sent_again_to_a_column_that_has_gone() {
         assert_eq!(scene.rows(), ["2,b"]);
     });
 }
+
+#[test]
+fn ranges_in_flight_do_not_each_spend_what_is_left_of_the_ratio() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let flags = [&["--max-byte-per-task=900", "--workers=4"], &SET_ASIDE[..]].concat();
+    let good = |count: usize| (0..count).map(|id| format!("{id},a\n")).collect::<String>();
+    scene.write("drop/a.csv", good(1000));
+    feed(&scene, &flags).exits(0);
+
+    // Each file alone stays within 5% of the feed, and all four do not.
+    for name in ["b", "c", "d", "e"] {
+        scene.write(&format!("drop/{name}.csv"), good(100) + &format!("no {name},a\n").repeat(40));
+    }
+    feed(&scene, &flags).exits(3).says("max_filter_ratio covers all that has been loaded");
+}

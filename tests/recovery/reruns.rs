@@ -139,3 +139,15 @@ fn the_printed_command_finishes_the_load_in_a_shell() {
         assert_eq!(scene.sorted_rows(), sorted(rows().into_iter().filter(|row| row != "150,v150").collect()));
     });
 }
+
+#[test]
+fn a_resume_does_not_feed_a_column_that_has_gone() {
+    for_both_servers(|flavour| {
+        let scene = scene_of(flavour, DUPLICATE);
+        scene.stop_at(3, &[]);
+        scene.server.sql("DROP TABLE d.t");
+        scene.server.create_table("d.t", "(id INT, renamed STRING) DUPLICATE KEY(id)");
+        scene.run(&["--resume"]).exits(3).says("which the table no longer has");
+        assert!(scene.rows().is_empty());
+    });
+}

@@ -138,6 +138,11 @@ fn what_has_two_readings_stays_text_and_the_flag_is_named() {
     for (content, last, flag) in [
         ("id;v\n1;12.000\n", "1,12.000", "--decimal"),
         ("id;v\n1;1,234\n", "1,1,234", "--decimal"),
+        ("p;v\n2,50;1.250\n3,10;2.125\n", "3.1000,2.125", "--decimal"),
+        ("p;v\n2,5;192.168.100.200\n", "2.5000,192.168.100.200", "--decimal"),
+        ("id,v\n1,\"1,2\"\n2,\"1,20\"\n", "2,1,20", "--decimal"),
+        ("id,v\n1,\"101,102,103\"\n2,\"104,105\"\n", "2,104,105", "--decimal"),
+        ("p,v\n2.5,\"104,105\"\n", "2.5000,104,105", "--decimal"),
         ("id;v\n1;01/02/2026\n", "1,01/02/2026", "--date-format"),
         (&late_proof, "2,31/12/2026", "--date-format"),
         ("id;v\n1;5\n2;NA\n", "2,NA", "--null NA"),
@@ -155,5 +160,17 @@ fn rounding_and_rejects_are_no_reason_for_a_narrower_type() {
         let flags = ["--round", "--rejects", "bad", "-H", "max_filter_ratio:1"];
         create(scene, "a.csv", "id,d\n1,31/12/2026\n2,12/31/2026\n", &flags).exits(0);
         assert_eq!(scene.rows(), ["1,31/12/2026", "2,12/31/2026"]);
+    });
+}
+
+#[test]
+fn what_one_file_shows_bears_on_the_others() {
+    on_each_empty(|scene| {
+        scene.write("a.csv", "id;v\n1;1.234,50\n");
+        create(scene, "b.csv", "key;value\nc;d\n", &["a.csv"]).exits(1).says("b.csv line 1").says("--header-row");
+        assert_no_ddl(scene);
+
+        create(scene, "b.csv", "id;v\n3;1.250\n", &["a.csv"]).exits(0).says("the column v will be text");
+        assert_eq!(scene.sorted_rows(), ["1,1.234,50", "3,1.250"]);
     });
 }

@@ -95,7 +95,7 @@ pub fn verdict(settings: &Settings, checked: &BTreeMap<u64, Checked>) -> Result<
         by_column.lines().for_each(|line| warn!("{line}"));
         return Ok(());
     }
-    let advice = if has_too_many { format!("; {}", ratio_advice(settings)) } else { String::new() };
+    let advice = if has_too_many { format!("; {}", ratio_advice(settings, false)) } else { String::new() };
     lines.push(format!("bad records: {} of {records}{advice}", filtered + stopping));
     lines.extend(by_column.lines());
     Err(Cause::Data.says(lines.join("\n")))

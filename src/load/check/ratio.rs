@@ -19,8 +19,8 @@ pub fn is_judged_so_far(settings: &Settings, catalog: &Catalog<'_>) -> bool {
 }
 
 /// What to add when a range has more bad records than it may.
-pub fn ratio_advice(settings: &Settings) -> String {
-    advice_naming(settings, "RATIO", settings.config.feed && settings.config.rejects.is_some())
+pub fn ratio_advice(settings: &Settings, is_judged_so_far: bool) -> String {
+    advice_naming(settings, "RATIO", is_judged_so_far)
 }
 
 fn advice_naming(settings: &Settings, ratio: &str, is_judged_so_far: bool) -> String {

@@ -9,7 +9,7 @@ use super::survey::Survey;
 use crate::input::{Head, Source};
 use crate::ledger::{NewBatch, RecordedFile, SeenFile};
 use crate::load::batch::Run;
-use crate::load::files::{self, Newcomer, Refreshed, is_named_after, name_of, rotated_from};
+use crate::load::files::{self, Newcomer, Refreshed, is_named_after, is_recent, name_of, rotated_from};
 use crate::plan::Catalog;
 use crate::problem::Problem;
 
@@ -127,6 +127,8 @@ impl Backlog {
         let mut catalog = self.catalog();
         let keeps_order = survey.run.keeps_order(survey.table);
         let mut blocker = Blocker::default();
+        let new = self.files.iter().enumerate().filter(|(_, file)| file.is_due() && file.known.is_none());
+        survey.gather_proofs(&catalog, &new.map(|(place, file)| (place, is_recent(&file.source))).collect::<Vec<_>>());
         for (place, file) in self.files.iter_mut().enumerate() {
             if file.is_due() {
                 file.hold = blocker.of(file).filter(|_| keeps_order).cloned().map(Hold::Behind);

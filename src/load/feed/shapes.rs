@@ -10,7 +10,7 @@ use crate::ledger::{Ledger, RecordedFile};
 use crate::load::batch::Run;
 use crate::load::files::{may_arrive, name_of, rotated_from, source_of};
 use crate::load::options::reading_options;
-use crate::load::target::Target;
+use crate::load::target::{Target, check_columns};
 use crate::plan::{Catalog, Surveyor};
 use crate::problem::{Cause, Problem, printable};
 use crate::schema::quote_name;
@@ -79,20 +79,8 @@ impl<'a> Shapes<'a> {
         outdated.into_iter().try_for_each(|(number, span)| ledger.give_up(number, span))
     }
 
-    /// A server takes the name of a column that it lacks for a variable, and drops the values without a word.
     fn check_columns(&self, shape: &Shape, source: &Source<'_>) -> Result<(), Problem> {
-        let columns = &self.inspector.columns;
-        let is_gone =
-            |name: &&String| !columns.table.columns.is_empty() && !name.starts_with("__") && !columns.knows(name);
-        if let Some(name) = shape.fields.iter().chain(&shape.readings.from_name).find(is_gone) {
-            let what = format!(
-                "it has fed the column '{}', which the table no longer has; \
-                 put that back, or name the column of each field with -H columns:",
-                printable(name)
-            );
-            return Err(source.problem(Cause::Data, what));
-        }
-        Ok(())
+        check_columns(&self.inspector.columns, shape, source, "name the column of each field with -H columns:")
     }
 
     /// The file keeps its format and its header row, and the records that it begins with are past judging.

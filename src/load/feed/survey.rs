@@ -38,6 +38,15 @@ fn held(hold: Hold) -> Stock {
 }
 
 impl Survey<'_, '_> {
+    /// Lets the new files, each with whether it may grow, be read by what the others and the earlier ones prove.
+    pub fn gather_proofs(&mut self, catalog: &Catalog<'static>, new: &[(usize, bool)]) {
+        if let Some(ledger) = self.ledger {
+            ledger.history().shapes.iter().for_each(|shape| self.surveyor.siblings.add(&shape.to_shape()));
+        }
+        // A file that fails may only be cut off. Taking stock tells that, or fails on it again.
+        let _ = self.surveyor.survey_together(catalog, new);
+    }
+
     /// Gives the source its reading.
     pub fn take_stock(
         &mut self,

@@ -13,6 +13,7 @@ use super::uploader::Uploader;
 use crate::ledger::{RangeState, Tally};
 use crate::load::admission::{SetAside, admit};
 use crate::load::check::precheck::RecordCounts;
+use crate::load::check::ratio::is_judged_so_far;
 use crate::load::commit::error::DeliveryError;
 use crate::load::commit::settle::{LabelWait, ONLY_BACKENDS, RESEND_SETTLES_FOR};
 use crate::load::config::Rerun;
@@ -228,8 +229,8 @@ impl<'a> Uploader<'a> {
             // An atomic load judges the whole input afterwards.
             _ if self.job.settings.commit == Commit::Staged && ratio > 0.0 => 1.0,
             _ if is_one_pass => 0.0,
-            Some(counted) if counted.bad > 0 || self.job.settings.config.feed => {
-                match self.job.filtered_max(counted.records()).saturating_sub(counted.bad) {
+            Some(counted) if counted.bad > 0 || is_judged_so_far(self.job.settings, self.job.catalog) => {
+                match self.job.filtered_max(self.range.number, counted).saturating_sub(counted.bad) {
                     0 => 0.0,
                     left => ((left as f64 + 0.5) / counted.good as f64).min(1.0),
                 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::encoded::EncodedRange;
 use crate::format::{Syntax, Wire};
 use crate::load::check::precheck::{FAULTS_SHOWN, RecordCounts};
-use crate::load::check::ratio::ratio_advice;
+use crate::load::check::ratio::{is_judged_so_far, ratio_advice};
 use crate::load::job::Job;
 use crate::log_prefix::LogPrefix;
 use crate::plan::Range;
@@ -53,7 +53,7 @@ impl Diagnosis<'_> {
                           give a frontend in --url, so that values are checked here, or pass --null ''";
             lines.push(advice.to_owned());
         }
-        lines.push(ratio_advice(job.settings).to_owned());
+        lines.push(ratio_advice(job.settings, is_judged_so_far(job.settings, job.catalog)));
         Cause::Data.says(lines.join("\n"))
     }
 
