@@ -38,6 +38,7 @@ mod problem;
 mod random;
 mod schema;
 mod server;
+mod sort;
 mod sync;
 mod table;
 mod value;

@@ -11,6 +11,7 @@ use super::pattern::{Wildcard, expand_braces, is_pattern};
 use super::search::{Search, is_passed_over};
 use super::source::{Origin, Source};
 use crate::problem::{Cause, Problem, printable};
+use crate::sort::sort_by;
 
 /// Expands each argument in sorted order. A file that is reached twice is listed once.
 pub fn find(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
@@ -160,7 +161,7 @@ impl Finder<'_> {
                 entries.push(Entry { path, canonical: joined(&canonical, &name), metadata });
             }
         }
-        entries.sort_by_cached_key(|entry| entry.path.as_os_str().to_owned());
+        sort_by(&mut entries, |one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
         Ok(entries)
     }
 

@@ -12,6 +12,7 @@ use super::head::Head;
 use super::pipe::{self, Interrupt};
 use super::view::View;
 use crate::problem::{Cause, Problem, printable};
+use crate::sort::sort_by;
 use crate::sync::Locked;
 
 const CHANGED: &str = "the file changed during the load";
@@ -73,7 +74,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn sort_by_name(sources: &mut [Source<'a>]) {
-        sources.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        sort_by(sources, |a, b| a.name.cmp(&b.name));
     }
 
     pub fn file(name: String, path: PathBuf, metadata: &Metadata) -> Source<'a> {

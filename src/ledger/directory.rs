@@ -13,6 +13,7 @@ use super::lines::parse;
 use super::store::{Store, sync_parent};
 use crate::problem::{Cause, Problem};
 use crate::random::random;
+use crate::sort::sort_by_key;
 use crate::warnings::warn;
 
 const EXTENSION: &str = "ledger";
@@ -207,7 +208,7 @@ pub struct Listed {
 /// Every ledger, the oldest first.
 pub fn list(directory: &Path) -> impl Iterator<Item = Listed> {
     let mut paths: Vec<PathBuf> = ledgers_in(directory).collect();
-    paths.sort_by_cached_key(|path| path.metadata().and_then(|about| about.modified()).ok());
+    sort_by_key(&mut paths, |path| path.metadata().and_then(|about| about.modified()).ok());
     paths.into_iter().map(|path| {
         let is_held =
             File::open(&path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)));

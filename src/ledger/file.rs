@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::Moment;
 use crate::input::{Source, Stamp};
+use crate::sort::sort_by_key;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -174,7 +175,7 @@ impl RecordedFile {
         }
         self.has_records = true;
         self.loaded.extend(pieces.iter().map(|piece| piece.stretch));
-        self.loaded.sort_unstable_by_key(|stretch| (stretch.0, stretch.1));
+        sort_by_key(&mut self.loaded, |stretch| (stretch.0, stretch.1));
         self.loaded.dedup_by(|next, before| before.joined(*next).map(|both| *before = both).is_some());
         if last.ends_file && self.loaded.len() == 1 {
             self.start = last.stretch.1;

@@ -13,6 +13,7 @@ use super::settings::{Commit, Settings};
 use crate::ledger::{History, Ledger, RangeState, Tally, Totals};
 use crate::plan::{Catalog, Span};
 use crate::problem::{Cause, Problem};
+use crate::sort::sort_by_key;
 use crate::sync::Locked;
 
 /// As much of a load as has come about. Its report is made from this, however far it got.
@@ -167,7 +168,7 @@ fn merged(history: &History) -> Vec<Span> {
     let is_given_up = |number: &u64| history.cuts.get(number).is_some_and(Vec::is_empty);
     let complete = history.complete().filter(|(number, ..)| !is_given_up(number)).map(|(_, span, _)| span);
     let mut runs: Vec<Span> = history.earlier_span.into_iter().chain(complete).collect();
-    runs.sort_by_key(|span| (span.first.source, span.first.offset));
+    sort_by_key(&mut runs, |span| (span.first.source, span.first.offset));
     runs.dedup_by(|next, run| {
         let follows = (run.last.source, run.last.offset + 1) == (next.first.source, next.first.offset);
         run.last = if follows { next.last } else { run.last };

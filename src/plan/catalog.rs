@@ -9,6 +9,7 @@ use super::span::{Place, Span};
 use crate::format::{FormatErrorKind, Shape, Syntax, Text, Wire};
 use crate::input::{Head, Source};
 use crate::problem::{Cause, Problem, printable};
+use crate::sort::sort_by_key;
 use crate::sync::Locked;
 
 const CHECKPOINT_BYTES: u64 = 1 << 20;
@@ -127,7 +128,7 @@ impl<'a> Catalog<'a> {
         }
         let changes = kind_of.windows(2).filter(|pair| pair[0] != pair[1]).count();
         let mut order: Vec<usize> = (0..kind_of.len()).collect();
-        order.sort_by_key(|&place| kind_of[place]);
+        sort_by_key(&mut order, |&place| kind_of[place]);
         (changes > 2 * kinds.len()).then_some(order)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::catalog::Catalog;
+use crate::sort::sort_by_key;
 
 /// Stands for the end of a source, wherever that is.
 pub const END: u64 = u64::MAX;
@@ -54,7 +55,7 @@ pub fn tasks(catalog: &Catalog<'_>, earlier: Earlier) -> VecDeque<Task> {
         let mut again = is_due.then(|| Task::Again { number, cuts: pieces.clone() });
         cuts.extend(pieces.into_iter().map(|cut| (cut, true, again.take())));
     }
-    cuts.sort_by_key(|(cut, ..)| (cut.source, cut.from));
+    sort_by_key(&mut cuts, |(cut, ..)| (cut.source, cut.from));
 
     let (mut tasks, mut cuts, mut opens_range) = (VecDeque::new(), cuts.into_iter().peekable(), false);
     for (source, reading) in catalog.readings.iter().map(|reading| reading.get()).enumerate() {

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::url::without_credentials;
+use crate::sort::sort_by_key;
 use crate::sync::Locked;
 
 /// A shorter secret turns up in text by chance, and masking it there would give it away.
@@ -86,7 +87,7 @@ fn mask(mut text: &str, secret: &str) -> String {
         for choices in &spellings {
             rests =
                 rests.iter().flat_map(|rest| choices.iter().filter_map(|choice| rest.strip_prefix(choice))).collect();
-            rests.sort_unstable_by_key(|rest| rest.len());
+            sort_by_key(&mut rests, |rest| rest.len());
             rests.dedup();
         }
         let (kept, rest) = text.split_at(first.len_utf8());

@@ -3,6 +3,7 @@
 use super::syntax::Text;
 use crate::bits::{self, LANE_BYTES};
 use crate::format::sample::BYTE_ORDER_MARK;
+use crate::sort::sort_by;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Repeat {
@@ -49,8 +50,8 @@ pub fn repeat_in(text: &Text, line: &[u8]) -> Option<Repeat> {
     // A trailing separator leaves one empty field more.
     let is_whole_line = names.len() <= 1 && names.all(<[u8]>::is_empty) && !record.terminated;
     let (mut missing, mut instead): (Vec<_>, Vec<_>) = moved.into_iter().unzip();
-    missing.sort_unstable();
-    instead.sort_unstable();
+    sort_by(&mut missing, Ord::cmp);
+    sort_by(&mut instead, Ord::cmp);
     let repeat = if missing.is_empty() { Repeat::Same } else { Repeat::Reordered };
     (is_whole_line && missing == instead).then_some(repeat)
 }

@@ -16,6 +16,7 @@ use crate::ledger::is_still_at;
 use crate::load::config::Shard;
 use crate::plan::Catalog;
 use crate::problem::{Cause, Problem};
+use crate::sort::sort_by;
 use crate::sync::Locked;
 use crate::warnings::warn;
 
@@ -215,7 +216,7 @@ fn rewrite(path: &Path, is_kept: &dyn Fn(u64) -> bool) -> io::Result<()> {
         offset += length;
         line.clear();
     }
-    runs.sort_unstable();
+    sort_by(&mut runs, Ord::cmp);
 
     let mut temporary = path.clone().into_os_string();
     temporary.push(format!(".{}.tmp", std::process::id()));

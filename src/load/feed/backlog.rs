@@ -12,6 +12,7 @@ use crate::load::batch::Run;
 use crate::load::files::{self, Newcomer, Refreshed, is_named_after, is_recent, name_of, rotated_from};
 use crate::plan::Catalog;
 use crate::problem::Problem;
+use crate::sort::sort_by_key;
 
 /// A file that may hold records to load.
 struct Pending {
@@ -209,8 +210,7 @@ fn sort_by_arrival(files: &mut [Pending]) {
         Some(log) => (log, file.known.as_ref().map_or(ROTATED, |known| known.id)),
         None => (name_of(file.path()).into_owned(), LIVE),
     };
-    // Both sorts have one type of key, which keeps the binary small.
-    files.sort_by_cached_key(|file| (place_in_log(file), file.arrived_ns, String::new()));
+    sort_by_key(files, |file| (place_in_log(file), file.arrived_ns));
     let mut next = (String::new(), LIVE, 0);
     for file in files.iter_mut().rev().filter(|file| file.source.size() != Some(0)) {
         let ((log, rank), (next_log, next_rank, next_ns)) = (place_in_log(file), next);
@@ -221,7 +221,5 @@ fn sort_by_arrival(files: &mut [Pending]) {
         next = (log, rank, file.arrived_ns);
     }
     // Within one tick of the clock, a known file was written before a new one.
-    files.sort_by_cached_key(|file| {
-        ((String::new(), file.arrived_ns), u64::from(file.known.is_none()), file.source.name.clone())
-    });
+    sort_by_key(files, |file| (file.arrived_ns, file.known.is_none(), file.source.name.clone()));
 }

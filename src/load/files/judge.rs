@@ -9,6 +9,7 @@ use super::record::{head_of, stamp_of};
 use crate::input::{Decoding, Head, Interrupt, Source};
 use crate::ledger::{Access, History, RecordedFile, RecordedPiece, Stretch};
 use crate::problem::Problem;
+use crate::sort::sort_by_key;
 
 pub struct Judge<'a> {
     pub history: &'a History,
@@ -72,7 +73,7 @@ impl Judge<'_> {
         let mut candidates = sought.beginning(&contents.head);
         candidates.retain(|file| kinship(file) != Kinship::None);
         // Thousands of files can begin with one long header. One pass over their last blocks sifts them.
-        candidates.sort_by_key(|file| file.last_block.map(|block| block.0));
+        sort_by_key(&mut candidates, |file| file.last_block.map(|block| block.0));
         let mut crcs = HashMap::new();
         candidates.retain(|file| {
             file.last_block.is_none_or(|block| {
@@ -86,7 +87,7 @@ impl Judge<'_> {
         }
         let has_same_name =
             |file: &RecordedFile| source.path().and_then(Path::file_name) == file.path.as_path().file_name();
-        candidates.sort_by_key(|file| Reverse((kinship(file), file.loaded_end(), has_same_name(file))));
+        sort_by_key(&mut candidates, |file| Reverse((kinship(file), file.loaded_end(), has_same_name(file))));
         candidates.into_iter().find_map(|file| self.judge(file, source).transpose()).transpose()
     }
 

@@ -10,6 +10,7 @@ use crate::input::{Head, Origin, Source, Stamp, inode};
 use crate::ledger::{Access, History, Identity, NewBatch, RecordedFile, RecordedPiece, RecordedShape, Stretch};
 use crate::load::context::Context;
 use crate::plan::{Catalog, Cut, Earlier, Reading, Sizes, WiredShape};
+use crate::sort::sort_by;
 
 /// A file that has been unchanged for this long is taken to be complete.
 const SETTLES_IN: Duration = Duration::from_secs(5 * 60);
@@ -19,7 +20,7 @@ pub fn identity<'a>(context: Context<'a>, arguments: &[PathBuf]) -> Identity<'a>
     // Collecting the components drops a trailing slash.
     let absolute = |argument: &PathBuf| path::absolute(argument).unwrap_or(argument.clone()).components().collect();
     let mut arguments: Vec<PathBuf> = arguments.iter().map(absolute).collect();
-    arguments.sort_unstable();
+    sort_by(&mut arguments, Ord::cmp);
     arguments.dedup();
     Identity {
         database: &config.database,

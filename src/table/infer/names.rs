@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::format::{Columns, Stated};
 use crate::problem::{Cause, Problem};
 use crate::schema::{distinct_name, legal_name, split_outside_quotes, unquote_name};
+use crate::sort::sort_by;
 
 /// The columns in the order in which their fields first occur.
 #[derive(Default)]
@@ -73,7 +74,7 @@ impl Names {
     pub fn changes(&self) -> Vec<String> {
         let mut changed: Vec<(usize, &String)> = self.by_field.iter().map(|(field, &place)| (place, field)).collect();
         changed.retain(|(place, field)| self.columns[*place] != **field);
-        changed.sort();
+        sort_by(&mut changed, Ord::cmp);
         let line = |(place, field): (usize, &String)| {
             format!("'{}' -> {}", crate::problem::excerpt(field.as_bytes(), 60), self.columns[place])
         };
