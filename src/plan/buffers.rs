@@ -47,7 +47,7 @@ impl Buffers {
             match self.returned.recv_timeout(wait) {
                 Ok(bytes) => break bytes,
                 Err(_) if self.unmade.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok() => {
-                    break with_huge_pages(self.capacity);
+                    break Vec::with_capacity(self.capacity);
                 }
                 Err(_) if interrupt() => return Err(Problem::cancelled()),
                 Err(_) => wait = WAIT_STEP,
@@ -58,18 +58,4 @@ impl Buffers {
         bytes.shrink_to(self.capacity);
         Ok(Buffer { bytes, home: self.home.clone() })
     }
-}
-
-/// Faulting in a range's memory by small pages takes longer than filling it. A short stream stays within small ones.
-fn with_huge_pages(capacity: usize) -> Vec<u8> {
-    let bytes = Vec::<u8>::with_capacity(capacity);
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE_BYTES: usize = 2 << 20;
-        let skipped = bytes.as_ptr().align_offset(HUGE_PAGE_BYTES) + HUGE_PAGE_BYTES;
-        let length = capacity.saturating_sub(skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-        // SAFETY: any pages named lie within the allocation, and the advice changes no contents. Failing costs only time.
-        unsafe { libc::madvise(bytes.as_ptr().wrapping_add(skipped).cast_mut().cast(), length, libc::MADV_HUGEPAGE) };
-    }
-    bytes
 }

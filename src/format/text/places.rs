@@ -50,9 +50,9 @@ pub fn note_places(run: &[Tile], base: u16, places: &mut [u16], mut test: impl F
     let masks = &mut [[0_u8; ROW_BYTES]; RUN_TILES][..run.len()];
     for (tile, mask) in run.iter().zip(&mut *masks) {
         let mut stacked = [0; ROW_BYTES];
-        for (place, flags) in stacked.iter_mut().enumerate() {
-            for (row, bytes) in tile.iter().enumerate() {
-                *flags |= if test(place, bytes[place]) { 1 << row } else { 0 };
+        for &row in tile.iter().rev() {
+            for place in 0..ROW_BYTES {
+                stacked[place] = 2 * stacked[place] + u8::from(test(place, row[place]));
             }
         }
         *mask = stacked;
