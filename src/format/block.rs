@@ -7,8 +7,9 @@ use encoding_rs::UTF_8;
 use super::columns::Columns;
 use super::error::{FormatError, FormatErrorKind};
 
-/// A little under four of the kernel's largest packets, so that no fifth is sent for the rest.
-pub const BLOCK_BYTES: usize = 254 << 10;
+/// A little under two of the kernel's largest packets. One byte more would make a third, and where the kernel
+/// paces a connection, longer bursts each cost a timer.
+pub const BLOCK_BYTES: usize = 127 << 10;
 
 /// How closely records are looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -188,6 +188,9 @@ impl Sieve for Values<'_> {
     #[inline(never)]
     fn run(self, passes: impl Fn(&[u8], usize) -> bool) {
         let Values { batches, doubted, starts, count, window, takes_null, suspects, .. } = self;
+        if !doubted.iter().fold(false, |any, is_doubted| any | is_doubted) {
+            return;
+        }
         for (batch, _) in batches.iter().zip(doubted).filter(|(_, is_doubted)| **is_doubted) {
             for index in batch.iter().map(|&index| usize::from(index)).filter(|&index| index < count) {
                 let (start, next) = (usize::from(starts[index]), usize::from(starts[index + 1]));

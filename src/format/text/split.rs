@@ -42,22 +42,21 @@ impl Split {
 
     /// Completes the census. It keeps only the records before the first that has not `width` fields, and
     /// gives `None` if there are none.
+    #[inline(never)]
     pub fn keep_even(&mut self, stretch: &[u8], marks: Marks, width: usize, census: &mut Census) -> Option<()> {
         let (starts, carriage_return) = (&self.starts[..=self.count], marks.carriage_return());
-        let (mut count, mut is_irregular, mut lacks_padding) = (0, false, false);
+        let (mut count, mut irregular, mut unpadded) = (0, 0, 0);
         while let Some(&next) = starts.get(count + width) {
-            let (before, last) = match stretch[..usize::from(next)] {
-                [.., before, last] => (before, last),
-                _ => (marks.delimiter, stretch[0]),
-            };
+            let first_end = || [marks.delimiter, stretch[0]];
+            let [before, last] = stretch[..usize::from(next)].last_chunk().copied().unwrap_or_else(first_end);
             if last != marks.delimiter {
                 break;
             }
-            is_irregular |= (before == marks.delimiter) | (before == carriage_return);
-            lacks_padding |= before != marks.separator;
+            irregular += usize::from(before == marks.delimiter) + usize::from(before == carriage_return);
+            unpadded |= before ^ marks.separator;
             count += width;
         }
-        (census.is_irregular, census.lacks_padding) = (is_irregular, lacks_padding);
+        (census.is_irregular, census.lacks_padding) = (irregular > 0, unpadded != 0);
         if count < self.count {
             self.count = count;
             census.records = bits::count_byte(&stretch[..self.length()], marks.delimiter);

@@ -11,6 +11,9 @@ use crate::plan::{Catalog, Checksum, Piece, Range, Window, checksum_of, open_byt
 use crate::problem::Problem;
 use crate::warnings::warn;
 
+/// Counting lines from further back would bring released pages of a map in again.
+const RECOUNT_BYTES_MAX: usize = 1 << 20;
+
 pub enum ReadError {
     /// The shape's wire has been raised, and the range has to start over on it.
     Collision,
@@ -231,9 +234,8 @@ impl<'a> Blocks<'a> {
             .map_err(|error| ReadError::Problem(catalog.sources[source].unreadable(&error)))?;
 
         let mut line_at = |at: usize| {
-            // Counting from far back would bring released pages of a map in again.
             let line =
-                match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < BLOCK_BYTES)) {
+                match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < RECOUNT_BYTES_MAX)) {
                     Some((from, line)) => line + shape.count_lines(&view[from..at]),
                     None => catalog.line_at(source, piece.span.first.offset + base + at as u64).unwrap_or(0),
                 };

@@ -15,7 +15,7 @@ const KEEPALIVE: Duration = Duration::from_secs(30);
 /// Left alone, the kernel queues megabytes for each socket, which have left the cache by the time they are sent.
 /// This does not limit the bytes in flight. It only saves time, so a kernel that refuses it is no fault.
 #[cfg(target_os = "linux")]
-const UNSENT_BYTES_MAX: u32 = 128 << 10;
+const UNSENT_BYTES_MAX: u32 = 64 << 10;
 
 pub struct Socket {
     stream: TcpStream,
