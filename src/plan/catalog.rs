@@ -13,6 +13,8 @@ use crate::sort::sort_by_key;
 use crate::sync::Locked;
 
 const CHECKPOINT_BYTES: u64 = 1 << 20;
+/// Mapping and unmapping costs more than counting the lines of one.
+const CHECKPOINTS_AT_ONCE: u64 = 8;
 /// Records whose keys are data, such as ids, must not flood the log.
 const NOTICES_MAX: usize = 200;
 /// With more kinds of file than this, comparing them all would cost more than it saves.
@@ -157,21 +159,22 @@ impl<'a> Catalog<'a> {
     /// Counts from 1. `None` if the file can no longer be read as it was.
     pub fn line_at(&self, source: usize, offset: u64) -> Option<u64> {
         let shape = &self.readings[source].get()?.wired.shape;
-        let count = |start: u64, end: u64| {
-            let mut view = self.sources[source].view(start..end).ok()?;
-            view.focus(0..view.len()).ok()?;
-            Some(shape.count_lines(&view))
+        let view = |stretch: std::ops::Range<u64>| {
+            let mut view = self.sources[source].view(stretch).ok()?;
+            view.focus(0..view.len()).ok().map(|()| view)
         };
         let nearest = offset / CHECKPOINT_BYTES;
         let mut all = self.checkpoints.locked();
         let checkpoints = all.entry(source).or_insert_with(|| vec![0]);
-        for next in checkpoints.len() as u64..=nearest {
-            let lines = count((next - 1) * CHECKPOINT_BYTES, next * CHECKPOINT_BYTES)?;
-            checkpoints.push(checkpoints[checkpoints.len() - 1] + lines);
+        while let Some(known) = Some(checkpoints.len() as u64 - 1).filter(|&known| known < nearest) {
+            let bytes = view(known * CHECKPOINT_BYTES..nearest.min(known + CHECKPOINTS_AT_ONCE) * CHECKPOINT_BYTES)?;
+            for stretch in bytes.chunks(CHECKPOINT_BYTES as usize) {
+                checkpoints.push(checkpoints[checkpoints.len() - 1] + shape.count_lines(stretch));
+            }
         }
         let before = checkpoints[nearest as usize];
         drop(all);
-        Some(1 + before + count(nearest * CHECKPOINT_BYTES, offset)?)
+        Some(1 + before + shape.count_lines(&view(nearest * CHECKPOINT_BYTES..offset)?))
     }
 
     /// A source's ranges may be read many times, and many sources may hold the same key.

@@ -234,11 +234,12 @@ impl<'a> Blocks<'a> {
             .map_err(|error| ReadError::Problem(catalog.sources[source].unreadable(&error)))?;
 
         let mut line_at = |at: usize| {
-            let line =
-                match counted.filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < RECOUNT_BYTES_MAX)) {
-                    Some((from, line)) => line + shape.count_lines(&view[from..at]),
-                    None => catalog.line_at(source, piece.span.first.offset + base + at as u64).unwrap_or(0),
-                };
+            let line = match counted
+                .filter(|&(from, _)| from <= at && (piece.held.is_some() || at - from < RECOUNT_BYTES_MAX))
+            {
+                Some((from, line)) => line + shape.count_lines(&view[from..at]),
+                None => catalog.line_at(source, piece.span.first.offset + base + at as u64).unwrap_or(0),
+            };
             *counted = Some((at, line));
             line
         };
