@@ -11,7 +11,7 @@ use super::pattern::{Wildcard, expand_braces, is_pattern};
 use super::search::{Search, is_passed_over};
 use super::source::{Origin, Source};
 use crate::problem::{Cause, Problem, printable};
-use crate::sort::sort_by;
+use crate::sort::sort_by_key;
 
 /// Expands each argument in sorted order. A file that is reached twice is listed once.
 pub fn find(arguments: &[PathBuf], search: &Search) -> Result<Vec<Source<'static>>, Problem> {
@@ -161,7 +161,7 @@ impl Finder<'_> {
                 entries.push(Entry { path, canonical: joined(&canonical, &name), metadata });
             }
         }
-        sort_by(&mut entries, |one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
+        sort_by_key(&mut entries, |entry| order_of_name(entry.path.file_name().unwrap_or_default()));
         Ok(entries)
     }
 
@@ -234,6 +234,14 @@ impl Finder<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// Orders like the name's bytes. Most names fit the words, which compare several times as fast.
+fn order_of_name(name: &OsStr) -> ([u64; 4], Vec<u8>) {
+    let (name, mut front) = (name.as_encoded_bytes(), [0; 32]);
+    let (start, rest) = name.split_at(name.len().min(front.len()));
+    front[..start.len()].copy_from_slice(start);
+    (std::array::from_fn(|nth| u64::from_be_bytes(front.as_chunks().0[nth])), rest.to_vec())
 }
 
 /// `Path::join`, with one allocation instead of two.
