@@ -3,7 +3,7 @@
 use super::clues::Clues;
 use super::header_doubt::check_is_data;
 use super::names::{Mapping, map_by_name};
-use super::rows::{Row, is_number_or_date, listed, read_rows};
+use super::rows::{Row, count_known, is_number_or_date, listed, read_rows};
 use crate::format::error::FormatError;
 use crate::format::sample::Sample;
 use crate::format::text::Text;
@@ -122,8 +122,10 @@ fn is_title(row: &Row, header: &Row, clues: &Clues<'_>) -> bool {
 
 /// The row that is the header if any is, though not all its names are columns: the first, unless that is a title.
 fn likeliest(rows: &[Row], clues: &Clues<'_>) -> usize {
-    let known = |row: &Row| row.names().iter().filter(|name| clues.columns.fed_by(name).is_some()).count();
-    let is_mostly_known = |row: &Row| row.names().len() > 1 && 2 * known(row) >= row.names().len();
+    let is_known = |name: &str| clues.columns.fed_by(name).is_some();
+    let is_mostly_known = |row: &Row| {
+        row.names().len() > 1 && count_known(row.names(), row.names().len().div_ceil(2), &is_known).is_some()
+    };
     let found = rows.iter().position(is_mostly_known);
     // Above a single column, only the blank line below it marks a title.
     let is_below_gap = |second: &Row| second.span.start > rows[0].next && second.is_header(clues);

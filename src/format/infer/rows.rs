@@ -37,10 +37,12 @@ impl Row {
     /// All its names are known, or it names every column and so has too many fields to be a record.
     pub fn is_header(&self, clues: &Clues<'_>) -> bool {
         let (columns, names) = (clues.columns, clues.columns.told_apart(self.names()));
-        let known = names.iter().filter(|name| columns.knows(name)).count();
+        let needed =
+            if columns.are_stated() { names.len() } else { clues.needed().count().clamp(1, names.len().max(1)) };
         // One name beside other words may be a record that holds the separator.
-        let is_telling = || known > 1 || names.iter().filter(|name| !name.trim().is_empty()).count() == 1;
-        known == names.len() || (known > 0 && !columns.are_stated() && known >= clues.needed().count() && is_telling())
+        let is_telling = || names.iter().filter(|name| !name.trim().is_empty()).count() == 1;
+        count_known(&names, needed, &|name| columns.knows(name))
+            .is_some_and(|known| known == names.len() || known > 1 || is_telling())
     }
 
     pub fn is_padded(&self, width: usize) -> bool {
@@ -50,6 +52,13 @@ impl Row {
     pub fn unclear(&self, what: String) -> FormatError {
         FormatErrorKind::Unclear(what).at(self.span.start)
     }
+}
+
+/// `None` as soon as it cannot come to `needed`. Looking up a name is slow, and most rows are records.
+pub fn count_known(names: &[String], needed: usize, is_known: &dyn Fn(&str) -> bool) -> Option<usize> {
+    let at_most =
+        |count: usize, name: &String| Some(count - usize::from(!is_known(name))).filter(|&count| count >= needed);
+    names.iter().try_fold(names.len(), at_most)
 }
 
 /// The first rows from `start` that are not blank.
