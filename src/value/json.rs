@@ -72,14 +72,17 @@ pub fn is_odd_number(scalar: &[u8]) -> bool {
         && (scalar.len() > DOUBLE_DIGITS + 1 || scalar.iter().any(|byte| byte | 0x20 == b'e'))
 }
 
-/// Whether `double` prints with the digits of `number`, whatever marks stand among them.
+/// Whether `double` prints with the digits of `number`, whatever marks stand among them. Where it lies just between
+/// two shortest spellings, Rust takes the larger and most others the even one.
 pub fn prints_as(double: f64, number: &[u8]) -> bool {
     let digits_of = |text: &[u8]| {
         let mantissa = text.iter().take_while(|&byte| byte | 0x20 != b'e');
         mantissa.filter(|byte| byte.is_ascii_digit()).map(|&byte| char::from(byte)).collect::<String>()
     };
-    double.is_finite()
-        && digits_of(format!("{double:e}").as_bytes()).trim_matches('0') == digits_of(number).trim_matches('0')
+    let (written, shortest) = (digits_of(number), digits_of(format!("{double:e}").as_bytes()));
+    let is_written = |digits: &str| digits.trim_matches('0') == written.trim_matches('0');
+    let even = || digits_of(format!("{double:.*e}", shortest.len() - 1).as_bytes());
+    double.is_finite() && (is_written(&shortest) || is_written(&even()))
 }
 
 /// Like `skip_value`, and shows `visit` each key and scalar, and whether it has an escape.

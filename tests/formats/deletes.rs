@@ -26,6 +26,7 @@ fn a_delete_is_not_written_as_a_row_when_the_stated_fields_lack_its_mark() {
     let (columns, paths) = ("columns:id,a,b", r#"jsonpaths:["$.id","$.a","$.b"]"#);
     let cases = [
         (r#"{"id":1,"a":"gone","__op":1}"#, columns),
+        (r#"{"id":1,"a":"gone","__op":"d"}"#, columns),
         (r#"{"ID":1,"a":"gone","__DORIS_DELETE_SIGN__":"delete"}"#, columns),
         (r#"{"id":1,"a":"gone","b":"gone","__op":1}"#, paths),
         (r#"{"id":1,"a":"gone","b":[1],"__op":1}"#, r#"jsonpaths:["$.id","$.a","$.b[*]"]"#),
@@ -37,8 +38,8 @@ fn a_delete_is_not_written_as_a_row_when_the_stated_fields_lack_its_mark() {
             scene.load(&["-H", header, "a"]).exits(1).says("a line 1").says("name __op in -H columns:");
             assert_eq!(stored(&scene), UNTOUCHED);
         }
-        scene.write("a", r#"{"id":1,"a":"new","b":"new","__op":0}"#);
-        for header in [columns, paths] {
+        for (header, mark) in [(columns, "0"), (paths, "0"), (columns, r#""u""#), (paths, r#""c""#)] {
+            scene.write("a", format!(r#"{{"id":1,"a":"new","b":"new","__op":{mark}}}"#));
             scene.load(&["-H", header, "a"]).exits(0);
             assert_eq!(stored(&scene), ["1¦new¦new", "2¦a2¦b2"]);
         }

@@ -163,6 +163,8 @@ fn a_trailing_separator_does_not_take_the_place_of_a_folder() {
     case("1|x|\n", "id INT, dt DATE, v STRING").loads(&["1¦2026-01-01¦x"]);
     case("1|2026-01-01|\n", "id INT, dt DATE, v STRING").loads(&["1¦2026-01-01¦"]);
     case("1|x|\n", "id INT, dt STRING, v STRING").stops(&["line 1", "-H columns:"]);
+    case("\\N|2026-01-01|\n", "id INT, dt DATE, v STRING").loads(&["∅¦2026-01-01¦"]);
+    case("one|2026-01-01|\n", "id INT, dt DATE, v STRING").stops(&["line 1", "'one'"]);
 }
 
 #[test]

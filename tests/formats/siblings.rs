@@ -66,6 +66,16 @@ fn a_row_of_words_may_be_a_header_row_if_another_file_has_one() {
         case.table(WORDS).stops(&["line 1", "--header-row"]);
     }
     csv("a,b\nx,y\n").and("b.csv", "7,value\n").table(WORDS).loads(&["x¦y", "7¦value"]);
+    let booleans = csv("id,v\nParis,true\n").and("b.csv", "Rome,true\n").table("id VARCHAR(9), v BOOLEAN");
+    booleans.loads(&["Paris¦1", "Rome¦1"]);
+}
+
+#[test]
+fn a_dialect_that_only_another_file_has_shown_does_not_make_text_of_other_nulls() {
+    let beside_postgres =
+        |content: String| csv("1,\"\",1\n2,,2\n").and("b.csv", content).table("id INT, v STRING, n INT");
+    beside_postgres("3,abc,3\n".repeat(40_000) + "4,\\N,4\n").stops(&["b.csv line 40001", "--dialect postgres-csv"]);
+    beside_postgres("3,NULL,NULL\n".to_owned()).stops(&["b.csv line 1", "--null NULL"]);
 }
 
 #[test]

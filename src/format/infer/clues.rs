@@ -40,7 +40,8 @@ impl<'a> Clues<'a> {
     /// Whether these could be the values of a record without a header row.
     pub fn can_hold(&self, values: &[String]) -> bool {
         let fits = |(field, value): (&String, &String)| {
-            self.columns.stores(field).is_none_or(|column| !cannot_hold(column, value))
+            let is_null = value == r"\N" || self.stated.null.contains(value);
+            is_null || self.columns.stores(field).is_none_or(|column| !cannot_hold(column, value))
         };
         self.fields_of_width(values.len()).is_some_and(|fields| fields.iter().zip(values).all(fits))
     }

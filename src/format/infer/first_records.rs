@@ -42,7 +42,8 @@ pub fn check_first_records(
             && text.doubts.nulls
             && !holds_null_mark(text)
         {
-            (text.dialect, text.doubts.nulls) = (Some(Dialect::PostgresCsv), false);
+            // What only another file has proved stays in doubt.
+            (text.dialect, text.doubts.nulls) = (Some(Dialect::PostgresCsv), proofs.has_bare_nulls);
         }
         let (mut first_error, mut needs_readings) = (None, proofs.has_decimal_comma || !proofs.day_orders.is_empty());
         let ended = encode(shape, *wire_level, data, sample, checks, &mut |error| {

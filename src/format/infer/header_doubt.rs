@@ -7,6 +7,7 @@ use super::rows::{Row, is_number_or_date, listed};
 use crate::format::columns::Columns;
 use crate::format::error::FormatError;
 use crate::format::text::Text;
+use crate::schema::{Column, ColumnType};
 use crate::value::is_null_word;
 
 pub fn check_is_data(rows: &[Row], clues: &Clues<'_>, text: &Text) -> Result<(), FormatError> {
@@ -26,7 +27,7 @@ pub fn check_is_data(rows: &[Row], clues: &Clues<'_>, text: &Text) -> Result<(),
         format!("this looks like a header row ({}): it is text where numbers or dates belong", names())
     } else if cannot_be_told(first, clues, text) {
         format!("this may be a header row ({}), and the table's columns are not known here", names())
-    } else if clues.siblings.of_text(text).has_header_row && reads_like_names(first) {
+    } else if clues.siblings.of_text(text).has_header_row && reads_like_names(first) && !has_typed_word(first, clues) {
         // Either flag would hold for the other file too.
         return Err(first.unclear(format!(
             "this may be a header row ({}), as another file of the load has one; \
@@ -67,6 +68,19 @@ fn heads_numbers(rows: &[Row], clues: &Clues<'_>, text: &Text) -> bool {
             }
             None => heads_values,
         }
+    })
+}
+
+/// Such as `true` or `NaN`, in a column that takes it and is not one of text.
+fn has_typed_word(row: &Row, clues: &Clues<'_>) -> bool {
+    let fields = clues.fields_of_width(row.values.len()).into_iter().flatten();
+    fields.zip(&row.values).any(|(field, word)| {
+        let is_typed = |column: &&Column| column.kind == ColumnType::Boolean || column.kind.is_number();
+        clues
+            .columns
+            .stores(field)
+            .filter(is_typed)
+            .is_some_and(|column| !word.is_empty() && !cannot_hold(column, word))
     })
 }
 

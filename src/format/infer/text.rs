@@ -93,15 +93,17 @@ fn without_folder_column<'c>(
         let place = fields.iter().position(|field| *field == column).filter(|_| !shorter.contains(&column));
         let Some(place) = place else { continue };
         let is_held = |row: &Row| row.values[place].as_bytes() == value.as_deref().unwrap_or_default();
-        if place == shorter.len() || !rows.iter().all(|row| clues.can_hold(&row.values)) {
+        if place < shorter.len() && rows.iter().all(is_held) {
+            continue;
+        }
+        let fits_only_without = |row: &&Row| !clues.can_hold(&row.values) && clues.can_hold(row.names());
+        if place == shorter.len() || 2 * rows.iter().filter(fits_only_without).count() > rows.len() {
             return Ok(Some(shorter));
         }
-        if !rows.iter().all(is_held) {
-            return Err(rows[0].unclear(format!(
-                "the rows end in a separator, so they may hold {column} or leave it to the folder; \
-                 name their fields with -H columns:"
-            )));
-        }
+        return Err(rows[0].unclear(format!(
+            "the rows end in a separator, so they may hold {column} or leave it to the folder; \
+             name their fields with -H columns:"
+        )));
     }
     Ok(None)
 }

@@ -291,7 +291,8 @@ pub fn may_delete(columns: &Columns, value: &[u8]) -> bool {
         let (rule, mut spelled) = (Rule::new(columns.delete_mark.clone(), false, Reading::default()), Vec::new());
         rule.spell(Input::Json(value), Carrier::Json, &mut spelled).is_ok() && spelled != b"1"
     };
-    value == b"1" || (value != b"0" && !spells_no_delete())
+    // Debezium gives the key a letter: for create, read, update, or `d` for delete.
+    value == b"1" || !(matches!(value, b"0" | br#""c""# | br#""r""# | br#""u""#) || spells_no_delete())
 }
 
 /// `--null` applies to a string unless its column is one of text, as it does to a quoted field.

@@ -11,6 +11,8 @@ pub struct Nulls<'a> {
     bare_word: Option<&'static [u8]>,
     doubts_empties: bool,
     doubts_word: bool,
+    /// Only another file has shown the dialect, in which `\N` is text.
+    doubts_mark: bool,
     signs: &'a Signs,
     source: String,
     /// The signs that were passed on already.
@@ -23,8 +25,9 @@ impl<'a> Nulls<'a> {
         Nulls {
             text,
             bare_word: text.bare_null(),
-            doubts_empties: is_open("") && text.quote.is_some(),
+            doubts_empties: is_open("") && text.quote.is_some() && text.bare_null().is_none(),
             doubts_word: is_open("NULL") && is_open("null"),
+            doubts_mark: doubts.nulls && text.bare_null().is_some(),
             signs,
             source: String::new(),
             noted: 0,
@@ -77,6 +80,11 @@ impl<'a> Nulls<'a> {
             _ if is_word && !is_quoted() => Sign::BareWord,
             _ if is_word && is_text => Sign::QuotedWordInText,
             _ if is_word => return Ok(true),
+            NULL if self.doubts_mark => {
+                let what = "\\N is text in PostgreSQL's CSV, as another file of the load is, and NULL elsewhere; \
+                            pass --dialect postgres-csv, or load this file apart";
+                return Err(FormatErrorKind::Unclear(what.to_owned()));
+            }
             b"" if self.doubts_empties && is_text => [Sign::BareEmpty, Sign::QuotedEmpty][usize::from(is_quoted())],
             b"NULL" if self.doubts_word && !is_quoted() => {
                 [Sign::NullElsewhere, Sign::NullInText][usize::from(is_text)]
