@@ -17,7 +17,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 STATIC_FLAGS = -C target-feature=+crt-static
 # Packed relocations save 190 kB. Only musl is sure to read them.
 STATIC_FLAGS += $(if $(findstring musl,$(TARGET)),-C link-arg=-zpack-relative-relocs)
-# The hot loops ask for their inlining, so less of it elsewhere saves 400 kB and costs no time that we can measure.
+# The hot loops ask for their inlining. Less of it elsewhere saves 400 kB, and costs GBK input under a tenth of its speed.
 STATIC_FLAGS += -C llvm-args=-inline-threshold=150
 
 .PHONY: help demo test lint static dist install bench soak fuzz debug native

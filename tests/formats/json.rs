@@ -94,3 +94,9 @@ fn text_that_starts_with_a_json_value_is_still_text() {
     file("a.txt", "{\"k\":1}\t1\n").table("v STRING, id INT").loads(&["{\"k\":1}¦1"]);
     file("a.txt", "{\"k\":1}\n").table("v STRING").stops(&["format:json", "format:csv"]);
 }
+
+#[test]
+fn an_object_over_two_lines_is_not_sent_among_json_lines() {
+    let lines = records(30_000, |id| format!("{{\"id\":{id},\"v\":\"a\"}}\n"));
+    file("a.jsonl", lines + "{\"id\":1,\n\"v\":\"b\"}\n{\"id\":2,\"v\":\"c\"}\n").stops(&["line 30001", "cut short"]);
+}

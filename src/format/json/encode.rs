@@ -73,6 +73,9 @@ impl<'a> JsonEncoder<'a> {
         let may_stay =
             delimiter == b"\n" && self.root.is_none() && !bits::any_byte(&data[start..end], |byte| byte == b'\r');
         let mut block = Block { records: 0, verbatim: true };
+        if may_stay {
+            (*offset, block.records) = self.clean_lines(&data[..end.min(self.valid_until)], start, reject);
+        }
         while *offset < end {
             let line_start = *offset;
             let line_end = bits::find(&data[line_start..end], delimiter).map_or(end, |length| line_start + length);
@@ -99,6 +102,21 @@ impl<'a> JsonEncoder<'a> {
             };
         }
         Ok(block)
+    }
+
+    /// The end and the number of the lines from `start` that can go as they lie. Reading an object finds its end,
+    /// so the line ends are only counted.
+    fn clean_lines(&mut self, data: &[u8], start: usize, reject: &mut Reject<'_>) -> (usize, u64) {
+        let (mut end, mut count) = (start, 0);
+        while let Some((found, length)) = self.records.read(&data[end..]) {
+            self.tell_of_keys(end, reject);
+            if data.get(end + length) != Some(&b'\n') || !self.records.is_clean(found) {
+                break;
+            }
+            (end, count) = (end + length + 1, count + 1);
+        }
+        // An object that goes over several lines is no record.
+        if bits::count_byte(&data[start..end], b'\n') == count { (end, count) } else { (start, 0) }
     }
 
     fn documents(

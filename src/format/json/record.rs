@@ -198,7 +198,8 @@ impl<'a> Records<'a> {
         }
         let is_safe = is_safe(destination, &text[value.start..], value.len(), flags, &self.writer.columns.stated.null);
         found.needs_rewriting |= !(is_safe & is_exact);
-        *slot = Slot { record: self.record, value, is_exact, is_safe };
+        (slot.record, slot.value.start, slot.value.end) = (self.record, value.start, value.end);
+        (slot.is_exact, slot.is_safe) = (is_exact, is_safe);
     }
 
     fn fill_withheld(&mut self, field: usize, text: &[u8], value: Range<usize>, found: &mut Found) {
