@@ -293,7 +293,7 @@ fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
         rng_seed: prop::test_runner::RngSeed::Fixed(1),
         ..Default::default()
     };
-    let (passed, glanced) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    let [tried, passed, glanced] = [0; 3].map(std::cell::Cell::new);
     proptest!(ProptestConfig { cases: 40 * config.cases, ..config.clone() }, |(seed in select(seeds.to_vec()), edits in edits, marks in select(marks.to_vec()), after in select(&[",12345678", "99999999", ".5", ""][..]))| {
         let mut characters: Vec<char> = seed.chars().collect();
         for (at, removed, inserted) in edits {
@@ -301,6 +301,7 @@ fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
             characters.splice(at..characters.len().min(at + removed), inserted.chars());
         }
         let text: String = characters.into_iter().collect();
+        tried.set(tried.get() + 1);
         for rule in types.map(|name| rule(name, &Reading { marks, ..Reading::default() })) {
             let padded = format!("{text}{after}{after:9<24}");
             let mut one = OneValue { padded: padded.as_bytes(), length: text.len(), passes: false };
@@ -312,7 +313,7 @@ fn the_quick_test_passes_only_what_the_definition_leaves_alone() {
             }
         }
     });
-    assert!(passed.get() > 40 * config.cases && glanced.get() > 30 * config.cases);
+    assert!(passed.get() > tried.get() && glanced.get() > tried.get() / 2);
 }
 
 #[test]

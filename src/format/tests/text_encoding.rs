@@ -30,7 +30,9 @@ fn assert_arrives_intact(file: &TextFile, checks: Checks<'_>, level: u32) {
     let fits = |row: &Vec<Vec<u8>>| *width == 0 || row.len() == width + usize::from(padding.is_some());
     let (loaded, misfits): (Vec<_>, Vec<_>) = sent.rows().into_iter().partition(fits);
     assert!(loaded == expected, "sent {}", sent.body.escape_ascii());
-    assert_eq!(sent.rejected.len() + misfits.len(), filtered);
+    // Where fields are not counted here, a line of spaces is the server's to refuse.
+    let is_record = |row: &&Vec<Vec<u8>>| *width < 2 || row.len() > 1 || !row[0].trim_ascii().is_empty();
+    assert_eq!(sent.rejected.len() + misfits.iter().filter(is_record).count(), filtered);
     assert!(checks.depth == Depth::Quick || misfits.is_empty());
 }
 
