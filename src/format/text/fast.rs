@@ -88,10 +88,10 @@ impl<'a> FastPath<'a> {
             if self.sifts {
                 self.split.keep_even(plain, to, width, &mut census)?;
             }
-            let is_fit = !census.is_irregular
-                && !(text.trailing_separator && census.lacks_padding)
-                && (!census.is_beyond_ascii || !self.checks.utf8 || as_utf8(plain).is_some());
-            is_fit.then_some(census)
+            let is_unfit = census.is_irregular
+                || (text.trailing_separator && census.lacks_padding)
+                || (census.is_beyond_ascii && self.checks.utf8 && as_utf8(plain).is_none());
+            (!is_unfit).then_some(census)
         };
         let as_it_lies = may_lie.then(|| count(block, [text.quote, text.escape])).flatten();
         let (census, lies) = match as_it_lies {
