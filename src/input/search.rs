@@ -37,6 +37,11 @@ impl Search {
         Ok(Search { excluded, ..Search::default() })
     }
 
+    /// For a file that no walk has led to, and that may lie one directory down.
+    pub fn excludes_neighbour(&self, name: &str) -> bool {
+        Path::new(name).ancestors().take(2).any(|path| self.excludes(path))
+    }
+
     pub fn excludes(&self, path: &Path) -> bool {
         if self.excluded.is_empty() {
             return false;

@@ -50,6 +50,9 @@ pub struct RecordedFile {
     /// It was rotated to a name that the sources do not match, and is followed there.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_outside: bool,
+    /// It was written under the name of a log, and so comes before that log whatever its time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rotated: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gone_since: Option<Moment>,
 }
@@ -64,6 +67,8 @@ pub struct SeenFile {
     pub modified_ns: u64,
     pub inode: u64,
     pub is_outside: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rotated: bool,
     /// Its time when it was first held back behind another file, which keeps its place while it is written.
     pub queued_ns: Option<u64>,
     /// It repeats another file, which it will still do when that has been rotated or removed.
@@ -80,6 +85,7 @@ impl SeenFile {
             modified_ns,
             inode,
             is_outside,
+            is_rotated: is_outside,
             queued_ns: None,
             is_copy: false,
         })

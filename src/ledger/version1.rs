@@ -116,6 +116,7 @@ impl File {
             footer: None,
             has_records: false,
             is_outside: false,
+            is_rotated: false,
             gone_since: None,
         }
     }

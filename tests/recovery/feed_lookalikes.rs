@@ -106,7 +106,7 @@ fn a_copy_that_is_named_after_its_original_is_never_loaded_beside_it() {
                 feeds(&scene, "logs", 2);
             }
             make_old(&scene.write(name, &content[..length]), age);
-            feed(&scene, &["logs"]).exits(0).says("it repeats logs/app.log");
+            feed(&scene, &["logs"]).exits(if age == SETTLED { 3 } else { 0 }).says("it repeats logs/app.log");
             append(&scene.path(name), &content[length..]);
             fs::write(log, "3,c\n").unwrap();
             feeds(&scene, "logs", 1);
@@ -149,7 +149,8 @@ fn a_copy_stays_one_when_its_original_is_rotated_or_removed() {
     for is_outgrown in [false, true] {
         let scene = Scene::new(Flavour::Doris, DUPLICATE);
         let log = scene.write("logs/app.log", "1,a\n");
-        make_old(&scene.write("logs/app-before.log", "1,a\n"), SETTLED);
+        let copy = scene.write("logs/app-before.log", "1,a\n");
+        make_old(&copy, 10);
         feeds(&scene, "logs", 1);
         append(&log, "2,b\n");
         if is_outgrown {

@@ -13,8 +13,15 @@ fn a_rotated_log_comes_first_even_if_it_was_compressed_later() {
         let scene = Scene::new(Flavour::Doris, UNIQUE);
         make_old(&scene.write("logs/app.log", first), 20);
         feed(&scene, &["logs"]).exits(0);
-        make_old(&scene.write("logs/app.log", "1,new\n"), 10);
+        make_old(&scene.write("next", "1,new\n"), 10);
+        rename(&scene, "next", "logs/app.log");
         scene.write("logs/app.log.1.gz", gzip(format!("{first}1,old\n")));
+        // The run that sees the rotation need not be the one that loads it.
+        scene.server.inject(standin::Fault::new(
+            standin::Point::BeforeCommit,
+            standin::Action::Fail("data size exceeds quota".into()),
+        ));
+        assert!(feed(&scene, &["logs"]).result()["LoadedRows"] == 0);
         feeds(&scene, "logs", 2);
         assert_eq!(scene.sorted_rows().last().unwrap(), "1,new");
     }
@@ -48,4 +55,54 @@ fn logs_that_always_end_in_half_a_line_do_not_starve_each_other() {
         make_old(log, 20 - index);
     }
     feeds(&scene, "logs", 5);
+}
+
+#[test]
+fn names_that_look_rotated_load_by_their_times() {
+    for (older, newer) in [
+        ("orders.csv", "orders_2027-01-04.csv"),
+        ("orders.csv", "orders-2.csv.gz"),
+        ("part-00001", "part-00000"),
+        ("worker.2.log", "worker.1.log"),
+        ("a/orders.csv", "b/orders-20270104.csv"),
+    ] {
+        for is_known in [false, true] {
+            let scene = Scene::new(Flavour::Doris, UNIQUE);
+            let write = |name: &str, row: &str, age| {
+                let path = scene.path("drop").join(name);
+                std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+                append(&path, if name.ends_with(".gz") { gzip(row) } else { row.into() });
+                make_old(&path, age);
+            };
+            if is_known {
+                write(newer, "0,x\n", 30);
+                feeds(&scene, "drop", 1);
+            }
+            write(older, "1,old\n", 20);
+            write(newer, "1,new\n", 10);
+            feeds(&scene, "drop", 2);
+            assert_eq!(scene.sorted_rows().last().unwrap(), "1,new", "{newer}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_array_holds_no_file_back() {
+    let scene = Scene::new(Flavour::Doris, UNIQUE);
+    make_old(&scene.write("drop/a.json", "[]"), 10);
+    scene.write("drop/b.json", r#"[{"id":1,"v":"a"}]"#);
+    feeds(&scene, "drop", 1);
+}
+
+#[test]
+fn thousands_of_queued_files_that_grow_take_little_longer_than_when_they_came() {
+    let scene = Scene::new(Flavour::Doris, UNIQUE);
+    make_old(&scene.write("drop/a.csv", "0,a\n1,"), 10);
+    let [came, grew] = [1, 0].map(|count| {
+        (2..3000).for_each(|id| append(&scene.path(&format!("drop/orders-{id:06}.csv")), format!("{id},a\n")));
+        let began = std::time::Instant::now();
+        feeds(&scene, "drop", count);
+        began.elapsed()
+    });
+    assert!(grew < came * 10 + std::time::Duration::from_secs(3), "{came:?}, then {grew:?}");
 }

@@ -31,8 +31,8 @@ const WAYS: [Rotate; 4] = [
     },
     |scene, number| {
         scene.write(format!("logs/app-2027010{number}.log.gz"), gzip(log_of(scene)));
-        fs::remove_file(scene.path("logs/app.log")).unwrap();
-        scene.write("logs/app.log", "");
+        scene.write("next", "");
+        rename(scene, "next", "logs/app.log");
     },
 ];
 
@@ -43,7 +43,7 @@ fn tick() {
 
 #[test]
 fn a_log_of_which_nothing_was_loaded_is_followed_through_its_rotation() {
-    for rotate in WAYS {
+    for (way, rotate) in WAYS.into_iter().enumerate() {
         for (seen, rest) in [("", "1,a\n2,b\n"), ("id,v\n", "1,a\n2,b\n"), ("1,", "a\n2,b\n")] {
             for age in [0, SETTLED].into_iter().filter(|&age| age == 0 || seen != "1,") {
                 let scene = Scene::new(Flavour::Doris, DUPLICATE);
@@ -55,8 +55,19 @@ fn a_log_of_which_nothing_was_loaded_is_followed_through_its_rotation() {
                 scene.write("logs/app-2.log", "9,of another log\n");
                 rotate(&scene, "1");
                 append(&log, "3,c\n");
-                assert!(!feeds(&scene, "logs/app.log", 3).stderr.contains("has gone"));
-                feeds(&scene, "logs/app.log", 0);
+                let mut sources = vec!["logs/app.log"];
+                // Truncated and written again, it looks as if it had only grown.
+                if [1, 2].contains(&way) && seen.len() <= 4 {
+                    feed(&scene, &sources).exits(1).says("add it to the sources");
+                    sources.push("logs/app.log.1*");
+                }
+                for count in [3, 0] {
+                    let finished = feed(&scene, &sources).exits(0);
+                    assert!(
+                        finished.result()["LoadedRows"] == count && !finished.stderr.contains("has gone"),
+                        "{finished}"
+                    );
+                }
                 assert_eq!(scene.rows(), ["1,a", "2,b", "3,c"]);
             }
         }
@@ -197,4 +208,66 @@ fn a_bad_file_that_is_renamed_out_of_the_sources_is_left_alone() {
     feed(&scene, &["drop/*.csv"]).exits(3);
     rename(&scene, "drop/b.csv", "drop/b.csv.bad");
     feeds(&scene, "drop/*.csv", 0).says("b.csv has gone before");
+}
+
+#[test]
+fn every_generation_is_found_in_the_directory_that_a_log_was_seen_to_rotate_into() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let log = scene.write("logs/app.log", "0,a\n");
+    feeds(&scene, "logs/app.log", 1);
+    for days in [1..3, 3..4, 4..6] {
+        for day in days.clone() {
+            tick();
+            append(&log, format!("{day},a\n"));
+            scene.write(format!("logs/old/app.log-2027010{day}.gz"), gzip(log_of(&scene)));
+            scene.write("logs/app.log", "");
+        }
+        feeds(&scene, "logs/app.log", days.len());
+    }
+    assert_eq!(scene.rows(), ["0,a", "1,a", "2,a", "3,a", "4,a", "5,a"]);
+}
+
+#[test]
+fn a_log_that_comes_and_is_rotated_between_two_runs_is_found() {
+    for last in ["", "3,c\n"] {
+        let scene = Scene::new(Flavour::Doris, DUPLICATE);
+        scene.write("logs/app.log", "1,a\n");
+        feeds(&scene, "logs/app.log", 1);
+        rename(&scene, "logs/app.log", "logs/app.log-20270101");
+        feeds(&scene, "logs/app.log", 0);
+        tick();
+        scene.write("logs/app.log-20270102", "2,b\n");
+        last.lines().for_each(|_| drop(scene.write("logs/app.log", last)));
+        feeds(&scene, "logs/app.log", 1 + last.lines().count());
+        assert_eq!(scene.rows()[..2], ["1,a", "2,b"]);
+    }
+}
+
+#[test]
+fn logs_whose_names_begin_alike_are_all_followed_into_a_directory() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let names = ["app.log", "app-error.log", "app2.log", "app.access.log"];
+    names.iter().for_each(|name| drop(scene.write(format!("logs/{name}"), format!("1,{name}\n"))));
+    feeds(&scene, "logs/*.log", 4);
+    fs::create_dir(scene.path("logs/old")).unwrap();
+    for name in names {
+        append(&scene.path("logs").join(name), "2,tail\n");
+        rename(&scene, &format!("logs/{name}"), &format!("logs/old/{name}.1"));
+    }
+    feeds(&scene, "logs/*.log", 4);
+}
+
+#[test]
+fn a_file_that_its_writer_renames_on_closing_is_continued() {
+    for (open, closed) in
+        [("events.open", "events-20270104.csv"), ("current.log", "2027-01-04.log"), ("current", "@40.s")]
+    {
+        let scene = Scene::new(Flavour::Doris, DUPLICATE);
+        let log = scene.write(format!("logs/{open}"), "1,a\n");
+        feeds(&scene, "logs", 1);
+        append(&log, "2,b\n");
+        fs::rename(&log, log.with_file_name(closed)).unwrap();
+        feeds(&scene, "logs", 1);
+        assert_eq!(scene.rows(), ["1,a", "2,b"]);
+    }
 }

@@ -137,7 +137,7 @@ fn a_copy_is_a_new_file_while_the_original_is_there() {
         let copy = scene.write("drop/a.csv.1", "1,tea\n");
         feeds(scene, "drop", 0).says("may be being rotated");
         make_old(&copy, SETTLED);
-        feeds(scene, "drop", 0).says("a.csv.1: it repeats drop/a.csv");
+        feed(scene, &["drop"]).exits(3).says("a.csv.1: it repeats drop/a.csv");
         rename(scene, "drop/a.csv.1", "drop/c.csv");
         feeds(scene, "drop", 1);
     });

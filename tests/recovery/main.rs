@@ -8,6 +8,7 @@ mod support;
 mod atomic;
 mod changing_input;
 mod feed_lookalikes;
+mod feed_names;
 mod feed_order;
 mod feed_reading;
 mod feed_rotation;

@@ -9,10 +9,11 @@ use crate::load::files::{is_named_after, name_of, stem_of};
 use crate::problem::{Cause, Problem, printable};
 use crate::warnings::warn;
 
-/// Every file in the ledger: its name, its path, and whether it is outside the sources.
+/// Every file in the ledger: its name, its path, and whether rotation took it there.
 fn all_files(history: &History) -> impl Iterator<Item = (&str, &Path, bool)> {
-    let known = history.files.values().map(|file| (&*file.name, file.path.as_path(), file.is_outside));
-    known.chain(history.waiting.iter().map(|file| (&*file.name, file.path.as_path(), file.is_outside)))
+    let known =
+        history.files.values().map(|file| (&*file.name, file.path.as_path(), file.is_outside || file.is_rotated));
+    known.chain(history.waiting.iter().map(|file| (&*file.name, file.path.as_path(), file.is_rotated)))
 }
 
 /// Files come and go, but a path that is missing and has never led to one is a typo or a missing mount.
@@ -23,10 +24,10 @@ pub fn check_arguments(arguments: &[PathBuf], history: &History) -> Result<(), P
             continue;
         };
         let (absolute, own_name) = (path::absolute(literal).unwrap_or_default(), name_of(literal));
-        let is_from_there = |(name, path, is_outside): (&str, &Path, bool)| {
+        let is_from_there = |(name, path, is_rotated): (&str, &Path, bool)| {
             Path::new(name).starts_with(literal)
                 || path.starts_with(&absolute)
-                || name_of(path).starts_with(stem_of(&own_name)) && (is_outside || is_named_after(path, literal))
+                || name_of(path).starts_with(stem_of(&own_name)) && (is_rotated || is_named_after(path, literal))
         };
         if !literal.as_os_str().is_empty() && !literal.exists() && !all_files(history).any(is_from_there) {
             return Err(Cause::Input.says(format!(
@@ -45,9 +46,10 @@ pub fn warn_of_gone(were_waiting: &[SeenFile], history: &History) {
     let known = history.files.values().map(|file| file.inode.unwrap_or(0) ^ file.modified_ns);
     let mut marks = known.chain(history.waiting.iter().map(|file| file.inode ^ file.modified_ns));
     let mut present = HashSet::new();
-    for file in were_waiting.iter().filter(|file| file.size > 0 && !file.is_copy && !file.path.as_path().exists()) {
+    for file in were_waiting.iter().filter(|file| file.size > 0 && !file.path.as_path().exists()) {
         present.extend(&mut marks);
-        let is_rotated = || all_files(history).any(|(_, path, _)| is_named_after(path, file.path.as_path()));
+        let is_rotated =
+            || all_files(history).any(|(_, path, is_rotated)| is_rotated && is_named_after(path, file.path.as_path()));
         if !present.contains(&(file.inode ^ file.modified_ns)) && !is_rotated() {
             warn!("{} has gone before all of it was loaded", printable(&file.name));
         }

@@ -1,7 +1,7 @@
 //! Choosing what goes into a feed's next batch, and in which order.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::held_back::{HeldBack, Hold};
@@ -9,7 +9,7 @@ use super::survey::Survey;
 use crate::input::{Head, Source};
 use crate::ledger::{NewBatch, RecordedFile, SeenFile};
 use crate::load::batch::Run;
-use crate::load::files::{self, Newcomer, Refreshed, is_named_after, is_recent, name_of, rotated_from};
+use crate::load::files::{self, Doubt, Newcomer, Refreshed, is_recent, logs_of, name_of, rotated_from};
 use crate::plan::Catalog;
 use crate::problem::Problem;
 use crate::sort::sort_by_key;
@@ -19,6 +19,9 @@ struct Pending {
     source: Source<'static>,
     known: Option<RecordedFile>,
     is_outside: bool,
+    is_rotated: bool,
+    /// The name of the file that it is a settled copy of.
+    repeats: Option<String>,
     /// When it was last written or, if it has been held back behind another, when it was then.
     arrived_ns: u64,
     hold: Option<Hold>,
@@ -74,17 +77,24 @@ impl Backlog {
         held_back: &mut HeldBack,
         run: &Run<'_>,
     ) -> Backlog {
-        let pending = |source: Source<'static>, known, is_outside, hold| {
+        let pending = |source: Source<'static>, known, is_outside, is_rotated, doubt| {
             let arrived_ns = source.stamp().map_or(0, |(stamp, _)| stamp.modified_ns);
-            Pending { source, known, is_outside, arrived_ns, hold, first_record: None, is_in_batch: false }
+            let (hold, repeats) = match doubt {
+                Some(Doubt::CopyOf(name)) => (Some(Hold::CopyOf(name)), None),
+                Some(Doubt::StartOf(name)) => (Some(Hold::StartOf(name)), None),
+                Some(Doubt::Repeats(name)) => (None, Some(name)),
+                None => (None, None),
+            };
+            let (first_record, is_in_batch) = (None, false);
+            Pending { source, known, is_outside, is_rotated, repeats, arrived_ns, hold, first_record, is_in_batch }
         };
-        let new = new.into_iter().map(|Newcomer { mut source, is_outside, doubt }| {
+        let new = new.into_iter().map(|Newcomer { mut source, is_outside, is_rotated, doubt }| {
             source.let_grow(Head::of(&[]));
-            pending(source, None, is_outside, doubt.map(Hold::of))
+            pending(source, None, is_outside, is_rotated, doubt)
         });
         let longer = longer.into_iter().map(|file| {
-            let (source, is_outside) = (files::source_of(&file, true), file.is_outside);
-            pending(source, Some(file), is_outside, None)
+            let (source, is_outside, is_rotated) = (files::source_of(&file, true), file.is_outside, file.is_rotated);
+            pending(source, Some(file), is_outside, is_rotated || is_outside, None)
         });
         let mut files: Vec<Pending> = new.chain(longer).collect();
         keep_places_in_queue(&mut files, waiting);
@@ -135,6 +145,7 @@ impl Backlog {
                 file.hold = blocker.of(file).filter(|_| keeps_order).cloned().map(Hold::Behind);
                 if file.hold.is_none() {
                     let stock = survey.take_stock(&mut catalog, place, file.known.as_ref())?;
+                    file.repeats.iter().try_for_each(|name| survey.refuse_copy(&catalog, place, name))?;
                     (file.hold, file.first_record) = (stock.hold, stock.first_record);
                     self.chosen.extend(stock.has_records.then_some(place));
                 }
@@ -158,7 +169,7 @@ impl Backlog {
     /// Adds what only a feed records about its files.
     pub fn complete(&self, mut batch: NewBatch) -> NewBatch {
         for (record, file) in batch.files.iter_mut().zip(self.chosen.iter().map(|&place| &self.files[place])) {
-            record.is_outside = file.is_outside;
+            (record.is_outside, record.is_rotated) = (file.is_outside, file.is_rotated);
             let first_record = file.first_record.map(|head| (head.bytes, head.hash));
             record.first_record = record.first_record.or(first_record.filter(|&first| Some(first) != record.head));
         }
@@ -174,10 +185,10 @@ impl Backlog {
     pub fn waiting(&self) -> Vec<SeenFile> {
         let seen = |file: &Pending| {
             let queued_ns = matches!(file.hold, Some(Hold::Behind(_))).then_some(file.arrived_ns);
-            let is_copy = matches!(file.hold, Some(Hold::CopyOf(_)));
+            let is_copy = file.repeats.is_some() || matches!(file.hold, Some(Hold::CopyOf(_)));
             let is_waiting = !file.is_in_batch && (file.known.is_none() || queued_ns.is_some());
             let seen = is_waiting.then(|| SeenFile::of(&file.source, file.is_outside))??;
-            Some(SeenFile { queued_ns, is_copy, ..seen })
+            Some(SeenFile { queued_ns, is_copy, is_rotated: file.is_rotated, ..seen })
         };
         self.files.iter().filter_map(seen).collect()
     }
@@ -187,16 +198,19 @@ impl Backlog {
 fn keep_places_in_queue(files: &mut [Pending], waiting: &[SeenFile]) {
     let queued = waiting.iter().enumerate().filter(|(_, file)| file.queued_ns.is_some());
     let queued: HashMap<&OsStr, usize> = queued.map(|(at, file)| (file.path.as_path().as_os_str(), at)).collect();
-    for place in 0..files.len() {
-        let Some(&at) = queued.get(files[place].path().as_os_str()) else { continue };
-        let (seen, source) = (&waiting[at], &files[place].source);
-        let is_rotation = |other: &Pending| is_named_after(other.path(), seen.path.as_path());
+    // By the name of each log, the time of the last file that may be a rotation of it.
+    let mut rotated_ns: HashMap<String, u64> = HashMap::new();
+    for (log, file) in files.iter().filter_map(|file| Some((rotated_from(&name_of(file.path()))?, file))) {
+        rotated_ns.entry(log).and_modify(|ns| *ns = file.arrived_ns.max(*ns)).or_insert(file.arrived_ns);
+    }
+    for file in files {
+        let Some(seen) = queued.get(file.path().as_os_str()).map(|&at| &waiting[at]) else { continue };
         let has_only_grown = || {
-            source.stamp().is_some_and(|(stamp, inode)| inode == seen.inode && stamp.size >= seen.size)
-                && !files.iter().filter(|other| other.arrived_ns >= seen.modified_ns).any(is_rotation)
+            file.source.stamp().is_some_and(|(stamp, inode)| inode == seen.inode && stamp.size >= seen.size)
+                && rotated_ns.get(&*name_of(file.path())).is_none_or(|&ns| ns < seen.modified_ns)
         };
-        if let Some(queued_ns) = seen.queued_ns.filter(|_| seen.is(source) || has_only_grown()) {
-            files[place].arrived_ns = queued_ns;
+        if let Some(queued_ns) = seen.queued_ns.filter(|_| seen.is(&file.source) || has_only_grown()) {
+            file.arrived_ns = queued_ns;
         }
     }
 }
@@ -206,12 +220,13 @@ fn sort_by_arrival(files: &mut [Pending]) {
     // Within a log: the rotated files that were begun, as they were begun; the other rotated ones; the log itself.
     const ROTATED: u64 = u64::MAX - 1;
     const LIVE: u64 = u64::MAX;
-    let place_in_log = |file: &Pending| match rotated_from(&name_of(file.path())) {
-        Some(log) => (log, file.known.as_ref().map_or(ROTATED, |known| known.id)),
-        None => (name_of(file.path()).into_owned(), LIVE),
+    let log_of = |file: &Pending| logs_of(file.path()).find(|log| log.exists()).or_else(|| logs_of(file.path()).next());
+    let place_in_log = |file: &Pending| match file.is_rotated.then(|| log_of(file)).flatten() {
+        Some(log) => (log.into_os_string(), file.known.as_ref().map_or(ROTATED, |known| known.id)),
+        None => (file.path().into(), LIVE),
     };
     sort_by_key(files, |file| (place_in_log(file), file.arrived_ns));
-    let mut next = (String::new(), LIVE, 0);
+    let mut next = (OsString::new(), LIVE, 0);
     for file in files.iter_mut().rev().filter(|file| file.source.size() != Some(0)) {
         let ((log, rank), (next_log, next_rank, next_ns)) = (place_in_log(file), next);
         let is_too_late = file.arrived_ns > next_ns || (file.arrived_ns == next_ns && rank != next_rank);
@@ -220,6 +235,7 @@ fn sort_by_arrival(files: &mut [Pending]) {
         }
         next = (log, rank, file.arrived_ns);
     }
-    // Within one tick of the clock, a known file was written before a new one.
-    sort_by_key(files, |file| (file.arrived_ns, file.known.is_none(), file.source.name.clone()));
+    // Within one tick of the clock, a known file was written before a new one, and `app.log.1` before `app.log`.
+    let last = |file: &Pending| if rotated_from(&name_of(file.path())).is_some() { "" } else { "\u{10ffff}" };
+    sort_by_key(files, |file| (file.arrived_ns, file.known.is_none(), [&file.source.name, last(file)].concat()));
 }

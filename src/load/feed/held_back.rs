@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::input::{Source, Stamp};
 use crate::load::batch::Run;
-use crate::load::files::{Doubt, is_recent};
+use crate::load::files::is_recent;
 use crate::problem::printable;
 use crate::warnings::warn;
 
@@ -24,13 +24,6 @@ pub enum Hold {
 }
 
 impl Hold {
-    pub fn of(doubt: Doubt) -> Hold {
-        match doubt {
-            Doubt::CopyOf(name) => Hold::CopyOf(name),
-            Doubt::StartOf(name) => Hold::StartOf(name),
-        }
-    }
-
     /// Whether records that are already there will load once the file has settled.
     pub fn delays_records(&self) -> bool {
         matches!(self, Hold::LastLine | Hold::Unsettled | Hold::StartOf(_))

@@ -12,7 +12,7 @@ use crate::load::files::{self, Contents, is_recent};
 use crate::load::findings::Findings;
 use crate::load::target::Target;
 use crate::plan::{Catalog, Reading, Surveyor};
-use crate::problem::{Cause, Problem};
+use crate::problem::{Cause, Problem, printable};
 use crate::sync::Locked;
 
 pub struct Survey<'a, 'r> {
@@ -35,6 +35,10 @@ pub struct Stock {
 
 fn held(hold: Hold) -> Stock {
     Stock { has_records: false, hold: Some(hold), first_record: None }
+}
+
+fn is_empty_array(bytes: &[u8]) -> bool {
+    bytes.iter().filter(|byte| !byte.is_ascii_whitespace()).eq(b"[]")
 }
 
 impl Survey<'_, '_> {
@@ -69,8 +73,12 @@ impl Survey<'_, '_> {
             let reading = Reading { end: None, ..files::reading_of(file, self.surveyor.wired_shape(shape)) };
             catalog.readings[place] = OnceLock::from(reading);
         } else if !self.survey_new(catalog, place, is_recent, &open)? {
-            let ends_line = open()?.head.ends_with(b"\n");
-            return Ok(held(if ends_line { Hold::NoRecord } else { Hold::LastLine }));
+            let head = open()?.head;
+            return Ok(held(if head.ends_with(b"\n") || is_empty_array(&head) {
+                Hold::NoRecord
+            } else {
+                Hold::LastLine
+            }));
         }
         let reading = catalog.readings[place].get_mut().expect("set above");
         if let Some((head, _)) = reading.beginning.filter(|_| !reading.streamed) {
@@ -114,6 +122,19 @@ impl Survey<'_, '_> {
         // A JSON array may lack only its bracket, and then no record is kept waiting.
         let hold = end.map(|(_, is_begun)| if is_begun { Hold::LastLine } else { Hold::CutOff });
         Ok(Stock { has_records: reading.end != Some(from) || has_holes, hold, ..whole })
+    }
+
+    /// A backup and a delivery with the same records look alike. Only a copy without records needs no answer.
+    pub fn refuse_copy(&self, catalog: &Catalog<'static>, place: usize, original: &str) -> Result<(), Problem> {
+        let (source, interrupt) = (&catalog.sources[place], self.run.when_cancelled());
+        let start = catalog.readings[place].get().map_or(0, |reading| reading.start);
+        let contents = Contents::open(source, self.run.context.settings.decoding, &interrupt)?;
+        if contents.is_some_and(|mut contents| is_empty_array(&contents.head) || !contents.reaches_beyond(start)) {
+            return Ok(());
+        }
+        let remedy = "remove or --exclude it if it is a backup, or give it an unrelated name to load it too";
+        Err(source
+            .problem(Cause::Ledger, format!("it repeats {}, and is named after it; {remedy}", printable(original))))
     }
 
     /// Returns false if it holds no whole record yet.

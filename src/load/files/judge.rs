@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::contents::Contents;
 use super::record::{head_of, stamp_of};
-use crate::input::{Decoding, Head, Interrupt, Source};
+use crate::input::{Decoding, Head, Interrupt, Search, Source};
 use crate::ledger::{Access, History, RecordedFile, RecordedPiece, Stretch};
 use crate::problem::Problem;
 use crate::sort::sort_by_key;
@@ -16,6 +16,7 @@ pub struct Judge<'a> {
     /// By file, what the open batch has or may have loaded.
     pub pieces: HashMap<u64, Vec<RecordedPiece>>,
     pub decoding: Decoding,
+    pub search: &'a Search,
     pub interrupt: &'a Interrupt,
     pub is_feed: bool,
     pub has_filename_column: bool,

@@ -1,10 +1,10 @@
 //! Whether a file that holds a known one's bytes is that file, or another that happens to begin alike.
 
-use std::path::{Path, is_separator};
+use std::path::is_separator;
 
 use super::judge::{Judge, Kinship};
-use super::names::{is_named_after, name_of, rotated_from, stem_of};
-use super::record::stamp_of;
+use super::names::{is_named_after, name_of, rotated_from};
+use super::record::{created_ns, stamp_of};
 use crate::input::Source;
 use crate::ledger::RecordedFile;
 
@@ -40,12 +40,15 @@ pub fn kinship(judge: &Judge<'_>, file: &RecordedFile, old_name: OldName, source
     if is_later_log && !(has_inode && file.gone_since.is_none() && old_name == OldName::Nothing) {
         return Kinship::None;
     }
-    let is_rotated = is_named_after(path, old_path) || old_name == OldName::Successor;
-    let is_moved = || has_inode && file.gone_since.is_none() && has_same_stem(path, old_path);
+    // Once a file has been missed, `orders-20270104.csv` is the next delivery rather than its rotation.
+    let is_just_gone = file.gone_since.is_none();
+    let is_renamed = is_named_after(path, old_path) && (is_just_gone || name_of(path).contains(&*name_of(old_path)));
+    // One that was created before the known file was last written cannot have inherited its inode.
+    let is_as_old = || created_ns(path).is_some_and(|ns| (ns..=stamp.modified_ns).contains(&file.modified_ns));
+    let is_moved = || has_inode && is_just_gone && is_as_old();
     match () {
-        () if path == old_path || is_rotated => Kinship::Evident,
+        () if path == old_path || is_renamed || old_name == OldName::Successor || is_moved() => Kinship::Evident,
         () if judge.has_filename_column => Kinship::None,
-        () if is_moved() => Kinship::Evident,
         () => Kinship::ByBytes,
     }
 }
@@ -53,8 +56,4 @@ pub fn kinship(judge: &Judge<'_>, file: &RecordedFile, old_name: OldName, source
 /// Such as `day=2027-01-04`.
 fn valued_folders(name: &str) -> impl Iterator<Item = &str> {
     name.rsplit(is_separator).skip(1).filter(|folder| folder.contains('='))
-}
-
-fn has_same_stem(one: &Path, other: &Path) -> bool {
-    stem_of(&name_of(one)) == stem_of(&name_of(other))
 }

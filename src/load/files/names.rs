@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::input::without_codec_ending;
+use crate::ledger::SeenFile;
 
 const SEPARATORS: [char; 3] = ['.', '-', '_'];
 /// What editors, `sed -i` and `patch` call the old version of a file.
@@ -23,22 +24,37 @@ pub fn is_backup(path: &Path) -> bool {
 }
 
 /// `app.log` for `app.log.1`, `app.log-20270104`, `app.1.log`, `app-2027-01-04.log` and `app-2.log.gz`.
-/// Not for `app-2.log`, which may well be another program's log.
+/// Not for `app-2.log` or `app-8080.log`, which may well be another program's log.
 pub fn rotated_from(name: &str) -> Option<String> {
+    around_count(name).map(|(front, back)| [front, back].concat())
+}
+
+/// What comes before and after the number or date in a rotated name.
+pub fn around_count(name: &str) -> Option<(&str, &str)> {
     let is_count = |text: &str| {
         text.starts_with(|first: char| first.is_ascii_digit())
             && text.chars().all(|next| next.is_ascii_digit() || ".-_:T".contains(next))
     };
     let (whole, name) = (name, without_codec_ending(name));
     if let Some((at, _)) = name.match_indices(SEPARATORS).find(|&(at, _)| at > 0 && is_count(&name[at + 1..])) {
-        return Some(name[..at].to_owned());
+        return Some((&name[..at], ""));
     }
-    let (front, extension) = name.rsplit_once('.')?;
-    let is_date = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count() >= 4;
-    let is_generation = |mark: &str, count: &str| is_count(count) && (mark == "." || is_date(count) || name != whole);
-    let (at, _) =
-        front.match_indices(SEPARATORS).find(|&(at, mark)| at > 0 && is_generation(mark, &front[at + 1..]))?;
-    Some(format!("{}.{extension}", &front[..at]))
+    let (front, extension) = name.split_at(name.rfind('.')?);
+    let is_generation = |mark: &str, count: &str| match count.bytes().take_while(u8::is_ascii_digit).count() {
+        _ if mark == "." => true,
+        ..4 => name != whole,
+        4 => count.len() > 4 && count.starts_with("20"),
+        digits => digits > 5,
+    };
+    let mut counts = front.match_indices(SEPARATORS).map(|(at, mark)| (at, mark, &front[at + 1..]));
+    let (at, ..) = counts.find(|&(at, mark, count)| at > 0 && is_count(count) && is_generation(mark, count))?;
+    Some((&front[..at], extension))
+}
+
+/// The name under which the file was written.
+pub fn log_of(file: &SeenFile) -> String {
+    let name = name_of(file.path.as_path());
+    rotated_from(&name).filter(|_| file.is_outside).unwrap_or_else(|| name.into_owned())
 }
 
 /// Whether rotating, compressing or renaming the file at `old` may have given it this other name.
@@ -52,9 +68,7 @@ pub fn is_named_after(new: &Path, old: &Path) -> bool {
     let is_of_same_log = |log: String| {
         log == plain || (rotated_from(&old_name).as_ref() == Some(&log) && new.with_file_name(log).exists())
     };
-    let is_extended =
-        || name.match_indices(plain).any(stands_apart) || originals_of(&name).iter().any(|name| name == plain);
-    name != old_name && (is_extended() || rotated_from(&name).is_some_and(is_of_same_log))
+    name != old_name && (name.match_indices(plain).any(stands_apart) || rotated_from(&name).is_some_and(is_of_same_log))
 }
 
 /// The names that a copy with this one may have been made from: `a.csv` for `a.csv.1`, `a-old.csv` and `a (2).csv`.

@@ -16,7 +16,9 @@ const STEP_BYTES: u64 = 256 << 10;
 
 pub struct Newcomer {
     pub source: Source<'static>,
-    /// Rotation took it out of the sources before any of it was loaded.
+    /// It was written under the name of a log, and rotated before any of it was loaded.
+    pub is_rotated: bool,
+    /// That took it out of the sources.
     pub is_outside: bool,
     pub doubt: Option<Doubt>,
 }
@@ -24,8 +26,15 @@ pub struct Newcomer {
 /// Why it is not to be loaded now, with the name of the other file.
 pub enum Doubt {
     CopyOf(String),
+    /// A copy that has settled, so that waiting will not tell what it is.
+    Repeats(String),
     /// That file has gone, and may be on its way back.
     StartOf(String),
+}
+
+enum Side {
+    Copy,
+    Original,
 }
 
 /// A file that is there now.
@@ -66,7 +75,7 @@ impl<'a> Sorter<'a> {
         let Some(path) = source.path().filter(|_| source.size() != Some(0)) else { return Ok(None) };
         if let Some(Present { source: twin, is_outside, .. }) = self.twin_of(path) {
             let may_wait = is_outside || is_recent(source) || is_recent(twin);
-            if may_wait && (self.is_opaque(source)? || self.is_opaque(twin)? || self.is_copy(source, twin, true)?) {
+            if may_wait && (self.is_opaque(source)? || self.is_opaque(twin)? || self.shorter(source, twin)?.is_some()) {
                 return Ok(Some(Doubt::CopyOf(twin.name.clone())));
             }
             if !is_outside {
@@ -75,11 +84,19 @@ impl<'a> Sorter<'a> {
                 return Err(twin_problem(plain, compressed));
             }
         }
+        let copy_of = |name: &String| match (is_recent(source), self.judge.has_filename_column) {
+            (true, false) => Some(Doubt::CopyOf(name.clone())),
+            (false, false) => Some(Doubt::Repeats(name.clone())),
+            // Its name makes its rows differ, unless it takes the original's place.
+            (is_recent, true) => is_recent.then(|| Doubt::StartOf(name.clone())),
+        };
         for name in originals_of(&name_of(path)) {
-            if let Some(Present { source: original, has_records, .. }) = (self.file_at)(&path.with_file_name(name))
-                && self.is_copy(source, original, has_records)?
-            {
-                return Ok(Some(Doubt::CopyOf(original.name.clone())));
+            let Some(Present { source: original, .. }) = (self.file_at)(&path.with_file_name(name)) else { continue };
+            match self.shorter(source, original)? {
+                Some(Side::Copy) => return Ok(copy_of(&original.name)),
+                // It is a new file, unless the original has grown and been copied since it was found.
+                Some(Side::Original) => original.check_unchanged()?,
+                None => {}
             }
         }
         // Its original has moved on, and only if none of that was loaded are the copy's records new.
@@ -87,7 +104,7 @@ impl<'a> Sorter<'a> {
             && let Some(contents) = self.judge.open(source)?
             && let Some(original) = self.loaded_by_opening.beginning(&contents.head).first()
         {
-            return Ok(Some(Doubt::CopyOf(original.name.clone())));
+            return Ok(copy_of(&original.name));
         }
         if self.gone.is_empty() {
             return Ok(None);
@@ -110,15 +127,10 @@ impl<'a> Sorter<'a> {
         Ok(self.judge.open(source)?.is_none_or(|contents| contents.is_opaque))
     }
 
-    /// Whether the original begins with all that the copy holds or, if it `may_be_longer`, the other way round.
-    fn is_copy(
-        &self,
-        copy: &Source<'static>,
-        original: &Source<'static>,
-        may_be_longer: bool,
-    ) -> Result<bool, Problem> {
+    /// The one whose bytes the other begins with. Of two equal files, the copy.
+    fn shorter(&self, copy: &Source<'static>, original: &Source<'static>) -> Result<Option<Side>, Problem> {
         let Some((mut copy, mut original)) = self.judge.open(copy)?.zip(self.judge.open(original)?) else {
-            return Ok(false);
+            return Ok(None);
         };
         // What is still being compressed ends in an error.
         let read = |contents: &mut Contents<'_>, from: u64| {
@@ -133,7 +145,10 @@ impl<'a> Sorter<'a> {
                 return Err(Problem::cancelled());
             }
             if has_ended || has_other_ended || ours != theirs {
-                return Ok(theirs.starts_with(&ours) || (may_be_longer && ours.starts_with(&theirs)));
+                return Ok(theirs
+                    .starts_with(&ours)
+                    .then_some(Side::Copy)
+                    .or(ours.starts_with(&theirs).then_some(Side::Original)));
             }
             from += STEP_BYTES;
         }

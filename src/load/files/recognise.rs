@@ -3,17 +3,19 @@
 //! A file with the same path, size, time and inode is the same, and is not read. Any other is judged by
 //! whether it holds the bytes that were loaded.
 
+use std::cmp;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::iter;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::judge::{Judge, Kinship, Sought};
 use super::kinship::{OldName, kinship};
-use super::names::is_backup;
-use super::neighbours::{is_rotation_of, neighbours};
+use super::names::{around_count, is_backup, name_of, rotated_from};
+use super::neighbours::neighbours;
 use super::newcomers::{Doubt, Newcomer, Present, Sorter};
 use super::record::{head_of, source_at, source_of, stamp_of};
+use super::rotations::{Log, Rotations, Verdict, logs_of};
 use crate::input::Source;
 use crate::ledger::{RecordedFile, SeenFile};
 use crate::problem::{Cause, Problem, printable};
@@ -46,6 +48,9 @@ struct Recogniser<'a> {
     result: Recognised,
 }
 
+/// A file of which nothing is loaded, with the name of its log if it is only perhaps a rotation of that.
+type Rotated = (Source<'static>, Option<String>);
+
 pub fn recognise(judge: &Judge<'_>, sources: &[Source<'static>]) -> Result<Recognised, Problem> {
     let mut places = HashMap::with_capacity(sources.len());
     places.extend(sources.iter().enumerate().filter_map(|(place, source)| Some((source.path()?.as_os_str(), place))));
@@ -64,10 +69,10 @@ pub fn recognise(judge: &Judge<'_>, sources: &[Source<'static>]) -> Result<Recog
     let sought = Sought::by(if unowned.is_empty() { &[] } else { &absent }, head_of);
     // A mere copy or lookalike counts only if the file itself is not found.
     let alike = recogniser.find_among_sources(&unowned, &sought, Kinship::Evident)?;
-    let outside = if judge.is_feed { recogniser.find_among_neighbours()? } else { Vec::new() };
+    let rotated = if judge.is_feed { recogniser.find_rotations(&unowned)? } else { Vec::new() };
     recogniser.find_among_sources(&alike, &sought, Kinship::ByBytes)?;
     recogniser.list_missing();
-    recogniser.list_new(&absent, &outside)?;
+    recogniser.list_new(&absent, rotated)?;
     Ok(recogniser.result)
 }
 
@@ -157,12 +162,32 @@ impl<'a> Recogniser<'a> {
     }
 
     fn note_move(&mut self, file: RecordedFile, is_outside: bool) {
+        let old_name = name_of(self.judge.history.files[&file.id].path.as_path());
+        let is_rotated =
+            file.is_rotated || rotated_from(&name_of(file.path.as_path())).is_some_and(|log| log == old_name);
         self.moved.insert(file.id);
-        self.result.changed.insert(file.id, RecordedFile { is_outside, ..file });
+        self.result.changed.insert(file.id, RecordedFile { is_outside, is_rotated, ..file });
     }
 
-    /// Follows files that rotation took out of the sources. Returns those of which nothing is loaded yet.
-    fn find_among_neighbours(&mut self) -> Result<Vec<Source<'static>>, Problem> {
+    /// The last rotation of each log that had no successor, since one may have come and gone unseen.
+    fn without_successors(&self) -> Vec<&'a RecordedFile> {
+        let (history, mut last) = (self.judge.history, HashMap::new());
+        for file in history.files.values().filter(|file| file.is_outside) {
+            let path = file.path.as_path();
+            let Some(log) = path.file_name().and_then(OsStr::to_str).and_then(around_count) else { continue };
+            let last = last.entry((path.parent(), log)).or_insert(file);
+            *last = cmp::max_by_key(*last, file, |file| file.modified_ns);
+        }
+        let waiting: HashSet<&Path> = history.waiting.iter().map(|file| file.path.as_path()).collect();
+        let was_there = |log: PathBuf| match self.place_of(&log) {
+            Some(place) => self.owners[place].is_some() || waiting.contains(&*log),
+            None => log.exists(),
+        };
+        last.into_values().filter(|file| !logs_of(file.path.as_path()).any(was_there)).collect()
+    }
+
+    /// Follows files that rotation took out of the sources. Returns the rotations that are none of the known files.
+    fn find_rotations(&mut self, unowned: &[usize]) -> Result<Vec<Rotated>, Problem> {
         let (judge, history) = (self.judge, self.judge.history);
         let may_have_rotated = |file: &&SeenFile| match self.place_of(file.path.as_path()) {
             Some(place) => !file.is(&self.sources[place]),
@@ -171,7 +196,8 @@ impl<'a> Recogniser<'a> {
         let mut seen: Vec<SeenFile> =
             history.waiting.iter().filter(|file| !file.is_copy).filter(may_have_rotated).cloned().collect();
         let waiting = seen.len();
-        seen.extend(self.lost.iter().filter_map(|file| SeenFile::of(&source_of(file, false), file.is_outside)));
+        let recorded = self.lost.iter().copied().chain(self.without_successors());
+        seen.extend(recorded.filter_map(|file| SeenFile::of(&source_of(file, false), file.is_outside)));
         if seen.is_empty() {
             return Ok(Vec::new());
         }
@@ -188,20 +214,38 @@ impl<'a> Recogniser<'a> {
                 None => unknown.push(source),
             }
         }
-        // A file that was merely removed says nothing about those beside it.
         let lost = self.lost.iter().map(|file| (!judge.has_records(file), self.moved.contains(&file.id)));
-        let states = seen.iter().zip(iter::repeat_n((true, false), waiting).chain(lost));
-        let logs: Vec<_> = states.filter(|(_, (is_unloaded, is_moved))| *is_unloaded || *is_moved).collect();
-        unknown.retain(|source| logs.iter().any(|(log, (is_unloaded, _))| is_rotation_of(source, log, *is_unloaded)));
+        let states = iter::repeat_n((true, false), waiting).chain(lost).chain(iter::repeat((false, true)));
+        let logs = seen.iter().zip(states).map(|(seen, (is_unloaded, is_found))| Log { seen, is_unloaded, is_found });
+        // A file that was merely removed says nothing about those beside it.
+        let logs = logs.filter(|log| log.is_unloaded || log.is_found);
+        let files = history.files.values().chain(self.result.changed.values());
+        let rotated = files.filter(|file| file.is_rotated || file.is_outside).map(|file| file.path.as_path());
+        let rotated =
+            rotated.chain(history.waiting.iter().filter(|file| file.is_rotated).map(|file| file.path.as_path()));
+        let listed = unowned.iter().filter(|&&place| self.owners[place].is_none()).map(|&place| &self.sources[place]);
+        let rotations = Rotations::new(logs, rotated, listed.clone().chain(&unknown));
+
+        let mut found: Vec<Rotated> = listed
+            .filter(|source| rotations.judge(source) == Verdict::Yes)
+            .map(|source| (source.clone(), None))
+            .collect();
         // Rotation may have left a second copy of a loaded file.
         let loaded = if unknown.is_empty() { Vec::new() } else { judge.loaded_files() };
-        let (loaded, mut outside) = (Sought::by(&loaded, head_of), Vec::new());
+        let loaded = Sought::by(&loaded, head_of);
         for source in unknown {
+            let log = match rotations.judge(&source) {
+                Verdict::Yes => None,
+                Verdict::Perhaps(log) if source.size() != Some(0) && !judge.search.excludes_neighbour(&source.name) => {
+                    Some(log.to_owned())
+                }
+                _ => continue,
+            };
             if judge.identify(&source, &loaded, &|_| Kinship::Evident)?.is_none() {
-                outside.push(source);
+                found.push((source, log));
             }
         }
-        Ok(outside)
+        Ok(found)
     }
 
     fn list_missing(&mut self) {
@@ -218,11 +262,15 @@ impl<'a> Recogniser<'a> {
         }
     }
 
-    fn list_new(&mut self, absent: &[&RecordedFile], outside: &[Source<'static>]) -> Result<(), Problem> {
-        if outside.is_empty() && !self.owners.contains(&None) {
+    fn list_new(&mut self, absent: &[&RecordedFile], rotated: Vec<Rotated>) -> Result<(), Problem> {
+        if rotated.is_empty() && !self.owners.contains(&None) {
             return Ok(());
         }
         let (judge, history) = (self.judge, self.judge.history);
+        let (listed, outside): (Vec<_>, Vec<_>) =
+            rotated.iter().partition(|(source, _)| source.path().is_some_and(|path| self.place_of(path).is_some()));
+        let waiting = history.waiting.iter().filter(|file| file.is_rotated).map(|file| file.path.as_path());
+        let rotated: HashSet<&Path> = listed.iter().filter_map(|(source, _)| source.path()).chain(waiting).collect();
         let with_owner = |has_one: bool| {
             let sources = self.sources.iter().zip(&self.owners);
             sources.filter(move |(_, owner)| owner.is_some() == has_one).map(|(source, _)| source)
@@ -234,7 +282,8 @@ impl<'a> Recogniser<'a> {
         let (there, gone): (Vec<&RecordedFile>, Vec<_>) =
             absent.iter().filter(|file| judge.has_records(file)).partition(|file| is_there(file));
         let now = |file: &&RecordedFile| source_of(self.result.changed.get(&file.id).unwrap_or(file), true);
-        let others: Vec<Source<'static>> = there.iter().map(now).chain(outside.iter().cloned()).collect();
+        let others: Vec<Source<'static>> =
+            there.iter().map(now).chain(outside.iter().map(|(source, _)| source.clone())).collect();
         let mut other_places: HashMap<&OsStr, usize> = HashMap::new();
         other_places
             .extend(others.iter().enumerate().filter_map(|(at, source)| Some((source.path()?.as_os_str(), at))));
@@ -257,13 +306,17 @@ impl<'a> Recogniser<'a> {
             let place = source.path().and_then(|path| self.place_of(path));
             let was_copy = place.is_some_and(|place| self.copies.contains(&(place as u64)));
             let doubt = if judge.is_feed { sorter.doubt(source, was_copy)? } else { None };
-            new.push(Newcomer { source: source.clone(), is_outside: false, doubt });
+            let is_rotated = source.path().is_some_and(|path| rotated.contains(path));
+            new.push(Newcomer { source: source.clone(), is_rotated, is_outside: false, doubt });
         }
-        for source in outside {
+        for (source, log) in outside {
             // The user did not ask for it, so a copy is no fault of theirs.
             match sorter.doubt(source, false) {
-                Ok(Some(Doubt::CopyOf(_))) => {}
-                Ok(doubt) => new.push(Newcomer { source: source.clone(), is_outside: true, doubt }),
+                Ok(Some(Doubt::CopyOf(_) | Doubt::Repeats(_))) => {}
+                Ok(doubt) => match log {
+                    Some(log) => return Err(may_be_rotation(source, log)),
+                    None => new.push(Newcomer { source: source.clone(), is_rotated: true, is_outside: true, doubt }),
+                },
                 Err(problem) if problem.cause == Cause::Ledger => {}
                 Err(problem) => return Err(problem),
             }
@@ -278,6 +331,15 @@ fn may_continue(source: &Source<'_>, file: &RecordedFile) -> Problem {
         "it begins with all that was loaded from {}, which has just gone, so it may be that file or a new one; \
          give it that name to load only the rest, or move it away for one run to load all of it",
         printable(&file.name)
+    );
+    source.problem(Cause::Ledger, what)
+}
+
+fn may_be_rotation(source: &Source<'_>, log: &str) -> Problem {
+    let what = format!(
+        "it may hold records that were written to {}, but nothing shows that this was rotated to it; \
+         add it to the sources to load it, or --exclude it",
+        printable(log)
     );
     source.problem(Cause::Ledger, what)
 }

@@ -79,6 +79,7 @@ pub fn new_batch(
                 footer: reading.footer.map(|footer| Stretch(footer.start, footer.end, Some(footer.crc))),
                 has_records: false,
                 is_outside: false,
+                is_rotated: false,
                 gone_since: None,
             }
         });
@@ -121,6 +122,23 @@ fn last_change(path: &Path) -> Option<Duration> {
 #[cfg(not(unix))]
 fn last_change(_: &Path) -> Option<Duration> {
     None
+}
+
+/// The standard library cannot tell this under musl.
+#[cfg(target_os = "linux")]
+pub fn created_ns(path: &Path) -> Option<u64> {
+    const STATX_BTIME: u32 = 0x800;
+    let (path, mut statx) = (std::ffi::CString::new(path.as_os_str().as_encoded_bytes()).ok()?, [0u32; 64]);
+    // SAFETY: `path` ends in a NUL, and `statx` has the 256 bytes of the kernel's struct.
+    unsafe { libc::syscall(libc::SYS_statx, libc::AT_FDCWD, path.as_ptr(), 0, STATX_BTIME, statx.as_mut_ptr()) };
+    // The mask of what was filled in comes first, and the time at byte 80.
+    let seconds = statx[20 + usize::from(cfg!(target_endian = "big"))];
+    (statx[0] & STATX_BTIME != 0).then(|| u64::from(seconds) * 1_000_000_000 + u64::from(statx[22]))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn created_ns(path: &Path) -> Option<u64> {
+    path.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
 }
 
 /// The file as it was when it was last seen.

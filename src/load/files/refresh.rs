@@ -1,7 +1,6 @@
 //! Bringing a ledger's files up to date with the disk, or refusing to go on with them.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 use std::time::Duration;
 
 use super::judge::Judge;
@@ -54,9 +53,17 @@ pub fn first_look(
     refuse_excluded(&new, &[], settings).map(|()| Refreshed { new, longer: Vec::new() })
 }
 
-fn judge_of<'a>(history: &'a History, settings: &Settings, interrupt: &'a Interrupt) -> Judge<'a> {
+fn judge_of<'a>(history: &'a History, settings: &'a Settings, interrupt: &'a Interrupt) -> Judge<'a> {
     let (decoding, has_filename_column) = (settings.decoding, settings.stated.filename_column.is_some());
-    Judge { history, pieces: HashMap::new(), decoding, interrupt, is_feed: true, has_filename_column }
+    Judge {
+        history,
+        pieces: HashMap::new(),
+        decoding,
+        search: &settings.search,
+        interrupt,
+        is_feed: true,
+        has_filename_column,
+    }
 }
 
 /// A load needs the files of its open batch as they were. A feed takes what it can, and leaves the
@@ -91,7 +98,8 @@ pub fn refresh(
             None if !is_feed && is_unfinished => {
                 return Err(has_changed(file, if file.path.as_path().exists() { "changed" } else { "gone" }));
             }
-            None if !judge.has_records(file) && new.iter().any(|new| is_made_from(&new.source, file)) => {}
+            None if !judge.has_records(file)
+                && new.iter().any(|new| new.is_rotated && is_made_from(&new.source, file)) => {}
             None if is_unfinished || file.end.is_some() => {
                 warn!("{} has gone before all of it was loaded", printable(&file.name));
             }
@@ -118,10 +126,12 @@ pub fn refresh(
     {
         return Err(has_changed(file, "changed"));
     }
-    // Once the files are updated, nothing else leads to what was found outside the sources.
+    // Once the files are updated, nothing else shows what was rotated, or leads to it outside the sources.
+    let rotated = new.iter().filter(|file| file.is_rotated);
+    let rotated =
+        rotated.filter_map(|file| Some(SeenFile { is_rotated: true, ..SeenFile::of(&file.source, file.is_outside)? }));
     let mut waiting = history.waiting.clone();
-    let outside = new.iter().filter(|file| file.is_outside).filter_map(|file| SeenFile::of(&file.source, true));
-    waiting.extend(outside.filter(|file| !history.waiting.iter().any(|known| known.path == file.path)));
+    waiting.extend(rotated.filter(|file| !history.waiting.iter().any(|known| known.path == file.path)));
     drop(history);
 
     ledger.update_waiting(waiting)?;
@@ -145,8 +155,7 @@ fn is_made_from(source: &Source<'_>, file: &RecordedFile) -> bool {
 fn refuse_excluded(new: &[Newcomer], longer: &[RecordedFile], settings: &Settings) -> Result<(), Problem> {
     let new = new.iter().filter(|file| file.is_outside && file.source.size() != Some(0)).map(|file| &file.source.name);
     let mut outside = new.chain(longer.iter().filter(|file| file.is_outside).map(|file| &file.name));
-    let is_excluded = |name: &&String| Path::new(name).ancestors().take(2).any(|path| settings.search.excludes(path));
-    outside.find(is_excluded).map_or(Ok(()), |name| {
+    outside.find(|name| settings.search.excludes_neighbour(name)).map_or(Ok(()), |name| {
         Err(Cause::Ledger.says(format!(
             "{}: it was rotated out of the sources with records that are not loaded, and --exclude names it; \
              drop that --exclude to load them, or move the file away to do without them",
