@@ -85,7 +85,7 @@ impl SeenFile {
             modified_ns,
             inode,
             is_outside,
-            is_rotated: is_outside,
+            is_rotated: false,
             queued_ns: None,
             is_copy: false,
         })

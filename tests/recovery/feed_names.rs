@@ -111,3 +111,15 @@ fn a_longer_delivery_is_not_taken_for_a_removed_one_that_it_is_named_after() {
         assert_eq!(scene.sorted_rows(), ["1,open", "2,new"]);
     }
 }
+
+#[test]
+fn a_delivery_that_is_compressed_out_of_the_sources_brings_in_no_later_one() {
+    let scene = Scene::new(Flavour::Doris, DUPLICATE);
+    let loaded = scene.write("drop/orders-20270104.csv", "1,a\n");
+    feeds(&scene, "drop/*.csv", 1);
+    make_old(&scene.write("drop/orders-20270104.csv.gz", gzip("1,a\n")), 10);
+    fs::remove_file(loaded).unwrap();
+    feeds(&scene, "drop/*.csv", 0);
+    scene.write("drop/orders-20270105.csv.gz", gzip("9,other\n"));
+    feeds(&scene, "drop/*.csv", 0);
+}

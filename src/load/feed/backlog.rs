@@ -94,7 +94,7 @@ impl Backlog {
         });
         let longer = longer.into_iter().map(|file| {
             let (source, is_outside, is_rotated) = (files::source_of(&file, true), file.is_outside, file.is_rotated);
-            pending(source, Some(file), is_outside, is_rotated || is_outside, None)
+            pending(source, Some(file), is_outside, is_rotated, None)
         });
         let mut files: Vec<Pending> = new.chain(longer).collect();
         keep_places_in_queue(&mut files, waiting);

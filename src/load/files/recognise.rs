@@ -21,6 +21,9 @@ use crate::ledger::{RecordedFile, SeenFile};
 use crate::problem::{Cause, Problem, printable};
 use crate::warnings::warn;
 
+/// More than these are deliveries that were put aside under dated names, and too many to look after in each run.
+const LOGS_MAX: usize = 1000;
+
 #[derive(Default)]
 pub struct Recognised {
     /// The records of files that have been touched, moved or added to, as they should now be.
@@ -162,9 +165,12 @@ impl<'a> Recogniser<'a> {
     }
 
     fn note_move(&mut self, file: RecordedFile, is_outside: bool) {
-        let old_name = name_of(self.judge.history.files[&file.id].path.as_path());
+        let (name, old_name) =
+            (name_of(file.path.as_path()), name_of(self.judge.history.files[&file.id].path.as_path()));
+        // A ledger that is older than the flag shows it when a generation gets its next number.
+        let is_renumbered = |log| is_outside && rotated_from(&old_name) == Some(log) && !name.contains(&*old_name);
         let is_rotated =
-            file.is_rotated || rotated_from(&name_of(file.path.as_path())).is_some_and(|log| log == old_name);
+            file.is_rotated || rotated_from(&name).is_some_and(|log| log == old_name || is_renumbered(log));
         self.moved.insert(file.id);
         self.result.changed.insert(file.id, RecordedFile { is_outside, is_rotated, ..file });
     }
@@ -172,9 +178,12 @@ impl<'a> Recogniser<'a> {
     /// The last rotation of each log that had no successor, since one may have come and gone unseen.
     fn without_successors(&self) -> Vec<&'a RecordedFile> {
         let (history, mut last) = (self.judge.history, HashMap::new());
-        for file in history.files.values().filter(|file| file.is_outside) {
+        for file in history.files.values().filter(|file| file.is_outside && file.is_rotated) {
             let path = file.path.as_path();
             let Some(log) = path.file_name().and_then(OsStr::to_str).and_then(around_count) else { continue };
+            if last.len() > LOGS_MAX {
+                return Vec::new();
+            }
             let last = last.entry((path.parent(), log)).or_insert(file);
             *last = cmp::max_by_key(*last, file, |file| file.modified_ns);
         }
@@ -220,7 +229,7 @@ impl<'a> Recogniser<'a> {
         // A file that was merely removed says nothing about those beside it.
         let logs = logs.filter(|log| log.is_unloaded || log.is_found);
         let files = history.files.values().chain(self.result.changed.values());
-        let rotated = files.filter(|file| file.is_rotated || file.is_outside).map(|file| file.path.as_path());
+        let rotated = files.filter(|file| file.is_rotated).map(|file| file.path.as_path());
         let rotated =
             rotated.chain(history.waiting.iter().filter(|file| file.is_rotated).map(|file| file.path.as_path()));
         let listed = unowned.iter().filter(|&&place| self.owners[place].is_none()).map(|&place| &self.sources[place]);

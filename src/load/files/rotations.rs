@@ -74,7 +74,7 @@ impl<'a> Rotations<'a> {
             let (old_path, is_itself) = (seen.path.as_path(), is_unloaded && inode == seen.inode);
             let is_replaced = || {
                 let now = source_at(old_path, "").and_then(|now| now.stamp());
-                is_found || now.is_none_or(|(now, inode)| inode != seen.inode || now.size < seen.size.max(1))
+                now.is_none_or(|(now, inode)| inode != seen.inode || now.size < seen.size.max(1))
             };
             let Some(form) = &form else {
                 // One that is put aside as it was seen, or as a backup, is meant to stay out.
@@ -82,13 +82,14 @@ impl<'a> Rotations<'a> {
                 return if may_be_log { Verdict::Perhaps(&seen.name) } else { Verdict::No };
             };
             let is_as_seen = is_unloaded && seen.size > 0 && stamp.modified_ns == seen.modified_ns;
+            let (is_beside, is_extended) = (path.parent() == old_path.parent(), name.starts_with(&log_of(seen)));
             // `worker.1.log` may be another live log, which `worker.log.1` and `worker.1.log.gz` are not.
-            let is_archive = name.starts_with(&log_of(seen)) || (!is_found && without_codec_ending(&name) != name);
+            let is_archive = is_extended || without_codec_ending(&name) != name;
             match () {
                 () if !(is_itself || is_as_seen || stamp.modified_ns > seen.modified_ns) => Verdict::No,
                 () if self.forms.contains(form) => Verdict::Yes,
-                () if is_archive && path.parent() == old_path.parent() && is_replaced() => Verdict::Yes,
-                () if is_found => Verdict::No,
+                () if is_found && !(is_beside && is_extended) => Verdict::No,
+                () if !is_found && is_beside && is_archive && is_replaced() => Verdict::Yes,
                 () => Verdict::Perhaps(&seen.name),
             }
         };
