@@ -15,7 +15,7 @@ use super::names::{around_count, is_backup, name_of, rotated_from};
 use super::neighbours::neighbours;
 use super::newcomers::{Doubt, Newcomer, Present, Sorter};
 use super::record::{head_of, source_at, source_of, stamp_of};
-use super::rotations::{Log, Rotations, Verdict, logs_of};
+use super::rotations::{Log, Rotations, Verdict, logs_of, was_rotated};
 use crate::input::Source;
 use crate::ledger::{RecordedFile, SeenFile};
 use crate::problem::{Cause, Problem, printable};
@@ -178,7 +178,7 @@ impl<'a> Recogniser<'a> {
     /// The last rotation of each log that had no successor, since one may have come and gone unseen.
     fn without_successors(&self) -> Vec<&'a RecordedFile> {
         let (history, mut last) = (self.judge.history, HashMap::new());
-        for file in history.files.values().filter(|file| file.is_outside && file.is_rotated) {
+        for file in history.files.values().filter(|file| file.is_outside && was_rotated(file)) {
             let path = file.path.as_path();
             let Some(log) = path.file_name().and_then(OsStr::to_str).and_then(around_count) else { continue };
             if last.len() > LOGS_MAX {
@@ -229,7 +229,7 @@ impl<'a> Recogniser<'a> {
         // A file that was merely removed says nothing about those beside it.
         let logs = logs.filter(|log| log.is_unloaded || log.is_found);
         let files = history.files.values().chain(self.result.changed.values());
-        let rotated = files.filter(|file| file.is_rotated).map(|file| file.path.as_path());
+        let rotated = files.filter(|file| was_rotated(file)).map(|file| file.path.as_path());
         let rotated =
             rotated.chain(history.waiting.iter().filter(|file| file.is_rotated).map(|file| file.path.as_path()));
         let listed = unowned.iter().filter(|&&place| self.owners[place].is_none()).map(|&place| &self.sources[place]);

@@ -4,10 +4,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::names::{is_backup, log_of, name_of, rotated_from};
+use super::names::{around_count, is_backup, log_of, name_of, rotated_from};
 use super::record::source_at;
 use crate::input::{Source, without_codec_ending};
-use crate::ledger::SeenFile;
+use crate::ledger::{RecordedFile, SeenFile};
 
 /// A file that is no longer as it was seen.
 pub struct Log<'a> {
@@ -42,6 +42,12 @@ fn form_of(path: &Path) -> Option<(PathBuf, String)> {
 pub fn logs_of(path: &Path) -> impl Iterator<Item = PathBuf> {
     let log = rotated_from(&name_of(path));
     path.ancestors().skip(1).take(2).filter_map(move |directory| Some(directory.join(log.as_ref()?)))
+}
+
+/// Older ledgers lack the flag, but a file that was followed to `app.log.1` needs none.
+pub fn was_rotated(file: &RecordedFile) -> bool {
+    let extends_a_name = |(front, back): (&str, &str)| front.contains('.') && back.is_empty();
+    file.is_rotated || (file.is_outside && around_count(&name_of(file.path.as_path())).is_some_and(extends_a_name))
 }
 
 impl<'a> Rotations<'a> {
