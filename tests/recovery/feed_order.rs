@@ -99,7 +99,7 @@ fn thousands_of_queued_files_that_grow_take_little_longer_than_when_they_came() 
     let scene = Scene::new(Flavour::Doris, UNIQUE);
     make_old(&scene.write("drop/a.csv", "0,a\n1,"), 10);
     let [came, grew] = [1, 0].map(|count| {
-        (2..3000).for_each(|id| append(&scene.path(&format!("drop/orders-{id:06}.csv")), format!("{id},a\n")));
+        (2..3000).for_each(|id| append(&scene.path(format!("drop/orders-{id:06}.csv")), format!("{id},a\n")));
         let began = std::time::Instant::now();
         feeds(&scene, "drop", count);
         began.elapsed()

@@ -125,7 +125,7 @@ fn ranges_in_flight_do_not_each_spend_what_is_left_of_the_ratio() {
 
     // Each file alone stays within 5% of the feed, and all four do not.
     for name in ["b", "c", "d", "e"] {
-        scene.write(&format!("drop/{name}.csv"), good(100) + &format!("no {name},a\n").repeat(40));
+        scene.write(format!("drop/{name}.csv"), good(100) + &format!("no {name},a\n").repeat(40));
     }
     feed(&scene, &flags).exits(3).says("max_filter_ratio covers all that has been loaded");
 }

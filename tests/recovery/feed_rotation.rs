@@ -229,14 +229,14 @@ fn every_generation_is_found_in_the_directory_that_a_log_was_seen_to_rotate_into
 
 #[test]
 fn a_log_that_comes_and_is_rotated_between_two_runs_is_found() {
-    for last in ["", "3,c\n"] {
+    for (form, last) in [("logs/app.log-DAY", "3,c\n"), ("logs/app.log-DAY", ""), ("logs/app-DAY.log", "")] {
         let scene = Scene::new(Flavour::Doris, DUPLICATE);
         scene.write("logs/app.log", "1,a\n");
         feeds(&scene, "logs/app.log", 1);
-        rename(&scene, "logs/app.log", "logs/app.log-20270101");
+        rename(&scene, "logs/app.log", &form.replace("DAY", "20270101"));
         feeds(&scene, "logs/app.log", 0);
         tick();
-        scene.write("logs/app.log-20270102", "2,b\n");
+        scene.write(form.replace("DAY", "20270102"), "2,b\n");
         last.lines().for_each(|_| drop(scene.write("logs/app.log", last)));
         feeds(&scene, "logs/app.log", 1 + last.lines().count());
         assert_eq!(scene.rows()[..2], ["1,a", "2,b"]);

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
-use super::names::{log_of, name_of, rotated_from, stem_of};
+use super::names::{log_of, rotated_from, stem_of};
 use super::record::source_at;
 use crate::input::{Source, is_passed_over};
 use crate::ledger::SeenFile;
@@ -13,16 +13,16 @@ use crate::ledger::SeenFile;
 /// What rotation makes of a file is no older than it, but for what compressors and file systems round off.
 const TIME_SLACK_NS: u64 = 60_000_000_000;
 
-/// The files beside these whose names begin as theirs do, and rotated names one directory further down.
+/// The files beside these whose names begin as their logs' do, and rotated names one directory further down.
 pub fn neighbours(files: &[SeenFile], is_taken: &dyn Fn(&Path) -> bool) -> Vec<Source<'static>> {
-    let names: Vec<_> = files.iter().map(|file| name_of(file.path.as_path())).collect();
+    let names: Vec<_> = files.iter().map(log_of).collect();
     // By directory: a file in it, and the stems and the logs of all.
     let mut wanted: HashMap<&Path, (&SeenFile, HashSet<_>, HashSet<_>)> = HashMap::new();
     for (file, name) in files.iter().zip(&names) {
         let directory = file.path.as_path().parent().unwrap_or(Path::new(""));
         let (_, stems, logs) = wanted.entry(directory).or_insert((file, HashSet::new(), HashSet::new()));
         stems.insert(stem_of(name).as_bytes());
-        logs.insert(log_of(file));
+        logs.insert(name);
     }
     let inodes: HashSet<u64> = files.iter().map(|file| file.inode).collect();
     let oldest_ns = files.iter().map(|file| file.modified_ns.saturating_sub(TIME_SLACK_NS)).min().unwrap_or(0);
