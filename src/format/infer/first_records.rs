@@ -32,8 +32,9 @@ pub fn check_first_records(
     };
     let data = &records[..length];
     let (mut may_infer, proofs) = (clues.stated.infer, clues.siblings.of(&shape.syntax));
-    let holds_null_mark =
-        |text: &Text| bits::find(data, NULL).is_some() && texts_in(text, data).iter().any(|(_, value)| value == NULL);
+    let holds_null_mark = |text: &Text| {
+        bits::find(data, NULL).is_some() && texts_in(text, data, &|_| true).iter().any(|(_, value)| value == NULL)
+    };
     let mut has_bare_nulls = proofs.has_bare_nulls;
     shape.readings.is_draft = true;
     let ended = loop {
@@ -92,7 +93,12 @@ fn encode(
 /// The values that are written as text, each with the number of its field.
 fn texts_of(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Vec<(usize, Vec<u8>)> {
     match &shape.syntax {
-        Syntax::Text(text) => texts_in(text, data),
+        Syntax::Text(text) => {
+            let kinds = shape.fields.iter().map(|field| checks.columns.stores(field).map(|column| &column.kind));
+            let has_marks: Vec<bool> =
+                kinds.map(|kind| kind.is_some_and(|kind| kind.is_number() || kind.is_date())).collect();
+            texts_in(text, data, &|field| has_marks.get(field) == Some(&true))
+        }
         Syntax::Json(syntax) => {
             let values = values_in(&first_objects(syntax, &checks.columns.stated, data), &shape.fields, checks.columns);
             let strings = values.into_iter().filter(|(_, value)| value.starts_with(b"\""));
@@ -102,11 +108,12 @@ fn texts_of(shape: &Shape, data: &[u8], checks: Checks<'_>) -> Vec<(usize, Vec<u
     }
 }
 
-fn texts_in(text: &Text, data: &[u8]) -> Vec<(usize, Vec<u8>)> {
+fn texts_in(text: &Text, data: &[u8], is_wanted: &dyn Fn(usize) -> bool) -> Vec<(usize, Vec<u8>)> {
     let (mut values, mut fields, mut buffer, mut start) = (Vec::new(), Vec::new(), Vec::new(), 0);
     while start < data.len() {
         start = text.scan(data, start, &mut fields).next;
-        values.extend(fields.iter().map(|field| value_of(text, data, field, &mut buffer).0.to_vec()).enumerate());
+        let wanted = fields.iter().enumerate().filter(|&(place, _)| is_wanted(place));
+        values.extend(wanted.map(|(place, field)| (place, value_of(text, data, field, &mut buffer).0.to_vec())));
     }
     values
 }

@@ -25,6 +25,8 @@ pub struct TextEncoder<'a> {
     fast: FastPath<'a>,
     /// How many fields `fast` takes for blank.
     blank_fields: usize,
+    /// What is split beyond an odd record is split in vain, so after the first the stretches are shorter.
+    stretch_bytes: usize,
     fields: Vec<Field>,
     unescaped: Vec<u8>,
 }
@@ -42,6 +44,7 @@ impl<'a> TextEncoder<'a> {
             nulls,
             fast,
             blank_fields,
+            stretch_bytes: STRETCH_BYTES,
             fields: Vec::new(),
             unescaped: Vec::new(),
         }
@@ -78,7 +81,7 @@ impl<'a> TextEncoder<'a> {
             let is_careful = at < careful_until || !self.fast.is_usable;
             let size = match () {
                 () if is_careful => CAREFUL_BYTES,
-                () if self.fast.sifts => STRETCH_BYTES,
+                () if self.fast.sifts => self.stretch_bytes,
                 () => BLOCK_BYTES,
             };
             let length = self.fast.is_usable.then(|| self.text.boundary(&data[at..goal], size)).flatten();
@@ -103,6 +106,7 @@ impl<'a> TextEncoder<'a> {
                 None => goal.min(at + length),
             };
             if position.offset < slow_until {
+                self.stretch_bytes = STRETCH_BYTES / 2;
                 self.writer.output.extend_from_slice(&data[unwritten..position.offset]);
                 records += self.field_by_field(data, position, slow_until, reject)?;
                 unwritten = position.offset;
