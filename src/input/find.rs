@@ -134,15 +134,34 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// The entries that `is_match` takes and that are not passed over, by name. Each costs one `stat`, relative to the
-    /// open directory. `pattern` is the text behind `is_match`.
+    /// The entries that `is_match` takes and that are not passed over, by name. `pattern` is the text behind `is_match`.
     fn entries(
         &mut self,
         directory: &Path,
         pattern: &str,
         is_match: impl Fn(&OsStr) -> bool,
     ) -> Result<Vec<Entry>, Problem> {
+        const LISTINGS_MAX: usize = 3;
         let opened = if directory.as_os_str().is_empty() { Path::new(".") } else { directory };
+        let changed_at = || opened.metadata().and_then(|about| about.modified()).ok();
+        // A file that is renamed meanwhile can be missed under both names, and a feed would load later ones before it.
+        for _ in 1..if self.search.is_feed { LISTINGS_MAX } else { 1 } {
+            let (before, entries) = (changed_at(), self.list_once(directory, opened, pattern, &is_match)?);
+            if changed_at() == before {
+                return Ok(entries);
+            }
+        }
+        self.list_once(directory, opened, pattern, &is_match)
+    }
+
+    /// Each entry costs one `stat`, relative to the open directory.
+    fn list_once(
+        &mut self,
+        directory: &Path,
+        opened: &Path,
+        pattern: &str,
+        is_match: &dyn Fn(&OsStr) -> bool,
+    ) -> Result<Vec<Entry>, Problem> {
         let listing = opened.canonicalize().and_then(|canonical| Ok((canonical, fs::read_dir(opened)?)));
         let Some((canonical, listing)) = self.unless_gone(opened, "list", listing)? else { return Ok(Vec::new()) };
         let mut entries = Vec::new();
