@@ -155,7 +155,7 @@ impl Uploader<'_> {
                 if is_first { Err(DeliveryError::StartOver) } else { Err(unclear.and(ONLY_BACKENDS).into()) }
             }
             Fate::Unknowable(ONLY_BACKENDS) => {
-                self.has_stray |= failure.is_from_gateway;
+                self.has_stray |= failure.is_from_gateway || failure.is_stall;
                 Err(DeliveryError::Server(failure))
             }
             Fate::Unknowable(why) => Err(unclear.and(why).into()),

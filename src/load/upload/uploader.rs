@@ -30,7 +30,7 @@ pub struct Uploader<'a> {
     pub(super) may_have_committed: bool,
     /// Whether a failure that nobody could be asked about has had its one resend.
     pub(super) was_refused_before: bool,
-    /// Whether a gateway gave up on a request that nobody could be asked about.
+    /// Whether we, an earlier run or a gateway gave up on a request that nobody could be asked about.
     pub(super) has_stray: bool,
     /// The transaction that the last reply named as holding the label.
     pub(super) label_holder: Option<u64>,
@@ -59,7 +59,7 @@ impl<'a> Uploader<'a> {
             has_held_label: is_random || is_unsure || earlier == Some(RangeState::Unstaged),
             may_have_committed: is_random || is_unsure,
             was_refused_before: false,
-            has_stray: false,
+            has_stray: matches!(earlier, Some(RangeState::Intended(_))),
             label_holder: None,
         }
     }
