@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::held_back::{HeldBack, Hold};
 use super::survey::Survey;
@@ -36,6 +37,14 @@ impl Pending {
 
     fn is_due(&self) -> bool {
         self.hold.is_none() && self.source.size() != Some(0)
+    }
+
+    /// Until a new file's first bytes have been read, growing looks like being copied, truncated and written anew.
+    /// The copy would have changed its directory, and has to load first.
+    fn check_not_rotated(&self) -> Result<(), Problem> {
+        let changed = self.path().parent().and_then(|directory| directory.metadata().ok()?.modified().ok());
+        let written = self.source.stamp().map(|(stamp, _)| UNIX_EPOCH + Duration::from_nanos(stamp.modified_ns));
+        if changed >= written { self.source.check_unchanged() } else { Ok(()) }
     }
 
     /// Set if records that it holds now will load later.
@@ -88,8 +97,7 @@ impl Backlog {
             let (first_record, is_in_batch) = (None, false);
             Pending { source, known, is_outside, is_rotated, repeats, arrived_ns, hold, first_record, is_in_batch }
         };
-        let new = new.into_iter().map(|Newcomer { mut source, is_outside, is_rotated, doubt }| {
-            source.let_grow(Head::of(&[]));
+        let new = new.into_iter().map(|Newcomer { source, is_outside, is_rotated, doubt }| {
             pending(source, None, is_outside, is_rotated, doubt)
         });
         let longer = longer.into_iter().map(|file| {
@@ -126,7 +134,14 @@ impl Backlog {
     }
 
     pub fn catalog(&self) -> Catalog<'static> {
-        Catalog::new(self.files.iter().map(|file| file.source.clone()).collect())
+        let growing = |file: &Pending| {
+            let mut source = file.source.clone();
+            if file.known.is_none() {
+                source.let_grow(Head::of(&[]));
+            }
+            source
+        };
+        Catalog::new(self.files.iter().map(growing).collect())
     }
 
     /// Chooses the files that do hold whole records.
@@ -145,6 +160,9 @@ impl Backlog {
                 file.hold = blocker.of(file).filter(|_| keeps_order).cloned().map(Hold::Behind);
                 if file.hold.is_none() {
                     let stock = survey.take_stock(&mut catalog, place, file.known.as_ref())?;
+                    if keeps_order && file.known.is_none() {
+                        file.check_not_rotated()?;
+                    }
                     file.repeats.iter().try_for_each(|name| survey.refuse_copy(&catalog, place, name))?;
                     (file.hold, file.first_record) = (stock.hold, stock.first_record);
                     self.chosen.extend(stock.has_records.then_some(place));
