@@ -219,7 +219,11 @@ fn keep_places_in_queue(files: &mut [Pending], waiting: &[SeenFile]) {
     // By the name of each log, the time of the last file that may be a rotation of it.
     let mut rotated_ns: HashMap<String, u64> = HashMap::new();
     for (log, file) in files.iter().filter_map(|file| Some((rotated_from(&name_of(file.path()))?, file))) {
-        rotated_ns.entry(log).and_modify(|ns| *ns = file.arrived_ns.max(*ns)).or_insert(file.arrived_ns);
+        // It may have been given a prefix since, as in `old-app.log.1`.
+        for start in log.match_indices(['-', '_', '.']).map(|(at, _)| at + 1).chain([0]) {
+            let ns = rotated_ns.entry(log[start..].to_owned()).or_default();
+            *ns = file.arrived_ns.max(*ns);
+        }
     }
     for file in files {
         let Some(seen) = queued.get(file.path().as_os_str()).map(|&at| &waiting[at]) else { continue };
