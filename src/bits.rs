@@ -225,10 +225,16 @@ pub fn count_byte(data: &[u8], wanted: u8) -> u64 {
     in_rows + tail.iter().filter(|&&byte| byte == wanted).count() as u64
 }
 
-/// The eight bytes from `at`, which must be there.
+/// The eight bytes from `at`, if there are so many.
+#[inline(always)]
+pub fn try_word_at(data: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*data.get(at..)?.first_chunk()?))
+}
+
+/// The same, where they must be there.
 #[inline(always)]
 pub fn word_at(data: &[u8], at: usize) -> u64 {
-    u64::from_le_bytes(*data[at..].first_chunk().expect("there is slack"))
+    try_word_at(data, at).expect("there is slack")
 }
 
 /// The top bit of each byte that is above its limit. Limits are below 128.

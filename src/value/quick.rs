@@ -5,7 +5,7 @@
 
 use super::number::{FLOAT_DIGITS, safe_digits};
 use super::scalar::Reading;
-use crate::bits::{self, exceeding, non_digits};
+use crate::bits::{self, exceeding, non_digits, try_word_at};
 use crate::schema::ColumnType;
 
 /// By month, without the leap day. Any five bits are an index.
@@ -112,11 +112,6 @@ impl Quick {
     }
 }
 
-#[inline(always)]
-fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
-}
-
 /// What a value of up to eight bytes has to be, given which of its bytes are no digits.
 #[derive(Clone, Copy)]
 struct Pattern {
@@ -164,7 +159,7 @@ static WITHIN: [(u64, usize); 9] = {
 /// `None` for a value of over eight bytes.
 #[inline(always)]
 fn is_short_number(onwards: &[u8], length: usize, whole_max: usize, scale: usize) -> Option<bool> {
-    let (word, &(within, end)) = (word_at(onwards, 0)?, WITHIN.get(length)?);
+    let (word, &(within, end)) = (try_word_at(onwards, 0)?, WITHIN.get(length)?);
     let flags = (non_digits(word) & within) >> 7;
     let Pattern { marks, whole_digits, fraction_digits } = PATTERNS[(bits::gather(flags) as usize | end) % 512];
     Some(
@@ -230,7 +225,7 @@ fn pair(numbers: u64, at: u32) -> u8 {
 /// ```
 #[inline(always)]
 fn starts_with_date(onwards: &[u8]) -> bool {
-    let (Some(first), Some(last)) = (word_at(onwards, 0), word_at(onwards, 2)) else { return false };
+    let (Some(first), Some(last)) = (try_word_at(onwards, 0), try_word_at(onwards, 2)) else { return false };
     let numbers = last ^ u64::from_le_bytes(*b"00-00-00");
     let misfits = (non_digits(first) & 0x8080) | exceeding(numbers, [9, 9, 0, 1, 9, 0, 3, 9]);
     let (month, day) = (pair(numbers, 3), pair(numbers, 6));
@@ -242,7 +237,7 @@ fn starts_with_date(onwards: &[u8]) -> bool {
 #[inline(always)]
 fn is_date_time(onwards: &[u8], length: usize, scale: usize) -> bool {
     let has_time = || {
-        let Some(numbers) = word_at(onwards, 11).map(|word| word ^ u64::from_le_bytes(*b"00:00:00")) else {
+        let Some(numbers) = try_word_at(onwards, 11).map(|word| word ^ u64::from_le_bytes(*b"00:00:00")) else {
             return false;
         };
         matches!(onwards[10], b' ' | b'T')

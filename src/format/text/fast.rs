@@ -1,7 +1,7 @@
 //! The fast way through a stretch of ordinary records. It declines whatever is unusual or bad and leaves
 //! that to the encoder's field-by-field path, which the property tests hold it to.
 
-use super::census::{Marks, census, has_width};
+use super::census::{Census, Marks, census, has_width};
 use super::meaning::Nulls;
 use super::repeated_header::may_repeat;
 use super::sift::{Sifter, Test, Word};
@@ -105,9 +105,8 @@ impl<'a> FastPath<'a> {
         let plain = if lies { block } else { self.transcriber.output() };
         // Without its quotes, an empty last value looks like a trailing separator.
         let counts_fields = self.checks.depth != Depth::Quick || (text.trailing_separator && !lies);
-        let may_doubt = !lies || census.has_quote || census.has_backslash;
         if may_repeat(text, block)
-            || (may_doubt && self.raises_doubt(block))
+            || self.raises_doubt(block, lies.then_some(&census))
             || (!self.sifts && counts_fields && self.width > 0 && !has_width(plain, to, width))
         {
             return None;
@@ -160,7 +159,8 @@ impl<'a> FastPath<'a> {
             }
     }
 
-    fn raises_doubt(&self, block: &[u8]) -> bool {
+    /// `census` is given if it was taken of this very block.
+    fn raises_doubt(&self, block: &[u8], census: Option<&Census>) -> bool {
         let text = self.text;
         let starts_field =
             |at: usize| at == 0 || [&text.separator, &text.delimiter].iter().any(|mark| block[..at].ends_with(mark));
@@ -171,8 +171,12 @@ impl<'a> FastPath<'a> {
                 starts_field(at) && (text.closing_quote(block, at).is_none() || text.needs_its_quotes(block, at))
             })
         };
+        let has_either = || match census {
+            Some(census) => census.has_backslash || census.has_quote,
+            None => bits::any_byte(block, |byte| (byte == b'\\') | (byte == b'"')),
+        };
         (self.doubts.escapes || self.doubts.quotes)
-            && bits::any_byte(block, |byte| (byte == b'\\') | (byte == b'"'))
+            && has_either()
             && ((self.doubts.escapes && text.has_doubtful_escape(block)) || (self.doubts.quotes && opens_quotes()))
     }
 
